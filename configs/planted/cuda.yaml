@@ -1,0 +1,37 @@
+# One planted fault for each verdict, with correct variants between them.
+# Run it with --timeout 3: the stalling kernel gives up by itself after 6 seconds.
+version: 1
+name: planted_cuda
+kernel:
+  toolchain: cuda
+  source: ../../kernels/planted/cuda.cu
+  entry: scale
+  params: {FACTOR: factor}
+  flags: ["-DFAULT_{fault}"]
+  grid: ["cdiv(n, 128)"]
+  block: [128]
+  shared_bytes: "1048576 if fault == 'unsupported' else 0"
+axes:
+  n: 1000
+  case:
+    - {fault: none, factor: 2}
+    - {fault: wrong, factor: 3}
+    - {fault: none, factor: 4}
+    - {fault: flaky, factor: 5}
+    - {fault: none, factor: 6}
+    - {fault: crash, factor: 7}
+    - {fault: none, factor: 8}
+    - {fault: timeout, factor: 9}
+    - {fault: none, factor: 10}
+    - {fault: compile_assert, factor: 11}
+    - {fault: none, factor: 12}
+    - {fault: compile_error, factor: 13}
+    - {fault: none, factor: 14}
+    - {fault: unsupported, factor: 15}
+    - {fault: none, factor: 16}
+args:
+  - {name: x, dtype: f32, shape: [n]}
+  - {name: y, dtype: f32, shape: [n], role: out}
+  - {name: n, dtype: i32}
+reference:
+  y: factor * x
