@@ -1,0 +1,29 @@
+# The program finds its data in share/kassay, beside itself (the build tree) or beside its folder (an installation).
+function(kassay_data name folder)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/kassay)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/kassay/${name} SYMBOLIC)
+  install(DIRECTORY ${folder}/ DESTINATION share/kassay/${name} USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+endfunction()
+
+kassay_data(adapters harness/toolchains/adapters)
+kassay_data(include harness/toolchains/include)
+kassay_data(starters harness/cli/starters)
+kassay_data(templates reports/templates)
+kassay_data(configs configs)
+kassay_data(kernels kernels)
+
+# RPATH rather than RUNPATH, which would not cover what the carried libraries need in turn.
+set_target_properties(kassay PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kassay")
+target_link_options(kassay PRIVATE LINKER:--disable-new-dtags)
+
+# The C and C++ runtimes stay the machine's own: kernels that its compiler builds are loaded into this program.
+install(TARGETS kassay RUNTIME_DEPENDENCY_SET carried RUNTIME DESTINATION bin)
+install(RUNTIME_DEPENDENCY_SET carried DESTINATION lib/kassay
+  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+)\\.so")
+install(FILES README.md DESTINATION share/doc/kassay)
+install(DIRECTORY docs DESTINATION share/doc/kassay)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_FILE_NAME kassay-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+include(CPack)

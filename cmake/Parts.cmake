@@ -1,0 +1,15 @@
+# An object library of the sources in some folders. Each folder is one translation unit, because parsing the
+# libraries' headers is most of the time that building and linting take.
+function(kassay_part name)
+  add_library(${name} OBJECT)
+  target_link_libraries(${name} PUBLIC kassay_settings)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+    if(sources)
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      target_sources(${name} PRIVATE ${sources})
+      set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()

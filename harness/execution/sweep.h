@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "harness/results/results.h"
+#include "harness/suite/variant.h"
+
+namespace kassay {
+
+enum class Keep { kNothing, kFindings, kEverything };
+
+struct SweepOptions {
+  RunSettings settings;
+  int jobs = 0;    // 0: one for each core.
+  fs::path cache;  // Empty: the default folder.
+  std::uint64_t cache_bytes = std::uint64_t{5} << 30U;
+  std::string cache_salt;          // Joins the compiler's identity, such as the key of the build that made it.
+  std::uint64_t memory_bytes = 0;  // For inputs and references; 0: half of the machine's.
+  bool time = false;
+
+  // For artifacts, and for the journal that `resume` continues from. Empty: nothing is written.
+  fs::path out;
+  bool resume = false;
+  Keep keep_code = Keep::kFindings;  // Logs and generated code.
+  Keep dump = Keep::kNothing;        // Tensors, as .npy.
+
+  // Asked after the compile with a VariantResult::fingerprint. A result that it gives is used in place of launching.
+  std::function<std::optional<VariantResult>(const std::string& fingerprint)> recall;
+  // Called as each variant ends, by one thread at a time.
+  std::function<void(const VariantResult&)> on_result;
+};
+
+// Compiles, launches and judges. The results are in the variants' order. A fault of the environment becomes
+// `error` verdicts. On Ctrl-C it returns what was finished, with `interrupted` set.
+RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& options);
+
+// The Shard record of part `index` of `count` of a sweep over all of `variants`.
+Shard describe_shard(const std::vector<Variant>& variants, const RunSettings& settings, int index, int count);
+
+}  // namespace kassay

@@ -1,0 +1,127 @@
+#include "harness/results/findings.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "harness/results/condition.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+// Inference reads the whole suite for each group, so it stops where nobody would read on.
+constexpr std::size_t kMostInferredGroups = 200;
+
+std::string describe_condition(const RunResults& run, const FindingGroup& group) {
+  const std::set<const VariantResult*> members(group.variants.begin(), group.variants.end());
+  std::vector<const Json*> inside;
+  std::vector<const Json*> outside;
+  std::set<Verdict> elsewhere;
+  for (const auto& variant : run.variants) {
+    if (members.contains(&variant)) {
+      inside.push_back(&variant.params);
+    } else if (variant.suite == group.suite && variant.verdict != Verdict::kUnsupported) {
+      outside.push_back(&variant.params);
+      elsewhere.insert(variant.verdict);
+    }
+  }
+  const auto verdict = name_of(group.verdict);
+  if (outside.empty()) {
+    return fmt::format("{} in every variant tried", verdict);
+  }
+  const auto condition = infer_condition(inside, outside);
+  const std::string_view rest = elsewhere == std::set{Verdict::kPass}       ? "; passes elsewhere"
+                                : elsewhere == std::set{Verdict::kCompiled} ? "; compiles elsewhere"
+                                                                            : "";
+  return condition ? fmt::format("{} when {}{}", verdict, *condition, rest)
+                   : fmt::format("{} in {} of {} variants, with no simple condition{}", verdict, inside.size(),
+                                 inside.size() + outside.size(), rest);
+}
+
+std::vector<FindingGroup> group_by_standing(const RunResults& run, Standing standing) {
+  std::vector<FindingGroup> groups;
+  std::map<std::tuple<std::string, Verdict, std::string>, std::size_t> positions;
+  for (const auto& variant : run.variants) {
+    if (standing_of(variant.verdict, run.settings.compile_only) != standing) {
+      continue;
+    }
+    const auto signature = variant.signature.empty() ? first_line(variant.detail) : variant.signature;
+    const auto [position, added] = positions.try_emplace({variant.suite, variant.verdict, signature}, groups.size());
+    if (added) {
+      groups.push_back({.suite = variant.suite, .verdict = variant.verdict, .signature = signature});
+    }
+    groups[position->second].variants.push_back(&variant);
+  }
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    auto& group = groups[i];
+    group.condition = i < kMostInferredGroups ? describe_condition(run, group)
+                                              : fmt::format("{} in {}", name_of(group.verdict),
+                                                            counted(std::ssize(group.variants), "variant"));
+    group.rerun = rerun_command(run, *group.variants.front());
+  }
+  return groups;
+}
+
+}  // namespace
+
+std::vector<FindingGroup> group_findings(const RunResults& run) { return group_by_standing(run, Standing::kFinding); }
+
+std::vector<FindingGroup> group_untold(const RunResults& run) { return group_by_standing(run, Standing::kUntold); }
+
+std::string selector_for(const Json& params) {
+  std::vector<std::string> tests;
+  for (const auto& item : params.items()) {
+    tests.push_back(fmt::format("{} == {}", item.key(), dump_json(item.value())));
+  }
+  return tests.empty() ? "true" : fmt::format("{}", fmt::join(tests, " and "));
+}
+
+std::vector<std::string> settings_arguments(const RunSettings& settings) {
+  const RunSettings defaults;
+  std::vector<std::string> words;
+  const auto add_if = [&](bool wanted, const char* option, const auto& value) {
+    if (wanted) {
+      words.insert(words.end(), {option, fmt::format("{}", value)});
+    }
+  };
+  for (const auto& [toolchain, path] : settings.compilers) {
+    add_if(true, "--compiler", fmt::format("{}={}", toolchain, path));
+  }
+  for (const auto& [name, value] : settings.environment) {
+    add_if(true, "--env", fmt::format("{}={}", name, value));
+  }
+  for (const auto& assignment : settings.overrides) {
+    add_if(true, "--set", assignment);
+  }
+  add_if(!settings.inputs.empty(), "--inputs", fmt::format("{}", fmt::join(settings.inputs, ",")));
+  add_if(settings.seed != defaults.seed, "--seed", settings.seed);
+  add_if(settings.timeout != defaults.timeout, "--timeout", settings.timeout);
+  add_if(settings.launches != defaults.launches, "--launches", settings.launches);
+  add_if(!settings.arch.empty(), "--arch", settings.arch);
+  add_if(!settings.target.empty(), "--target", settings.target);
+  add_if(!settings.bundle.empty(), "--bundle", settings.bundle);
+  add_if(!settings.label.empty(), "--label", settings.label);
+  if (settings.compile_only) {
+    words.emplace_back("--compile-only");
+  }
+  if (settings.replay) {
+    words.emplace_back("--replay");
+  }
+  return words;
+}
+
+std::string rerun_command(const RunResults& run, const VariantResult& variant) {
+  const auto suite = std::ranges::find(run.suites, variant.suite, &SuiteInfo::name);
+  std::vector<std::string> words{"kassay", "run", suite == run.suites.end() ? variant.suite : suite->file};
+  if (!variant.params.empty()) {
+    words.insert(words.end(), {"--only", selector_for(variant.params)});
+  }
+  std::ranges::copy(settings_arguments(run.settings), std::back_inserter(words));
+  return shell_join(words);
+}
+
+}  // namespace kassay

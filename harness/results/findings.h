@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/results/results.h"
+
+namespace kassay {
+
+// Variants of one suite with one verdict and signature. Points into the run that it came from.
+struct FindingGroup {
+  std::string suite;
+  Verdict verdict = Verdict::kError;
+  std::string signature;  // For verdicts that have none, the first line of the detail.
+  std::vector<const VariantResult*> variants;
+  std::string condition;  // "wrong when threads = 256 and tile_n = 16; passes elsewhere"
+  std::string rerun;      // The command that runs the first of them again.
+};
+
+std::vector<FindingGroup> group_findings(const RunResults& run);
+// The same for variants whose standing is "could not tell".
+std::vector<FindingGroup> group_untold(const RunResults& run);
+
+// `threads == 256 and dtype == "f16"`, for --only.
+std::string selector_for(const Json& params);
+// The options that give a command these settings, where they are not the defaults.
+std::vector<std::string> settings_arguments(const RunSettings& settings);
+std::string rerun_command(const RunResults& run, const VariantResult& variant);
+
+}  // namespace kassay

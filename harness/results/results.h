@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/results/verdict.h"
+#include "harness/support/json.h"
+
+namespace kassay {
+
+// Where an output is wrong. The output is seen as rows (all leading axes) by columns (the last axis), and cut
+// evenly into a coarse grid.
+struct ErrorMap {
+  std::string output;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t grid_rows = 0;
+  std::int64_t grid_columns = 0;
+  std::vector<int> percent_wrong;  // By cell, row-major, rounded up.
+};
+
+struct VariantResult {
+  std::string id;
+  std::string suite;
+  Json params = Json::object();
+  Verdict verdict = Verdict::kError;
+  std::string signature;  // Findings only. Wrong and flaky results of one fault share it.
+  std::string detail;
+  std::vector<std::string> notes;
+
+  std::string compiler;  // The `identity` of one of RunResults::compilers.
+  std::string device;    // "cpu", a GPU's name, or empty if nothing ran.
+  std::string log;       // The compiler's or kernel's output, abridged; findings and errors only.
+  // A folder under the run's own, with log.txt, the generated code (the files named in `code`) and any dump.
+  std::string artifacts;
+  std::vector<std::string> code;
+
+  std::string input_kind;  // The first kind of input that failed.
+  std::string output;      // The arg at fault.
+  std::optional<ErrorMap> error_map;
+  int launches = 0;
+  int failed_launches = 0;
+  std::string output_hash;  // Of the outputs of the first launch on every kind of input.
+  // Equal only if binary, launch, inputs, reference and device all are. Empty where that cannot be known.
+  std::string fingerprint;
+
+  std::optional<double> error_ratio;     // The largest error sampled, as a share of its bound.
+  std::optional<double> smallest_error;  // Relative; an error this large in any one element would have been seen.
+  std::optional<double> kernel_seconds;  // With --time.
+
+  std::string change;  // Against a baseline or history: new, fixed, changed or same.
+  std::string known;   // The link of the known issue that accepts this finding.
+};
+
+struct CompilerInfo {
+  std::string toolchain;
+  std::string path;
+  std::string version;
+  std::string identity;  // A hash of its contents.
+  std::string label;     // Its name in a bundle.
+  std::map<std::string, std::string> versions;
+};
+
+struct DeviceInfo {
+  std::string name;
+  std::string arch;
+  std::string driver;
+};
+
+struct SuiteInfo {
+  std::string name;
+  std::string file;  // Absolute.
+  std::string toolchain;
+};
+
+// What decides verdicts, and so what it takes to repeat a run.
+struct RunSettings {
+  std::map<std::string, std::string> compilers;  // By toolchain.
+  std::map<std::string, std::string> environment;
+  std::vector<std::string> overrides;  // --set, as typed.
+  std::vector<std::string> inputs;     // Kinds of input; empty means the suite's own.
+  std::uint64_t seed = 0;
+  double timeout = 120;
+  int launches = 3;  // On each kind of input.
+  bool compile_only = false;
+  bool replay = false;  // Launch a DSL's binary directly, not through its runtime.
+  std::string arch;     // Empty: the device's.
+  std::string target;   // Empty: the suite's.
+  std::string bundle;   // Take binaries from this folder and compile nothing.
+  std::string label;    // Whose binaries in it; empty means each variant's `compiler` axis.
+};
+
+struct Shard {
+  int index = 1;
+  int count = 1;
+  std::string sweep;                // A hash of all the shards' variants, their suites and the seed.
+  std::int64_t sweep_variants = 0;  // In all shards together.
+};
+
+struct RunResults {
+  std::string version = KASSAY_VERSION;
+  std::string started;
+  double seconds = 0;
+  std::string system;  // The operating system and processor.
+  RunSettings settings;
+  Shard shard;
+  bool interrupted = false;
+  std::int64_t compiles = 0;  // Not served from the cache.
+  std::vector<SuiteInfo> suites;
+  std::vector<CompilerInfo> compilers;
+  std::vector<DeviceInfo> devices;
+  std::vector<VariantResult> variants;
+  // Why the run cannot be called clean though it has no finding, such as a missing shard. Gives exit status 3.
+  std::vector<std::string> gaps;
+};
+
+std::map<Verdict, std::int64_t> count_verdicts(const RunResults& run);
+int exit_status(const RunResults& run);
+
+}  // namespace kassay

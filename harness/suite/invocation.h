@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/suite/variant.h"
+
+namespace kassay {
+
+inline constexpr std::int64_t kMostTensorBytes = std::int64_t{64} << 30;
+
+// An arg of one variant.
+struct Arg {
+  const ArgSpec* spec = nullptr;
+  bool absent = false;  // Its `when` is false; nothing below is set.
+  DType dtype = DType::kF32;
+  ValuePtr scalar;  // Null for a tensor.
+  Shape shape;
+  Shape strides;
+  std::int64_t offset = 0;
+  std::optional<double> min;
+  std::optional<double> max;
+  std::int64_t at = 0;  // The byte position of its first element in the image.
+
+  [[nodiscard]] const std::string& name() const { return spec->name; }
+  [[nodiscard]] bool is_tensor() const { return !absent && !scalar; }
+  [[nodiscard]] bool is_in_image() const { return is_tensor() && spec->role != Role::kHidden; }
+  [[nodiscard]] bool is_checked() const { return is_tensor() && spec->is_checked(); }
+  [[nodiscard]] bool is_dense() const { return strides == dense_strides(shape); }
+  // From its first element to the end of its last.
+  [[nodiscard]] std::int64_t span_bytes() const;
+};
+
+// What a compiler is asked for, with every expression filled in.
+struct KernelRequest {
+  std::string entry;
+  std::string launcher;
+  Json params;  // A dtype is its short name.
+  Json options;
+  std::vector<std::string> flags;
+  std::string target;  // Empty: the toolchain's default.
+  Shape grid;
+  Shape block;
+  std::int64_t shared_bytes = 0;
+};
+
+// A variant with everything worked out. It points into its suite.
+struct Invocation {
+  SuitePtr suite;
+  Json params;
+  KernelRequest kernel;
+  std::vector<Arg> args;
+  // All buffers lie in one block of memory, the image, with guard bands round each.
+  std::int64_t image_bytes = 0;
+  Precision precision;
+
+  // Equal for variants that one compile serves. It holds no path, and says nothing of the files' contents.
+  [[nodiscard]] std::string binary_key() const;
+  // Equal for variants with the same inputs and reference.
+  [[nodiscard]] std::string problem_key() const;
+  // The axes and the scalar args, and None for an absent arg.
+  [[nodiscard]] Scope constants() const;
+  [[nodiscard]] Context context() const;
+  // As the worker protocol has them.
+  [[nodiscard]] Json args_json() const;
+  [[nodiscard]] Json kernel_json() const;
+};
+
+// Throws UsageError.
+Invocation resolve(const Variant& variant);
+
+}  // namespace kassay

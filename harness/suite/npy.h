@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "references/value.h"
+
+namespace kassay {
+
+// NumPy's .npy, versions 1 to 3, in either byte order and either element order. Throws std::runtime_error.
+Value parse_npy(std::string_view bytes);
+// Formats that NumPy lacks are widened to f32.
+std::string to_npy(const Value& value, DType dtype);
+
+}  // namespace kassay

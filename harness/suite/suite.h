@@ -1,0 +1,119 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/suite/formula.h"
+#include "harness/suite/input_kind.h"
+
+namespace kassay {
+
+inline constexpr int kSuiteVersion = 1;
+
+enum class Role { kIn, kOut, kInOut, kScratch, kHidden };
+
+std::string_view name_of(Role role);
+
+// `file.py:name` or `file.cpp:name`.
+struct UserFunction {
+  enum class Language { kPython, kCpp };
+
+  Language language = Language::kPython;
+  fs::path file;
+  std::string name;
+};
+
+struct Specials {
+  bool nan = false;
+  bool inf = false;
+  bool subnormal = false;
+
+  [[nodiscard]] bool any() const { return nan || inf || subnormal; }
+};
+
+struct ArgSpec {
+  std::string name;
+  Place place;
+  Role role = Role::kIn;
+  Formula dtype;
+  std::optional<Formula> shape;  // None: a scalar.
+  std::optional<Formula> strides;
+  std::optional<Formula> offset;
+  std::optional<Formula> when;
+  std::optional<Formula> min;
+  std::optional<Formula> max;
+  std::optional<Formula> fill;
+  std::optional<Formula> value;
+  std::optional<Formula> defined;
+  std::optional<UserFunction> value_function;
+  fs::path file;
+  std::string alias;
+  Specials specials;
+  std::optional<int> returned;
+  bool unordered = false;
+
+  [[nodiscard]] bool is_checked() const { return role == Role::kOut || role == Role::kInOut; }
+};
+
+struct KernelSpec {
+  std::string toolchain;  // For a user's adapter, its file's stem.
+  fs::path adapter;       // That file.
+  Place place;
+  std::string source;  // An absolute path, or a module's name.
+  Template entry;
+  std::optional<UserFunction> call;
+  std::optional<Template> launcher;
+  std::vector<fs::path> include;
+  Setting params;
+  Setting options;
+  std::vector<Template> flags;
+  std::optional<Formula> grid;
+  std::optional<Formula> block;
+  std::optional<Formula> shared_bytes;
+  std::optional<Setting> target;
+  std::string arch;  // The one architecture that it needs.
+
+  [[nodiscard]] bool is_native() const { return adapter.empty() && (toolchain == "host" || toolchain == "cuda"); }
+};
+
+struct Axis {
+  std::string name;
+  std::vector<Json> points;  // Objects: {name: value}, or the values that move together.
+};
+
+struct ReferenceEntry {
+  std::string name;
+  Formula formula;
+};
+
+struct Suite {
+  fs::path file;     // Absolute.
+  std::string hash;  // Of its text.
+  std::string name;
+  KernelSpec kernel;
+  std::vector<Axis> axes;
+  std::vector<Formula> where;
+  std::vector<ArgSpec> args;
+  std::vector<ReferenceEntry> reference;
+  std::optional<UserFunction> reference_function;
+  std::vector<std::pair<std::string, Setting>> precision;
+  std::vector<InputKind> inputs;            // Empty: all that apply.
+  std::vector<std::string> unsupported_if;  // RE2 syntax.
+
+  // The names that its variants' params have.
+  [[nodiscard]] std::vector<std::string> axis_names() const;
+  // The files besides the kernel that its inputs and reference come from.
+  [[nodiscard]] std::vector<fs::path> data_files() const;
+};
+
+using SuitePtr = std::shared_ptr<const Suite>;
+
+// These throw UsageError with `file:line:` and the cause.
+Suite load_suite(const fs::path& file);
+Suite parse_suite(const std::string& bytes, const fs::path& file);
+// Folders are searched for .yaml and .yml files. Two suites may not share a name.
+std::vector<Suite> load_suites(const std::vector<fs::path>& files_or_folders);
+
+}  // namespace kassay

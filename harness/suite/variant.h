@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/suite/suite.h"
+
+namespace kassay {
+
+inline constexpr std::int64_t kMostVariants = 10'000'000;
+
+struct Variant {
+  SuitePtr suite;
+  Json params;     // Axis values by name; a dtype is its short name.
+  std::string id;  // "gemm/dtype=f16,threads=128": the names are sorted, so that reordering axes keeps it.
+};
+
+struct Selection {
+  std::vector<std::string> only;       // Expressions over the axes and `suite`; all must hold.
+  std::vector<std::string> overrides;  // AXIS=V1,V2
+};
+
+// The product of each suite's axes, less what `where` and the selection exclude. Every variant is checked as
+// check_variants does. Throws UsageError, also if nothing is left.
+std::vector<Variant> select_variants(std::vector<Suite> suites, const Selection& selection);
+
+// A variant at any axis values, listed in the suite or not. Nothing if `where` excludes them or they do not resolve.
+std::optional<Variant> variant_at(const SuitePtr& suite, const Json& params);
+
+// Resolves each variant and checks the shapes in its reference, computing nothing. Throws UsageError.
+void check_variants(const std::vector<Variant>& variants);
+
+// Shard `index` (from 1) of `count`. Whole binaries are dealt out in turn.
+std::vector<Variant> shard_of(const std::vector<Variant>& variants, int index, int count);
+
+}  // namespace kassay

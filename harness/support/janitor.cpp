@@ -1,0 +1,93 @@
+#include "harness/support/janitor.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <set>
+
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+bool kill_marked_processes(const std::string& mark) {
+  bool found = false;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator("/proc", ignored)) {
+    const auto process = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    if (process > 0 && contains(read_file_if_present(entry.path() / "environ").value_or(""), mark + "=")) {
+      found = kill(process, SIGKILL) == 0 || found;
+    }
+  }
+  return found;
+}
+
+[[noreturn]] void serve_as_janitor(int channel, const std::string& mark, const fs::path& folder) {
+  setsid();
+  prctl(PR_SET_NAME, "janitor");
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    std::signal(number, SIG_IGN);
+  }
+  dup2(channel, STDIN_FILENO);
+  closefrom(STDOUT_FILENO);
+  std::set<pid_t> groups;
+  for (pid_t group = 0; recv(STDIN_FILENO, &group, sizeof group, MSG_WAITALL) == sizeof group;) {
+    if (group > 0) {
+      groups.insert(group);
+    } else {
+      groups.erase(-group);
+    }
+  }
+  for (const pid_t group : groups) {
+    kill(-group, SIGKILL);
+  }
+  for (int round = 0; round < 50 && kill_marked_processes(mark); ++round) {
+    usleep(10'000);
+  }
+  std::error_code ignored;
+  fs::remove_all(folder, ignored);
+  _exit(0);
+}
+
+}  // namespace
+
+Janitor& Janitor::instance() {
+  static Janitor janitor;
+  return janitor;
+}
+
+Janitor::Janitor() {
+  std::string pattern = fs::absolute(fs::temp_directory_path() / "kassay-XXXXXX");
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw_errno("cannot make " + pattern);
+  }
+  folder_ = pattern;
+  mark_ = "KASSAY_OWNER_" + std::to_string(getpid()) + "_" + pattern.substr(pattern.size() - 6);
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw_errno("socketpair");
+  }
+  channel_ = Descriptor(ends[0]);
+  const Descriptor far_end(ends[1]);
+  process_ = fork();
+  if (process_ < 0) {
+    throw_errno("fork");
+  }
+  if (process_ == 0) {
+    serve_as_janitor(far_end.get(), mark_, folder_);
+  }
+}
+
+Janitor::~Janitor() {
+  channel_ = Descriptor();
+  waitpid(process_, nullptr, 0);
+}
+
+void Janitor::watch_group(pid_t group) const { send(channel_.get(), &group, sizeof group, MSG_NOSIGNAL); }
+
+}  // namespace kassay

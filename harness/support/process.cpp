@@ -1,0 +1,216 @@
+#include "harness/support/process.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "harness/support/interrupt.h"
+#include "harness/support/janitor.h"
+#include "harness/support/locations.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+constexpr std::size_t kKeptOutputBytes = 4U << 20U;
+constexpr int kPollMilliseconds = 25;
+
+std::vector<char*> c_strings(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (auto& text : strings) {
+    pointers.push_back(text.data());
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_block(const Command& command) {
+  Environment merged = command.environment;
+  if (!command.clean_environment) {
+    merged.merge(inherited_environment());
+  }
+  merged[Janitor::instance().mark()] = "1";
+  std::vector<std::string> block;
+  for (const auto& [name, value] : merged) {
+    block.push_back(fmt::format("{}={}", name, value));
+  }
+  return block;
+}
+
+pid_t spawn(const Command& command, int output, int channel) {
+  const auto path = command.environment.find("PATH");
+  const auto program =
+      find_program(command.words.at(0), path == command.environment.end() ? std::nullopt : std::optional(path->second));
+  if (!program) {
+    throw std::runtime_error("no such program: " + command.words[0]);
+  }
+  auto words = command.words;
+  words[0] = *program;
+  auto environment = environment_block(command);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  if (channel >= 0) {
+    posix_spawn_file_actions_adddup2(&actions, channel, 3);
+  }
+  if (!command.folder.empty()) {
+    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+  pid_t id = -1;
+  const int failure =
+      posix_spawn(&id, program->c_str(), &actions, &attributes, c_strings(words).data(), c_strings(environment).data());
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  if (failure != 0) {
+    errno = failure;
+    throw_errno("cannot start " + program->string());
+  }
+  return id;
+}
+
+}  // namespace
+
+Clock::time_point deadline_after(double seconds) {
+  const std::chrono::duration<double> span(std::min(seconds, 1e9));
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(span);
+}
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+Environment inherited_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text(*entry);
+    if (const auto equals = text.find('='); equals != std::string_view::npos) {
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return environment;
+}
+
+std::string Ending::describe() const {
+  if (timed_out) {
+    return "time limit";
+  }
+  if (signal == 0) {
+    return fmt::format("exit status {}", exit_code);
+  }
+  const char* name = sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+Process::Process(const Command& command, int channel) {
+  const auto& janitor = Janitor::instance();
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw_errno("pipe");
+  }
+  output_pipe_ = Descriptor(ends[0]);
+  const Descriptor write_end(ends[1]);
+  fcntl(output_pipe_.get(), F_SETFL, O_NONBLOCK);
+  id_ = spawn(command, write_end.get(), channel);
+  janitor.watch_group(id_);
+}
+
+Process::~Process() { kill_and_reap(); }
+
+bool Process::collect_output() {
+  std::array<char, 65536> block;
+  const auto count = output_pipe_ ? read(output_pipe_.get(), block.data(), block.size()) : 0;
+  if (count == 0) {
+    output_pipe_ = Descriptor();
+  }
+  if (count <= 0) {
+    return false;
+  }
+  output_.append(block.data(), count);
+  if (output_.size() > 2 * kKeptOutputBytes) {
+    output_ = abridged(output_, kKeptOutputBytes);
+  }
+  return true;
+}
+
+// The child stays a zombie, so that its group's id cannot be reused before the group is killed.
+bool Process::has_ended() const {
+  siginfo_t info{};
+  return ending_ || waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+Ending Process::kill_and_reap() {
+  if (!ending_) {
+    kill(-id_, SIGKILL);
+    kill(id_, SIGKILL);
+    Janitor::instance().forget_group(id_);
+    int status = 0;
+    const bool reaped = waitpid(id_, &status, 0) == id_;
+    ending_ = Ending{.exit_code = !reaped             ? -1
+                                  : WIFEXITED(status) ? WEXITSTATUS(status)
+                                                      : 0,
+                     .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+  }
+  return *ending_;
+}
+
+bool Process::wait_readable(int descriptor, Clock::time_point deadline) {
+  while (true) {
+    throw_if_interrupted();
+    const bool ended = has_ended();
+    if (descriptor < 0 && !output_pipe_ && !ended) {
+      // A closed pipe nearly always means that the end is a moment away.
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    } else {
+      std::array<pollfd, 2> watched{{{descriptor, POLLIN, 0}, {output_pipe_.get(), POLLIN, 0}}};
+      poll(watched.data(), watched.size(), ended ? 0 : kPollMilliseconds);
+      if (watched[1].revents != 0) {
+        collect_output();
+      }
+      if (watched[0].revents != 0) {
+        return true;
+      }
+    }
+    if (ended || Clock::now() >= deadline) {
+      return false;
+    }
+  }
+}
+
+Ending Process::finish(Clock::time_point deadline) {
+  wait_readable(-1, deadline);
+  const bool timed_out = !has_ended();
+  Ending ending = kill_and_reap();
+  ending.timed_out = timed_out;
+  return ending;
+}
+
+std::string Process::take_output() {
+  // Bounded, since the writer may never stop.
+  for (int reads = 0; reads < 16 && collect_output(); ++reads) {
+  }
+  return std::exchange(output_, {});
+}
+
+CommandResult run_command(const Command& command, double timeout_seconds) {
+  Process process(command);
+  const Ending ending = process.finish(deadline_after(timeout_seconds));
+  return {ending, process.take_output()};
+}
+
+}  // namespace kassay

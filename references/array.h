@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+namespace kassay {
+
+void* allocate_array(std::size_t bytes);
+void free_array(void* memory) noexcept;
+
+// Leaves new elements uninitialised, so that the threads that fill a large array are the first to touch it.
+template <typename T>
+struct ArrayAllocator {
+  using value_type = T;
+
+  ArrayAllocator() = default;
+  template <typename U>
+  explicit ArrayAllocator(const ArrayAllocator<U>& /*other*/) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_array(count * sizeof(T))); }
+  void deallocate(T* memory, std::size_t /*count*/) noexcept { free_array(memory); }
+  void construct(T* /*place*/) noexcept {}
+  template <typename U>
+  void construct(T* place, U&& value) noexcept {
+    *place = std::forward<U>(value);
+  }
+  bool operator==(const ArrayAllocator&) const = default;
+};
+
+template <typename T>
+using Array = std::vector<T, ArrayAllocator<T>>;
+
+// How many threads one large operation may use. The default is all the cores.
+void set_reference_threads(int threads);
+int reference_threads();
+
+// Calls `body(begin, end)` over [0, count), on several threads if each would get at least `grain`.
+void in_ranges(std::int64_t count, std::int64_t grain, const std::function<void(std::int64_t, std::int64_t)>& body);
+
+inline constexpr std::int64_t kElementsPerThread = 1 << 18;
+
+template <typename Body>
+void for_each_index(std::int64_t count, const Body& body, std::int64_t grain = kElementsPerThread) {
+  const auto range = [&](std::int64_t begin, std::int64_t end) {
+    for (auto i = begin; i < end; ++i) {
+      body(i);
+    }
+  };
+  if (count < 2 * grain) {
+    range(0, count);
+  } else {
+    in_ranges(count, grain, range);
+  }
+}
+
+}  // namespace kassay

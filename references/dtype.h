@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kassay {
+
+// Wide enough for every value of i64 and of u64.
+__extension__ using Integer = __int128;
+__extension__ using UnsignedInteger = unsigned __int128;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+// 2^exponent, for exponents of normal doubles.
+constexpr double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52U);
+}
+
+// A binary floating-point format.
+struct Format {
+  int digits = 0;        // Bits of significand, the hidden one included.
+  int min_exponent = 0;  // Of the smallest normal number.
+  double largest = 0;
+
+  // The largest relative error of rounding to nearest.
+  [[nodiscard]] constexpr double unit() const { return power_of_two(-digits); }
+  [[nodiscard]] constexpr double smallest_normal() const { return power_of_two(min_exponent); }
+  [[nodiscard]] constexpr double smallest() const { return smallest_normal() * power_of_two(1 - digits); }
+  [[nodiscard]] constexpr bool includes(const Format& other) const {
+    return digits >= other.digits && smallest() <= other.smallest() && largest >= other.largest;
+  }
+
+  // To nearest, ties to even, in one step. Overflow gives infinity.
+  [[nodiscard]] double round(double x) const {
+    if (digits == 53 || !(std::abs(x) < 0x1p200)) {
+      return digits == 53 || std::isnan(x) ? x : std::copysign(kInfinity, x);
+    }
+    const int exponent = static_cast<int>(std::bit_cast<std::uint64_t>(x) >> 52U & 0x7ffU) - 1023;
+    // Adding a number whose last place is the format's spacing makes the hardware do the rounding.
+    const double shifter = power_of_two(std::max(exponent, min_exponent) - digits + 53);
+    const double rounded = (std::abs(x) + shifter) - shifter;
+    return std::copysign(rounded > largest ? kInfinity : rounded, x);
+  }
+};
+
+enum class DType : std::uint8_t {
+  kF64,
+  kF32,
+  kF16,
+  kBF16,
+  kE4M3,
+  kE5M2,
+  kI64,
+  kI32,
+  kI16,
+  kI8,
+  kU64,
+  kU32,
+  kU16,
+  kU8,
+  kBool,
+};
+
+struct DTypeInfo {
+  DType dtype;
+  std::string_view name;       // bf16
+  std::string_view long_name;  // bfloat16, as in NumPy and torch
+  int bytes;
+  Format format;  // Floats only.
+};
+
+const std::vector<DTypeInfo>& all_dtypes();
+const DTypeInfo& info_of(DType dtype);
+inline std::string_view name_of(DType dtype) { return info_of(dtype).name; }
+inline int bytes_of(DType dtype) { return info_of(dtype).bytes; }
+inline const Format& format_of(DType dtype) { return info_of(dtype).format; }
+constexpr bool is_float(DType dtype) { return dtype <= DType::kE5M2; }
+constexpr bool is_unsigned(DType dtype) { return dtype >= DType::kU64; }
+
+// Takes the usual spellings, in any letter case.
+std::optional<DType> parse_dtype(std::string_view text);
+// Takes only the short names, which is how an axis holds a dtype.
+std::optional<DType> canonical_dtype(std::string_view text);
+
+Integer lowest_of(DType dtype);
+Integer highest_of(DType dtype);
+// Two's complement wrap-around; for bool, whether it is not zero.
+Integer wrap_to(Integer value, DType dtype);
+std::string to_text(Integer value);
+
+// The bits of `value` rounded to a float dtype, and back.
+std::uint64_t encode_real(double value, const DTypeInfo& type);
+double decode_real(std::uint64_t bits, const DTypeInfo& type);
+
+}  // namespace kassay

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "references/expression/evaluate.h"
+
+namespace kassay {
+
+// The bit patterns that one output may hold. Rounding is monotonic, so each element's are one interval: from its
+// true value less the bound, rounded to the output's dtype, to its true value plus the bound, rounded likewise.
+class Expectation {
+ public:
+  // `defined` is a mask or null. Both are broadcast to `shape`.
+  Expectation(const ValuePtr& reference, const Shape& shape, DType dtype, const ValuePtr& defined, bool unordered,
+              Context& context);
+
+  [[nodiscard]] DType dtype() const { return dtype_; }
+  [[nodiscard]] const Shape& shape() const { return reference_.shape; }
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  [[nodiscard]] bool unordered() const { return unordered_; }
+  // True values, before the store rounds them; sorted if the comparison is unordered. It holds no `errors`.
+  [[nodiscard]] const Value& reference() const { return reference_; }
+  // Every checked element has one right value.
+  [[nodiscard]] bool is_exact() const { return exact_; }
+
+  // `actual` is the dense output, in its own dtype.
+  [[nodiscard]] bool accepts(const std::byte* actual) const;
+  // What `actual` is compared as: itself, or with its defined elements sorted.
+  [[nodiscard]] Array<std::byte> arranged(const std::byte* actual) const;
+  [[nodiscard]] bool accepts_at(std::int64_t i, std::uint64_t bits) const;
+  [[nodiscard]] bool is_defined(std::int64_t i) const { return defined_.empty() || defined_[i] != 0; }
+  // False where any bits would do.
+  [[nodiscard]] bool is_checked(std::int64_t i) const;
+  // The ends of element i's interval.
+  [[nodiscard]] double lowest(std::int64_t i) const;
+  [[nodiscard]] double highest(std::int64_t i) const;
+
+  // The largest share of its bound that an element uses, over an even sample of them.
+  [[nodiscard]] double error_ratio(const std::byte* actual) const;
+
+ private:
+  struct Sample {
+    std::int64_t index;
+    double bound;
+  };
+
+  void set_intervals(const Value& stored, const Context& context);
+  void sort_intervals();
+
+  DType dtype_;
+  std::int64_t size_;
+  bool unordered_;
+  bool exact_ = true;
+  Value reference_;
+  Array<std::uint8_t> defined_;
+  // Keys as wide as the dtype, which order as the values do.
+  Array<std::byte> low_keys_;
+  Array<std::byte> high_keys_;
+  std::vector<Sample> samples_;
+};
+
+}  // namespace kassay

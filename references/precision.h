@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "references/dtype.h"
+
+namespace kassay {
+
+inline constexpr Format kTf32{11, -126, 0x1.ffcp127};
+// Hopper's fp8 tensor cores keep about this much of a running sum.
+inline constexpr Format kFp8Accumulator{13, -126, 0x1.fffp127};
+
+// What a correct kernel may do. docs/bounds.md derives the bounds from it.
+struct Precision {
+  std::optional<DType> accumulate;  // Default: f32, or f64 for f64 operands.
+  bool fp8_fast = false;
+  std::optional<DType> multiply;  // Operands of a matrix product may be rounded to this,
+  bool tf32 = false;              // or truncated to tf32.
+  std::optional<DType> intermediate;
+  bool approximate = false;   // Hardware approximations of exp, log, division and so on.
+  bool flush = false;         // Subnormal f32 values may become zero.
+  bool tensor_cores = false;  // Matrix products may truncate as they add.
+  bool wide = false;          // The kernel has f64 operands, so its constants and converted integers are f64 too.
+
+  bool operator==(const Precision&) const = default;
+};
+
+}  // namespace kassay
