@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "harness/results/repro_report.h"
+#include "harness/support/files.h"
+
+namespace kassay {
+
+struct ReproOptions {
+  fs::path out;
+  // For shrinking and evidence, shared by all the signatures. Each repro is written and run even when it is spent.
+  double budget_seconds = 300;
+  std::vector<std::string> signatures;  // Empty: all.
+  int jobs = 0;                         // As in SweepOptions.
+  fs::path cache;
+  std::function<void(const std::string&)> on_progress;  // One line at a time.
+};
+
+// Writes the program and run.sh for each signature of a run or a bisection, each in a folder under `options.out`, and
+// runs them. Calls `on_repro` as each ends. Throws UsageError if `source` is neither a run nor a bisection.
+void make_repros(const fs::path& source, const ReproOptions& options,
+                 const std::function<void(const ReproReport&)>& on_repro);
+
+}  // namespace kassay
