@@ -1,0 +1,30 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <string>
+
+#include "harness/results/results.h"
+#include "harness/support/files.h"
+
+namespace kassay {
+
+// What follows a sweep or a merge: the comparison with earlier runs, the known issues, and the reports.
+class Conclusion {
+ public:
+  // --baseline, --history, --series and --known.
+  void declare(CLI::App& command);
+  // For before the sweep. Throws UsageError if the baseline, the history or the known issues cannot be used.
+  void check() const;
+  // Writes results.json, junit.xml, summary.md and report.html, even if the history fails, which becomes a gap.
+  // `narrowed` says that --only or --set left variants out on purpose. Shards and interrupted runs are recognised
+  // from `run`, and are not recorded in the history.
+  void finish(RunResults& run, const fs::path& out, bool narrowed) const;
+
+ private:
+  std::string baseline_;
+  std::string history_;
+  std::string series_;
+  std::string known_;
+};
+
+}  // namespace kassay
