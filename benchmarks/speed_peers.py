@@ -1,0 +1,95 @@
+"""The speed rows that set kassay beside another program."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import bare_compiles
+from driver import ROOT, Bench, Json, timed
+from figure import Figure, cost, speedup
+from suite_files import load_suite, write_suite
+
+PEERS = ROOT / "benchmarks" / "peers"
+SMALL = {"m": 67, "n": 53, "k": 131}
+SIZES = [{"m": 64, "n": 96, "k": 64}, SMALL, {"m": 256, "n": 256, "k": 256}, {"m": 200, "n": 72, "k": 520}]
+
+
+def tiles(tiny: bool) -> list[Json]:
+    shapes = itertools.product([16, 32, 48, 64], [16, 32, 48, 64], [16, 32])
+    return [{"tile_m": m, "tile_n": n, "tile_k": k} for m, n, k in shapes][: 1 if tiny else None]
+
+
+def write_job(bench: Bench, suite: Json, variants: list[Json]) -> Path:
+    """Tells a peer the source and the very variants that kassay ran."""
+    path = bench.folder / "job.json"
+    job = {"source": suite["kernel"]["source"], "variants": [variant["params"] for variant in variants]}
+    path.write_text(json.dumps(job))
+    return path
+
+
+def pytest_seconds(bench: Bench, job: Path, workers: int) -> float:
+    # Other plugins that happen to be installed would only slow pytest down.
+    env = {**bench.caches(f"pytest-{workers}"), "BENCHMARK_JOB": str(job), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    parallel = ["-p", "xdist.plugin", "-n", str(workers)] if workers > 1 else []
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *parallel]
+    return timed([*command, PEERS / "pytest_triton_gemm.py"], env)
+
+
+def triton_suite(tiny: bool) -> Json:
+    types = [{"dtype": "f16", "out_dtype": "f16"}, {"dtype": "bf16", "out_dtype": "f32"}]
+    shapes = [{"tile_m": m, "tile_n": n, "tile_k": 32} for m, n in itertools.product([32, 64, 128], repeat=2)]
+    stages, shapes = ([1], shapes[:1]) if tiny else ([1, 2, 3], shapes)
+    return load_suite("triton/gemm.yaml", warps=[4, 8], stages=stages, types=types, tile=shapes, size=[SIZES[2]])
+
+
+def triton(bench: Bench, options: Namespace) -> list[Figure]:
+    suite = triton_suite(options.tiny)
+    arguments: list[str | Path] = [write_suite(suite, bench.folder), "--replay", f"--compiler=triton={sys.executable}"]
+    # The first import after a boot reads from disk, and would count against whoever came first.
+    timed([sys.executable, "-c", "import torch, triton"], {})
+    figures = []
+    for caches, target in (("cold", 3), ("warm", 10)):
+        sweep = bench.passing_sweep(*arguments)
+        job = write_job(bench, suite, sweep.variants)
+        peers = {f"pytest and torch, workers = {n}": pytest_seconds(bench, job, n) for n in options.pytest_workers}
+        figures.append(speedup(f"{len(sweep.variants)} Triton GEMM variants, {caches}", sweep.seconds, peers, target))
+    return figures
+
+
+def kernel_tuner(bench: Bench, options: Namespace) -> list[Figure]:
+    suite = load_suite(
+        "cuda/gemm_simt.yaml", threads=[128, 256], dtype=["f32", "f16"], tile=tiles(options.tiny), size=SIZES
+    )
+    sweep = bench.passing_sweep(write_suite(suite, bench.folder))
+    job = write_job(bench, suite, sweep.variants)
+    seconds = timed([sys.executable, PEERS / "kernel_tuner_gemm.py", job, options.tuner_backend], bench.caches("tuner"))
+    work = f"{len(sweep.variants)} CUDA GEMM variants ({len(SIZES)} sizes a binary), cold"
+    return [speedup(work, sweep.seconds, {f"Kernel Tuner, {options.tuner_backend}": seconds}, 8)]
+
+
+def cuda_compiles(bench: Bench, options: Namespace) -> list[Figure]:
+    padded = [{**tile, "tile_k": tile["tile_k"] + extra} for tile in tiles(options.tiny) for extra in (-8, -4, 0, 4)]
+    suite = load_suite("cuda/gemm_simt.yaml", threads=[32, 64, 128, 256], dtype="f32", tile=padded, size=[SMALL])
+    sweep = bench.passing_sweep(write_suite(suite, bench.folder))
+    bare = bare_compiles.nvrtc_seconds(bench, suite, sweep.variants)
+    return [cost(f"{len(sweep.variants)} CUDA binaries, cold", sweep.seconds, "NVRTC alone", bare, 1.25)]
+
+
+def host_compiles(bench: Bench, options: Namespace) -> list[Figure]:
+    # The sweep grows with the cores, so that start-up weighs the same on a large machine.
+    threads = list(range(1, 5))
+    depths = range(8, 8 + max(bench.jobs // 4, 1))
+    shapes = [{**tile, "tile_k": depth} for tile in tiles(options.tiny)[::2] for depth in depths]
+    suite = load_suite("host/gemm.yaml", threads=threads, dtype="f32", tile=shapes, size=[SMALL])
+    path = write_suite(suite, bench.folder)
+    cold, warm = bench.passing_sweep(path), bench.passing_sweep(path)
+    bare = bare_compiles.host_seconds(bench, suite, cold.variants)
+    work = f"{len(cold.variants)} host binaries"
+    return [
+        cost(f"{work}, cold", cold.seconds, "c++ alone", bare, 1.25),
+        speedup(f"{work}, warm", warm.seconds, {"its cold run": cold.seconds}, 10),
+    ]

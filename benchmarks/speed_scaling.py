@@ -1,0 +1,78 @@
+"""The speed rows that set kassay against itself or against a fixed limit."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from argparse import Namespace
+from pathlib import Path
+
+import psutil
+from driver import ROOT, Bench, BenchmarkError, load_variants, require_passes
+from figure import Figure, cost
+from suite_files import load_suite, write_suite
+
+
+def saxpy(bench: Bench, count: int, n: int) -> Path:
+    """A suite of `count` variants: up to 100, or a multiple of 100."""
+    units = list(range(1, min(count, 100) + 1))
+    suite = load_suite(
+        ROOT / "benchmarks/suites/saxpy.yaml", units=units, hundreds=list(range(count // len(units))), n=n
+    )
+    return write_suite(suite, bench.folder)
+
+
+def warm_seconds(bench: Bench, count: int, n: int) -> float:
+    """The compile is done beforehand: a fixed cost would flatter the ratio."""
+    bench.passing_sweep(saxpy(bench, 1, 256))
+    return bench.passing_sweep(saxpy(bench, count, n)).seconds
+
+
+def variants(bench: Bench, options: Namespace) -> list[Figure]:
+    count = 10 if options.tiny else 2_000
+    few, many = (warm_seconds(bench, each, 256) for each in (count, 10 * count))
+    return [cost(f"{10 * count:,} small variants", many, f"{count:,} variants", few, 12)]
+
+
+def elements(bench: Bench, options: Namespace) -> list[Figure]:
+    n = 1_000 if options.tiny else 1_000_000
+    small, large = (warm_seconds(bench, 1, each) for each in (n, 10 * n))
+    return [cost(f"an elementwise kernel on {10 * n:,} elements", large, f"{n:,} elements", small, 12)]
+
+
+def tree_bytes(root: psutil.Process) -> int:
+    """The memory of a process and its descendants, with shared pages counted once."""
+    total = 0
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for process in [root, *root.children(recursive=True)]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+    return total
+
+
+def memory(bench: Bench, options: Namespace) -> list[Figure]:
+    count = 200 if options.tiny else 100_000
+    out = bench.folder / "run"
+    command = bench.command(out, saxpy(bench, count, 256))
+    start = time.perf_counter()
+    peak = 0
+    with (bench.folder / "log").open("w") as log:
+        process = psutil.Popen(command, stdout=log, stderr=log)
+        while process.poll() is None:
+            peak = max(peak, tree_bytes(process))
+            time.sleep(0.05)
+    seconds = time.perf_counter() - start
+    if process.returncode != 0:
+        raise BenchmarkError(f"kassay exited with {process.returncode}: {(bench.folder / 'log').read_text()[-2000:]}")
+    require_passes(load_variants(out))
+    work = f"peak memory of {count:,} small variants, all processes, sampled"
+    return [Figure(work, seconds, "", peak / 2**20, " MiB", 1024, at_least=False)]
+
+
+def large_gemm(bench: Bench, options: Namespace) -> list[Figure]:
+    side = 256 if options.tiny else 8192
+    tile = [{"tile_m": 64, "tile_n": 64, "tile_k": 64}]
+    size = [{"m": side, "n": side, "k": side}]
+    suite = load_suite("cuda/gemm_int4.yaml", threads=256, out_dtype="f32", tile=tile, size=size)
+    seconds = bench.passing_sweep(write_suite(suite, bench.folder)).seconds
+    return [Figure(f"a {side}-cubed bf16 x int4 GEMM, cold", seconds, "", seconds, " s", 30, at_least=False)]
