@@ -7,6 +7,10 @@ namespace kassay {
 
 inline constexpr int kResultsSchema = 1;
 
+void to_json(Json& json, Verdict verdict);
+void from_json(const Json& json, Verdict& verdict);
+void to_json(Json& json, const SuiteInfo& suite);
+void from_json(const Json& json, SuiteInfo& suite);
 void to_json(Json& json, const VariantResult& result);
 void from_json(const Json& json, VariantResult& result);
 void to_json(Json& json, const RunSettings& settings);

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/bisect/revision_builder.h"
+#include "harness/bisect/search_options.h"
+#include "harness/execution/sweep.h"
+#include "harness/results/bisect_results.h"
+
+namespace kassay {
+
+struct BisectRequest {
+  BuildRecipe recipe;
+  // With `recipe.repo`: two names that git would take, and paths whose commits are tried first.
+  std::string old_end;
+  std::string new_end;
+  std::vector<std::string> paths;
+  // Without it: oldest first.
+  std::vector<std::string> releases;
+
+  SearchOptions search;
+  std::uint64_t build_cache_bytes = kDefaultBuildCacheBytes;
+  // After this nothing more is started. The results then list suspects, and have a gap.
+  std::optional<Clock::time_point> deadline;
+  std::vector<std::string> only;  // The --only expressions that chose the variants, for BisectResults::command.
+  std::function<void(const std::string& line)> on_progress;
+};
+
+// Finds every revision at which a variant's verdict or signature changed. Logs and generated code go under
+// `options.out`; bisect.json is the caller's to write. On Ctrl-C it returns what is known, with `interrupted` set.
+// Throws UsageError for a request or a repository that cannot be used.
+BisectResults bisect(const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options);
+
+}  // namespace kassay
