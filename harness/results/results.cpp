@@ -14,7 +14,10 @@ int exit_status(const RunResults& run) {
   if (run.interrupted) {
     return kExitInterrupted;
   }
-  bool untold = !run.gaps.empty();
+  if (run.incomplete) {
+    return kExitUntold;
+  }
+  bool untold = !run.gaps.empty() || !run.lost.empty();
   bool something_ran = run.variants.empty() && run.shard.count > 1;
   for (const auto& variant : run.variants) {
     const Standing standing = standing_of(variant.verdict, run.settings.compile_only);
@@ -26,5 +29,7 @@ int exit_status(const RunResults& run) {
   }
   return untold || !something_ran ? kExitUntold : kExitFine;
 }
+
+bool is_whole_sweep(const RunResults& run) { return run.shard.count == 1 && !run.interrupted && !run.incomplete; }
 
 }  // namespace kassay

@@ -22,6 +22,14 @@ struct ErrorMap {
   std::vector<int> percent_wrong;  // By cell, row-major, rounded up.
 };
 
+// A variant in one of RunResults::earlier.
+struct PastResult {
+  int run = 0;
+  Verdict verdict = Verdict::kError;
+  float error_ratio = -1;  // Negative: not measured.
+  float kernel_seconds = -1;
+};
+
 struct VariantResult {
   std::string id;
   std::string suite;
@@ -53,6 +61,14 @@ struct VariantResult {
 
   std::string change;  // Against a baseline or history: new, fixed, changed or same.
   std::string known;   // The link of the known issue that accepts this finding.
+
+  std::optional<Verdict> was;  // The earlier result, where `change` is not "same".
+  std::string was_signature;
+  std::string since;                 // When the first run with this finding started.
+  std::string fine_revision;         // The compiler's revision when it was last fine, or else last failed otherwise.
+  bool unsteady = false;             // It has come and gone over recent runs.
+  std::optional<double> crept_from;  // The earlier error_ratio, if that has since grown markedly.
+  std::vector<PastResult> past;      // Oldest first. Not in results.json: the history holds it.
 };
 
 struct CompilerInfo {
@@ -100,6 +116,19 @@ struct Shard {
   std::int64_t sweep_variants = 0;  // In all shards together.
 };
 
+// A variant that an earlier run tested and this one did not.
+struct LostVariant {
+  std::string id;
+  std::string suite;
+  Verdict was = Verdict::kPass;
+  std::string now;  // "missing", "unsupported", "not run" or "without its GPU".
+};
+
+struct PastRun {
+  std::string started;
+  std::string revision;
+};
+
 struct RunResults {
   std::string version = KASSAY_VERSION;
   std::string started;
@@ -115,9 +144,20 @@ struct RunResults {
   std::vector<VariantResult> variants;
   // Why the run cannot be called clean though it has no finding, such as a missing shard. Gives exit status 3.
   std::vector<std::string> gaps;
+
+  bool narrowed = false;          // --only or --set left variants out on purpose.
+  bool incomplete = false;        // A merge that lacks a shard: exit status 3, whatever it found.
+  std::string series;             // Its line in a history; in a nightly run, the compiler's name.
+  std::string revision;           // The commit that the compiler was built from, if kassay built it.
+  std::vector<PastRun> earlier;   // The runs that it was compared with, oldest first.
+  std::vector<LostVariant> lost;  // Gives exit status 3.
+  // Worth reading, but with no bearing on the exit status, such as a known issue that no longer occurs.
+  std::vector<std::string> notices;
 };
 
 std::map<Verdict, std::int64_t> count_verdicts(const RunResults& run);
 int exit_status(const RunResults& run);
+// Not a shard, not interrupted, and not a merge that lacks a shard.
+bool is_whole_sweep(const RunResults& run);
 
 }  // namespace kassay

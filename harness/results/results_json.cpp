@@ -26,6 +26,12 @@ void variant_fields(auto& result, const auto& field) {
   field("params", result.params);
   field.optional("change", result.change);
   field.optional("known", result.known);
+  field.optional("was", result.was);
+  field.optional("was_signature", result.was_signature);
+  field.optional("since", result.since);
+  field.optional("fine_revision", result.fine_revision);
+  field.optional("unsteady", result.unsteady);
+  field.optional("crept_from", result.crept_from);
   field.optional("notes", result.notes);
   field.optional("compiler", result.compiler);
   field.optional("device", result.device);
@@ -88,6 +94,18 @@ void shard_fields(auto& shard, const auto& field) {
   field("sweep_variants", shard.sweep_variants);
 }
 
+void lost_fields(auto& lost, const auto& field) {
+  field("id", lost.id);
+  field("suite", lost.suite);
+  field("was", lost.was);
+  field("now", lost.now);
+}
+
+void past_run_fields(auto& run, const auto& field) {
+  field("started", run.started);
+  field.optional("revision", run.revision);
+}
+
 // All but the variants, which are streamed: as one JSON tree they would be most of a large run's memory.
 void run_fields(auto& run, const auto& field) {
   field("version", run.version);
@@ -102,6 +120,13 @@ void run_fields(auto& run, const auto& field) {
   field("compilers", run.compilers);
   field("devices", run.devices);
   field("gaps", run.gaps);
+  field.optional("narrowed", run.narrowed);
+  field.optional("incomplete", run.incomplete);
+  field.optional("series", run.series);
+  field.optional("revision", run.revision);
+  field("earlier", run.earlier);
+  field("lost", run.lost);
+  field("notices", run.notices);
 }
 
 }  // namespace
@@ -128,6 +153,10 @@ void to_json(Json& json, const SuiteInfo& suite) { suite_fields(suite, FieldWrit
 void from_json(const Json& json, SuiteInfo& suite) { suite_fields(suite, FieldReader{json}); }
 void to_json(Json& json, const Shard& shard) { shard_fields(shard, FieldWriter{json}); }
 void from_json(const Json& json, Shard& shard) { shard_fields(shard, FieldReader{json}); }
+void to_json(Json& json, const LostVariant& lost) { lost_fields(lost, FieldWriter{json}); }
+void from_json(const Json& json, LostVariant& lost) { lost_fields(lost, FieldReader{json}); }
+void to_json(Json& json, const PastRun& run) { past_run_fields(run, FieldWriter{json}); }
+void from_json(const Json& json, PastRun& run) { past_run_fields(run, FieldReader{json}); }
 
 void write_results(const RunResults& run, const fs::path& folder) {
   Json head{{"schema", kResultsSchema}, {"seed", run.settings.seed}};

@@ -1,0 +1,119 @@
+#include "harness/history/history.h"
+
+#include <algorithm>
+
+#include "harness/history/schema.h"
+#include "harness/results/results_json.h"
+
+namespace kassay {
+namespace {
+
+std::set<std::string> suite_names(const RunResults& run) {
+  std::set<std::string> names;
+  for (const auto& variant : run.variants) {
+    names.insert(variant.suite);
+  }
+  return names;
+}
+
+}  // namespace
+
+History::History(const fs::path& file) : database_(open_history_database(file)) {}
+
+// A run without a GPU matches every GPU, or the night on which one vanished would have nothing to be compared with.
+std::vector<std::int64_t> History::recent_run_ids(const RunResults& run) const {
+  auto query = database_.prepare(R"sql(
+      SELECT id, narrowed FROM runs
+      WHERE series = ?1 AND (gpus = ?2 OR gpus = '' OR ?2 = '')
+        AND EXISTS (SELECT 1 FROM run_suites WHERE run = id AND suite IN (SELECT value FROM json_each(?3)))
+      ORDER BY id DESC)sql");
+  query.with(run.series, gpus_of(run), dump_json(suite_names(run)));
+  std::vector<std::int64_t> ids;
+  // However many narrowed reruns came since, the last whole run counts.
+  bool has_whole = false;
+  while ((ids.size() < kRecentRuns || !has_whole) && query.step()) {
+    const bool whole = query.integer(1) == 0;
+    if (ids.size() < kRecentRuns || whole) {
+      ids.push_back(query.integer(0));
+    }
+    has_whole = has_whole || whole;
+  }
+  std::ranges::reverse(ids);
+  return ids;
+}
+
+void History::load_run(std::int64_t id, Past& past) const {
+  auto head = database_.prepare("SELECT started, revision, compile_only, narrowed FROM runs WHERE id = ?");
+  head.with(id).step();
+  past.add_run({head.text(0), head.text(1)}, head.integer(2) != 0, head.integer(3) == 0);
+  auto rows = database_.prepare(R"sql(
+      SELECT name, suite, verdict, signature, device, error_ratio, kernel_seconds, since, fine_revision, fingerprint
+      FROM results JOIN variants ON variants.id = variant WHERE run = ?)sql");
+  for (rows.with(id); rows.step();) {
+    const auto verdict = parse_verdict(rows.text(2));
+    if (!verdict) {
+      throw std::runtime_error("it is damaged: unknown verdict " + rows.text(2));
+    }
+    VariantResult variant;
+    variant.id = rows.text(0);
+    variant.suite = rows.text(1);
+    variant.verdict = *verdict;
+    variant.signature = rows.text(3);
+    variant.device = rows.text(4);
+    variant.error_ratio = rows.number(5);
+    variant.kernel_seconds = rows.number(6);
+    variant.since = rows.text(7);
+    variant.fine_revision = rows.text(8);
+    past.add_variant(variant, static_cast<std::uint64_t>(rows.integer(9)));
+  }
+}
+
+Past History::recent(const RunResults& run) const {
+  Past past;
+  for (const std::int64_t id : recent_run_ids(run)) {
+    load_run(id, past);
+  }
+  return past;
+}
+
+std::int64_t History::insert_run(const RunResults& run) const {
+  database_.prepare("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")
+      .with(run.series, run.started, run.revision, dump_json(run.compilers), gpus_of(run),
+            std::to_string(run.settings.seed), std::int64_t{run.settings.compile_only}, std::int64_t{run.narrowed})
+      .step();
+  const std::int64_t id = database_.last_row_id();
+  auto insert_suite = database_.prepare("INSERT INTO run_suites VALUES (?, ?)");
+  for (const auto& suite : suite_names(run)) {
+    insert_suite.with(id, suite).step();
+  }
+  return id;
+}
+
+void History::record(const RunResults& run) const {
+  database_.in_transaction([&] {
+    const std::int64_t id = insert_run(run);
+    auto insert_variant = database_.prepare("INSERT OR IGNORE INTO variants VALUES (NULL, ?, ?)");
+    auto insert_result = database_.prepare(
+        "INSERT OR REPLACE INTO results VALUES (?, (SELECT id FROM variants WHERE name = ?), ?, ?, ?, ?, ?, ?, ?, ?)");
+    for (const auto& variant : run.variants) {
+      insert_variant.with(variant.id, variant.suite).step();
+      insert_result
+          .with(id, variant.id, name_of(variant.verdict), variant.signature, variant.device,
+                static_cast<std::int64_t>(short_fingerprint(variant)), variant.error_ratio, variant.kernel_seconds,
+                variant.since, variant.fine_revision)
+          .step();
+    }
+  });
+}
+
+std::optional<std::string> History::recall(const std::string& key) const {
+  auto query = database_.prepare("SELECT json FROM investigations WHERE key = ?");
+  return query.with(key).step() ? std::optional(query.text(0)) : std::nullopt;
+}
+
+void History::remember(const std::string& key, const std::string& json) const {
+  database_.in_transaction(
+      [&] { database_.prepare("INSERT OR REPLACE INTO investigations VALUES (?, ?)").with(key, json).step(); });
+}
+
+}  // namespace kassay

@@ -1,0 +1,142 @@
+#include "harness/history/known_issues.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "harness/support/error.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+std::string required_text(const YamlNode& entry, std::string_view key) {
+  const YamlNode& node = entry.at(key);
+  if (trimmed(node.text()).empty()) {
+    node.place.fail(fmt::format("`{}` is empty", key));
+  }
+  return std::string(trimmed(node.text()));
+}
+
+std::string parse_date(const YamlNode& node) {
+  int year = 0;
+  int month = 0;
+  int day = 0;
+  if (!RE2::FullMatch(node.text(), R"((\d{4})-(\d\d)-(\d\d))", &year, &month, &day) ||
+      !(std::chrono::year(year) / month / day).ok()) {
+    node.place.fail(fmt::format("'{}' is not a date such as 2027-01-31", node.text()));
+  }
+  return node.text();
+}
+
+KnownIssue parse_known_issue(const YamlNode& entry) {
+  entry.allow_keys({"suite", "condition", "signature", "link", "expiry", "series"});
+  KnownIssue issue{.place = entry.place,
+                   .suite = required_text(entry, "suite"),
+                   .signature = required_text(entry, "signature"),
+                   .link = required_text(entry, "link")};
+  if (const auto* condition = entry.find("condition")) {
+    issue.condition = Formula(*condition);
+  }
+  if (const auto* expiry = entry.find("expiry")) {
+    issue.expiry = parse_date(*expiry);
+  }
+  if (const auto* series = entry.find("series")) {
+    issue.series = series->text();
+  }
+  return issue;
+}
+
+std::vector<VariantResult*> variants_covered(RunResults& run, const KnownIssue& issue) {
+  std::vector<VariantResult*> covered;
+  for (auto& variant : run.variants) {
+    if (variant.suite == issue.suite &&
+        (!issue.condition || issue.condition->evaluate(scope_of(variant.params), &Object::truth))) {
+      covered.push_back(&variant);
+    }
+  }
+  return covered;
+}
+
+struct IssueInForce {
+  const KnownIssue* issue;
+  std::vector<VariantResult*> covered;
+};
+
+void give_notice_of_surprises(RunResults& run, const KnownIssue& issue, const std::vector<VariantResult*>& covered) {
+  std::int64_t accepted = 0;
+  std::vector<const VariantResult*> passes;
+  std::vector<const VariantResult*> others;
+  for (const auto* variant : covered) {
+    if (variant->verdict == Verdict::kPass) {
+      passes.push_back(variant);
+    } else if (is_finding(variant->verdict) && variant->known.empty()) {
+      others.push_back(variant);
+    }
+    accepted += variant->signature == issue.signature ? 1 : 0;
+  }
+  // With no condition, an issue does not claim that every variant fails.
+  if (!passes.empty() && (issue.condition || (accepted == 0 && is_whole_sweep(run) && !run.narrowed))) {
+    run.notices.push_back(fmt::format("unexpected pass of {} under known issue {}, such as {}",
+                                      counted(std::ssize(passes), "variant"), issue.link, passes.front()->id));
+  }
+  if (!others.empty()) {
+    run.notices.push_back(fmt::format("another signature in {} under known issue {}: {}",
+                                      counted(std::ssize(others), "variant"), issue.link, others.front()->signature));
+  }
+}
+
+}  // namespace
+
+std::vector<KnownIssue> parse_known_issues(const YamlNode& root) {
+  if (const auto* version = root.find("version"); version != nullptr && version->integer() != kKnownIssuesVersion) {
+    version->place.fail(
+        fmt::format("this is version {}, and this kassay reads version {}", version->integer(), kKnownIssuesVersion));
+  }
+  root.allow_keys({"version", "known"});
+  std::vector<KnownIssue> issues;
+  if (const auto* entries = root.find("known")) {
+    for (const auto* entry : entries->items()) {
+      issues.push_back(parse_known_issue(*entry));
+    }
+  }
+  return issues;
+}
+
+std::vector<KnownIssue> load_known_issues(const fs::path& file) { return parse_known_issues(load_yaml(file)); }
+
+void apply_known_issues(RunResults& run, const std::vector<KnownIssue>& issues, const std::string& today) {
+  run.notices.clear();
+  for (auto& variant : run.variants) {
+    variant.known.clear();
+  }
+  std::vector<IssueInForce> in_force;
+  for (const auto& issue : issues) {
+    if (!issue.series.empty() && issue.series != run.series) {
+      continue;
+    }
+    if (!issue.expiry.empty() && issue.expiry < today) {
+      run.notices.push_back(fmt::format("known issue {} expired on {}", issue.link, issue.expiry));
+      continue;
+    }
+    try {
+      in_force.push_back({&issue, variants_covered(run, issue)});
+    } catch (const UsageError& error) {
+      run.gaps.push_back(fmt::format("a known issue was not applied: {}", error.what()));
+    }
+  }
+  for (const auto& [issue, covered] : in_force) {
+    for (auto* variant : covered) {
+      if (is_finding(variant->verdict) && variant->signature == issue->signature) {
+        variant->known = issue->link;
+      }
+    }
+  }
+  for (const auto& [issue, covered] : in_force) {
+    give_notice_of_surprises(run, *issue, covered);
+  }
+}
+
+}  // namespace kassay
