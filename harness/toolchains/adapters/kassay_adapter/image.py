@@ -1,0 +1,25 @@
+"""The file through which kassay and an adapter share memory."""
+
+import mmap
+
+from .request import Json
+
+ALIGNMENT = 256
+
+
+def map_file(path: str, length: int) -> memoryview:
+    """The file's first bytes, writable. They stay mapped for as long as any view of them lives."""
+    if length == 0:
+        return memoryview(bytearray())
+    with open(path, "r+b") as file:
+        return memoryview(mmap.mmap(file.fileno(), length))
+
+
+class Image:
+    """The memory of a `launch`: the state before any launch, then one slot for the result of each."""
+
+    def __init__(self, memory: Json) -> None:
+        self.size: int = memory["image_bytes"]
+        slots = memory.get("launches", 0) + 1
+        whole = map_file(memory["path"], slots * self.size)
+        self.initial, *self.results = (whole[slot * self.size : (slot + 1) * self.size] for slot in range(slots))

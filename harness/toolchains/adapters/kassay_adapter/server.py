@@ -1,0 +1,150 @@
+"""The request loop, and the class that an adapter fills in."""
+
+import gc
+import json
+import os
+import socket
+import stat
+import sys
+import traceback
+from pathlib import Path
+
+from . import sources
+from .dtypes import Dtype
+from .failure import Failure, diagnose
+from .image import Image
+from .request import Arg, Build, Json, Kernel
+
+PROTOCOL = 1
+_SOCKET = 3
+_MOST_LOG_BYTES = 1 << 20
+
+
+class Adapter:
+    """One compiler. Each method answers the request of its name with the reply's keys, or raises."""
+
+    # A pattern for `file:function`. It tells a compile that fails late, inside a launch, from a crash.
+    compiler_frames = ""
+
+    def hello(self) -> Json:
+        raise NotImplementedError
+
+    def load(self, mode: str) -> None:
+        """Imports the compiler."""
+
+    def spell(self, dtype: Dtype) -> object:
+        """What a dtype in `params`, `options` or `entry` becomes."""
+        return dtype.name
+
+    def compile(self, build: Build) -> Json:
+        raise Failure("error", "this adapter compiles nothing")
+
+    def launch(self, build: Build, image: Image) -> Json:
+        raise Failure("error", "this adapter launches nothing")
+
+    def time(self, build: Build, image: Image, iterations: int) -> Json:
+        raise Failure("error", "this adapter cannot time a kernel")
+
+    def reference(self, request: Json) -> Json:
+        raise Failure("error", "this adapter computes no references")
+
+
+class _Log:
+    """Reads back standard error from now on. Redirecting it would lose the last words of a compiler that aborts."""
+
+    def __init__(self) -> None:
+        status = os.fstat(2)
+        self._start = status.st_size if stat.S_ISREG(status.st_mode) else None
+
+    def text(self) -> str:
+        if self._start is None:
+            return ""
+        try:
+            with open("/proc/self/fd/2", "rb") as log:
+                log.seek(self._start)
+                return log.read(_MOST_LOG_BYTES).decode(errors="replace")
+        except OSError:
+            return ""
+
+
+class Session:
+    """The state of one worker: its adapter, and the variant that it compiled last."""
+
+    def __init__(self, adapter: Adapter) -> None:
+        self._adapter = adapter
+        self._build: Build | None = None
+        self._launchable = False
+
+    def answer(self, request: Json) -> Json:
+        op = request.get("op")
+        log = _Log()
+        try:
+            reply = {"status": "ok", **self._dispatch(request)}
+        except (Exception, SystemExit) as error:
+            otherwise = "crash" if op in ("launch", "time") else "error"
+            failure = diagnose(error, log.text(), otherwise, self._adapter.compiler_frames)
+            if failure is not error or error.__cause__:
+                traceback.print_exc()
+            reply = {"status": failure.status, "message": failure.message}
+        if self._build and op in ("compile", "launch"):
+            reply["code"], self._build.code = self._build.code, []
+        if op in ("compile", "reference"):
+            reply["depends"] = sorted({*reply.get("depends", []), *sources.files_read()})
+        return reply
+
+    def _dispatch(self, request: Json) -> Json:
+        match request.get("op"):
+            case "hello":
+                if request.get("protocol") != PROTOCOL:
+                    raise Failure("error", f"this adapter speaks protocol {PROTOCOL}, not {request.get('protocol')}")
+                return {"protocol": PROTOCOL, **self._adapter.hello()}
+            case "load":
+                return self._load(request.get("mode", "run"))
+            case "compile":
+                return self._compile(request)
+            case "launch":
+                return self._adapter.launch(self._compiled(request), Image(request["memory"]))
+            case "time":
+                return self._adapter.time(self._compiled(request), Image(request["memory"]), request["iterations"])
+            case "reference":
+                return self._adapter.reference(request)
+            case unknown:
+                raise Failure("error", f"unknown request {unknown!r}")
+
+    def _load(self, mode: str) -> Json:
+        # What an import makes lives for good, so looking for garbage in it is wasted time, now and later.
+        gc.disable()
+        try:
+            self._adapter.load(mode)
+        finally:
+            gc.freeze()
+            gc.enable()
+        return {}
+
+    def _compile(self, request: Json) -> Json:
+        self._build, self._launchable = None, False
+        sources.forget_files_read()
+        kernel = Kernel.parse(request["kernel"], self._adapter.spell)
+        self._build = Build(request["mode"], kernel, [Arg.parse(arg) for arg in request["args"]], Path(request["out"]))
+        reply = self._adapter.compile(self._build)
+        self._launchable = self._build.mode == "run"
+        return reply
+
+    def _compiled(self, request: Json) -> Build:
+        if self._build is None or not self._launchable:
+            raise Failure("error", "no kernel has been compiled in `run` mode")
+        self._build.args = [Arg.parse(arg) for arg in request["args"]]
+        self._build.out = Path(request.get("out") or self._build.out)
+        return self._build
+
+
+def serve(adapter: Adapter) -> None:
+    """Answers requests until kassay closes the socket."""
+    os.set_inheritable(_SOCKET, False)  # a compiler's child must not keep a dead worker's socket open
+    session = Session(adapter)
+    with socket.socket(fileno=_SOCKET) as connection, connection.makefile("rb") as requests:
+        for line in requests:
+            reply = session.answer(json.loads(line))
+            sys.stdout.flush()
+            sys.stderr.flush()
+            connection.sendall(json.dumps(reply, allow_nan=False).encode() + b"\n")

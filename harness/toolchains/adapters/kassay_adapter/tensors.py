@@ -1,0 +1,76 @@
+"""The image as torch tensors, the same on the CPU and on a GPU."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from .dtypes import DTYPES
+from .failure import Failure
+from .image import ALIGNMENT
+from .request import Arg
+
+_SAME_SIZE_INTEGER = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+
+
+def torch_dtype(dtype: str) -> Any:
+    return getattr(torch, DTYPES[dtype].name)
+
+
+def bits(tensor: Any) -> Any:
+    """The tensor as integers: copying these keeps every NaN, and works for dtypes that torch barely supports."""
+    return tensor.detach().view(_SAME_SIZE_INTEGER[tensor.element_size()])
+
+
+def aligned_bytes(size: int, device: Any) -> Any:
+    block = torch.empty(size + ALIGNMENT, dtype=torch.uint8, device=device)
+    start = -block.data_ptr() % ALIGNMENT
+    return block[start : start + size]
+
+
+def storage_of(memory: Any, start: int, stop: int) -> Any:
+    """A storage for part of a byte tensor, so that a tensor on it looks as if it had been allocated alone."""
+    return memory.untyped_storage()[memory.storage_offset() + start : memory.storage_offset() + stop]
+
+
+def tensor_on(storage: Any, dtype: Any, offset: int, shape: Sequence[int], strides: Sequence[int]) -> Any:
+    return torch.empty(0, dtype=dtype, device=storage.device).set_(storage, offset, tuple(shape), tuple(strides))
+
+
+def _overlapping(args: list[Arg]) -> list[list[Arg]]:
+    groups: list[list[Arg]] = []
+    for arg in sorted(args, key=lambda arg: arg.span.start):
+        if groups and arg.span.start < max(other.span.stop for other in groups[-1]):
+            groups[-1].append(arg)
+        else:
+            groups.append([arg])
+    return groups
+
+
+def arg_values(args: list[Arg], memory: Any) -> dict[str, Any]:
+    """Each arg by name: a scalar's value, or a view into `memory`. Only args that overlap share a storage."""
+    values: dict[str, Any] = {arg.name: arg.value for arg in args}
+    for group in _overlapping([arg for arg in args if arg.is_tensor]):
+        start = group[0].span.start // ALIGNMENT * ALIGNMENT
+        storage = storage_of(memory, start, max(arg.span.stop for arg in group))
+        for arg in group:
+            offset, misaligned = divmod(arg.span.start - start, DTYPES[arg.dtype].size)
+            if misaligned or any(stride < 0 for stride in arg.strides):
+                raise Failure("error", f"torch has no tensor with the strides and offset of `{arg.name}`")
+            values[arg.name] = tensor_on(storage, torch_dtype(arg.dtype), offset, arg.shape, arg.strides)
+    return values
+
+
+def blank_args(args: list[Arg], device: str) -> list[Any]:
+    """The args with their real shapes and alignment but no particular contents: enough to compile for."""
+    size = max((arg.span.stop for arg in args if arg.is_tensor), default=0)
+    memory = aligned_bytes(size, device)
+    if device != "cpu":
+        memory.zero_()  # a wrapper that indexes by them must not fault the device; the CPU merely raises
+    values = arg_values(args, memory)
+    return [values[arg.name] for arg in args]
+
+
+def require_gpu() -> None:
+    if not torch.cuda.is_available():
+        raise Failure("error", f"torch {torch.__version__} finds no CUDA device")

@@ -1,0 +1,46 @@
+"""The half of an adapter that is the same for every compiler whose kernels take torch tensors."""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import sources
+from .failure import Failure
+from .image import Image
+from .request import Build, Json
+from .server import Adapter
+
+Program = Callable[..., Any]
+
+
+class TorchAdapter(Adapter):
+    """A subclass's `compile` sets `program`, which is then called with the args in order."""
+
+    program: Program
+
+    def device(self, build: Build) -> str:
+        """Where the tensors live. Only `run` mode may touch a GPU."""
+        if build.mode != "run" or build.kernel.target == "cpu":
+            return "cpu"
+        if build.kernel.target != "cuda":
+            raise Failure("error", f"kernels for {build.kernel.target} can be compiled but not run")
+        from .tensors import require_gpu
+
+        require_gpu()
+        return "cuda"
+
+    def wrapper(self, build: Build) -> Program:
+        """The function that `kernel.call` names, with the params filled in."""
+        kernel = build.kernel
+        function = sources.find_function(str(kernel.call), kernel.folder)
+        params = {name: value for name, value in kernel.params.items() if name != "autotune_config"}
+        return lambda *args: function(*args, **params)
+
+    def launch(self, build: Build, image: Image) -> Json:
+        from .launching import Launcher
+
+        return Launcher(self.program, build.args, image, self.device(build)).launch()
+
+    def time(self, build: Build, image: Image, iterations: int) -> Json:
+        from .launching import Launcher
+
+        return {"seconds": Launcher(self.program, build.args, image, self.device(build)).time(iterations)}
