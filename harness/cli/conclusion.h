@@ -3,8 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <string>
 
-#include "harness/results/results.h"
-#include "harness/support/files.h"
+#include "harness/history/review.h"
 
 namespace kassay {
 
@@ -21,6 +20,8 @@ class Conclusion {
   void finish(RunResults& run, const fs::path& out, bool narrowed) const;
 
  private:
+  [[nodiscard]] ReviewFiles files() const { return {baseline_, history_, known_}; }
+
   std::string baseline_;
   std::string history_;
   std::string series_;

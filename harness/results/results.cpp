@@ -1,5 +1,7 @@
 #include "harness/results/results.h"
 
+#include <algorithm>
+
 namespace kassay {
 
 std::map<Verdict, std::int64_t> count_verdicts(const RunResults& run) {
@@ -28,6 +30,15 @@ int exit_status(const RunResults& run) {
     something_ran = something_ran || variant.verdict != Verdict::kUnsupported;
   }
   return untold || !something_ran ? kExitUntold : kExitFine;
+}
+
+int exit_status(std::span<const RunResults> runs) {
+  for (const int status : {kExitInterrupted, kExitFinding, kExitUntold}) {
+    if (std::ranges::any_of(runs, [&](const RunResults& run) { return exit_status(run) == status; })) {
+      return status;
+    }
+  }
+  return kExitFine;
 }
 
 bool is_whole_sweep(const RunResults& run) { return run.shard.count == 1 && !run.interrupted && !run.incomplete; }

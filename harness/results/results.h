@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "harness/results/investigation.h"
 #include "harness/results/verdict.h"
 #include "harness/support/json.h"
 
@@ -153,10 +155,13 @@ struct RunResults {
   std::vector<LostVariant> lost;  // Gives exit status 3.
   // Worth reading, but with no bearing on the exit status, such as a known issue that no longer occurs.
   std::vector<std::string> notices;
+  std::vector<Investigation> investigations;
 };
 
 std::map<Verdict, std::int64_t> count_verdicts(const RunResults& run);
 int exit_status(const RunResults& run);
+// Of several runs together: an interruption outweighs a finding, and a finding anything else.
+int exit_status(std::span<const RunResults> runs);
 // Not a shard, not interrupted, and not a merge that lacks a shard.
 bool is_whole_sweep(const RunResults& run);
 

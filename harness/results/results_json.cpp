@@ -106,6 +106,24 @@ void past_run_fields(auto& run, const auto& field) {
   field.optional("revision", run.revision);
 }
 
+void investigated_revision_fields(auto& revision, const auto& field) {
+  field("name", revision.name);
+  field("date", revision.date);
+  field("subject", revision.subject);
+  field.optional("verdict", revision.verdict);
+  field.optional("culprit", revision.culprit);
+}
+
+void investigation_fields(auto& investigation, const auto& field) {
+  field("suite", investigation.suite);
+  field("signature", investigation.signature);
+  field("conclusions", investigation.conclusions);
+  field("timeline", investigation.timeline);
+  field("bisection", investigation.bisection);
+  field("repro", investigation.repro);
+  field("issue", investigation.issue);
+}
+
 // All but the variants, which are streamed: as one JSON tree they would be most of a large run's memory.
 void run_fields(auto& run, const auto& field) {
   field("version", run.version);
@@ -127,6 +145,7 @@ void run_fields(auto& run, const auto& field) {
   field("earlier", run.earlier);
   field("lost", run.lost);
   field("notices", run.notices);
+  field("investigations", run.investigations);
 }
 
 }  // namespace
@@ -157,6 +176,10 @@ void to_json(Json& json, const LostVariant& lost) { lost_fields(lost, FieldWrite
 void from_json(const Json& json, LostVariant& lost) { lost_fields(lost, FieldReader{json}); }
 void to_json(Json& json, const PastRun& run) { past_run_fields(run, FieldWriter{json}); }
 void from_json(const Json& json, PastRun& run) { past_run_fields(run, FieldReader{json}); }
+void to_json(Json& json, const InvestigatedRevision& step) { investigated_revision_fields(step, FieldWriter{json}); }
+void from_json(const Json& json, InvestigatedRevision& step) { investigated_revision_fields(step, FieldReader{json}); }
+void to_json(Json& json, const Investigation& found) { investigation_fields(found, FieldWriter{json}); }
+void from_json(const Json& json, Investigation& found) { investigation_fields(found, FieldReader{json}); }
 
 void write_results(const RunResults& run, const fs::path& folder) {
   Json head{{"schema", kResultsSchema}, {"seed", run.settings.seed}};

@@ -19,6 +19,8 @@ void to_json(Json& json, const CompilerInfo& compiler);
 void from_json(const Json& json, CompilerInfo& compiler);
 void to_json(Json& json, const DeviceInfo& device);
 void from_json(const Json& json, DeviceInfo& device);
+void to_json(Json& json, const Investigation& found);
+void from_json(const Json& json, Investigation& found);
 
 // Writes FOLDER/results.json.
 void write_results(const RunResults& run, const fs::path& folder);

@@ -1,0 +1,147 @@
+#include "reports/digest.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/results/findings.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+// Lower is more urgent.
+Topic topic_of_finding(const VariantResult* variant) {
+  if (!variant->known.empty()) {
+    return Topic::kKnown;
+  }
+  return variant->change == "new" ? Topic::kNew : variant->change == "changed" ? Topic::kChanged : Topic::kFinding;
+}
+
+std::vector<std::string> remarks_on_finding(const DigestItem& item) {
+  std::vector<std::string> remarks;
+  const VariantResult& example = *item.variants.front();
+  if (const auto alike = std::ranges::count(item.variants, item.topic, topic_of_finding); alike < item.size()) {
+    const char* state = item.topic == Topic::kFinding ? "not accepted" : example.change.c_str();
+    remarks.push_back(fmt::format("{} of them {}", alike, state));
+  }
+  if (example.was) {
+    remarks.push_back(fmt::format("was {}{}{}", name_of(*example.was), example.was_signature.empty() ? "" : ": ",
+                                  example.was_signature));
+  }
+  const auto since = std::ranges::min(item.variants, {}, &VariantResult::since)->since;
+  if (!since.empty() && since != item.run->started) {
+    remarks.push_back("since " + since.substr(0, 10));
+  }
+  if (!example.known.empty()) {
+    remarks.push_back(example.known);
+  }
+  return remarks;
+}
+
+DigestItem item_for_group(const RunResults& run, FindingGroup group) {
+  DigestItem item{.topic = Topic::kUntold,
+                  .run = &run,
+                  .suite = std::move(group.suite),
+                  .headline = std::move(group.condition),
+                  .signature = std::move(group.signature),
+                  .variants = std::move(group.variants)};
+  if (is_finding(group.verdict)) {
+    std::ranges::stable_sort(item.variants, {}, topic_of_finding);
+    item.topic = topic_of_finding(item.variants.front());
+    item.remarks = remarks_on_finding(item);
+  }
+  item.rerun = rerun_command(run, *item.variants.front());
+  for (const auto& investigation : run.investigations) {
+    if (investigation.suite == item.suite && investigation.signature == item.signature) {
+      item.investigation = &investigation;
+    }
+  }
+  return item;
+}
+
+std::string headline_of(const Digest& digest) {
+  std::vector<std::string> parts;
+  const auto mention = [&](Topic topic, std::string_view noun) {
+    if (const auto count = std::ranges::count(digest.items, topic, &DigestItem::topic); count > 0) {
+      parts.push_back(counted(count, noun));
+    }
+  };
+  const auto mention_variants = [&](Topic topic, std::string_view phrase) {
+    std::int64_t count = 0;
+    for (const auto& item : digest.items) {
+      count += item.topic == topic ? item.size() : 0;
+    }
+    if (count > 0) {
+      parts.push_back(fmt::format(fmt::runtime(phrase), counted(count, "variant")));
+    }
+  };
+  if (digest.status == kExitFine || digest.status == kExitInterrupted) {
+    parts.emplace_back(digest.status == kExitFine ? "All fine" : "Interrupted");
+  } else if (digest.status == kExitUntold) {
+    parts.emplace_back("Incomplete");
+  }
+  mention(Topic::kNew, "new finding");
+  mention(Topic::kChanged, "changed finding");
+  mention(Topic::kFinding, digest.runs.front().earlier.empty() ? "finding" : "standing finding");
+  mention_variants(Topic::kLost, "coverage lost in {}");
+  mention_variants(Topic::kUntold, "could not tell for {}");
+  mention_variants(Topic::kFixed, "{} fixed");
+  mention(Topic::kKnown, "known issue");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+Digest make_digest(std::span<const RunResults> runs) {
+  Digest digest{.runs = runs, .status = exit_status(runs)};
+  for (const auto& run : runs) {
+    for (const auto grouping : {group_findings, group_untold}) {
+      for (auto& group : grouping(run)) {
+        digest.items.push_back(item_for_group(run, std::move(group)));
+      }
+    }
+    std::ranges::move(trend_items(run), std::back_inserter(digest.items));
+    const std::string prefix = run.series.empty() ? "" : run.series + ": ";
+    for (const auto& gap : run.gaps) {
+      digest.gaps.push_back(prefix + gap);
+    }
+    if (run.gaps.empty() && !run.variants.empty() &&
+        count_verdicts(run)[Verdict::kUnsupported] == std::ssize(run.variants)) {
+      digest.gaps.push_back(prefix + "nothing ran: every variant is unsupported");
+    }
+    for (const auto& notice : run.notices) {
+      digest.notices.push_back(prefix + notice);
+    }
+  }
+  std::ranges::stable_sort(digest.items, {}, &DigestItem::topic);
+  digest.headline = headline_of(digest);
+  return digest;
+}
+
+std::string describe_run(const RunResults& run) {
+  std::string text = run.series + (run.revision.empty() ? "" : " at " + run.revision.substr(0, 10));
+  text += fmt::format("{}{} in {:.1f} s", text.empty() ? "" : ": ", counted(std::ssize(run.variants), "variant"),
+                      run.seconds);
+  std::set<std::string> devices;
+  std::set<std::string> compilers;
+  for (const auto& device : run.devices) {
+    devices.insert(device.name);
+  }
+  for (const auto& compiler : run.compilers) {
+    compilers.insert(first_line(compiler.version));
+  }
+  compilers.erase("");
+  text += devices.empty() ? "" : fmt::format(" on {}", fmt::join(devices, ", "));
+  text += compilers.empty() ? "" : fmt::format(" with {}", fmt::join(compilers, "; "));
+  text += run.shard.count == 1 ? "" : fmt::format(", shard {} of {}", run.shard.index, run.shard.count);
+  return text + fmt::format(", seed {}, started {}", run.settings.seed, run.started);
+}
+
+std::string qualified_suite(const RunResults& run, const std::string& suite) {
+  return run.series.empty() ? suite : run.series + "/" + suite;
+}
+
+}  // namespace kassay
