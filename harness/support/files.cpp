@@ -114,6 +114,15 @@ std::optional<FileLock> FileLock::try_for(const fs::path& file) {
   return std::nullopt;
 }
 
+FileLock FileLock::share(const fs::path& file) {
+  make_parent_folders(file);
+  Descriptor descriptor(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!descriptor || flock(descriptor.get(), LOCK_SH) != 0) {
+    throw_errno("cannot lock " + file.string());
+  }
+  return FileLock(std::move(descriptor));
+}
+
 FileLock FileLock::wait_for(const fs::path& file) {
   while (true) {
     if (auto lock = try_for(file)) {

@@ -53,6 +53,8 @@ class FileLock {
  public:
   static FileLock wait_for(const fs::path& file);
   static std::optional<FileLock> try_for(const fs::path& file);
+  // Held by any number at once, and keeps out only the exclusive kind.
+  static FileLock share(const fs::path& file);
 
  private:
   explicit FileLock(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
