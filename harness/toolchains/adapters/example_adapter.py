@@ -7,7 +7,7 @@ import subprocess
 
 from kassay_adapter import Adapter, Build, Failure, Image, Json, serve
 
-_SCALARS = {"i32": ctypes.c_int32, "i64": ctypes.c_int64, "f32": ctypes.c_float, "f64": ctypes.c_double}
+_SCALARS: Json = {"i32": ctypes.c_int32, "i64": ctypes.c_int64, "f32": ctypes.c_float, "f64": ctypes.c_double}
 
 
 class CAdapter(Adapter):

@@ -64,7 +64,6 @@ class HelionAdapter(TorchAdapter):
         # For kernels that a wrapper calls with no config. The second name is that of releases before 0.2.
         os.environ.update(HELION_AUTOTUNE_EFFORT="none", HELION_USE_DEFAULT_CONFIG="1")
         import helion  # noqa: F401
-
         from kassay_adapter import launching, rehearsal, triton_jit  # noqa: F401
 
         triton_jit.prepare()
@@ -120,7 +119,6 @@ class HelionAdapter(TorchAdapter):
     def _bind(self, build: Build, device: str) -> Any:
         """Traces the kernel for these args. Variants that differ only in their config share the trace."""
         import helion
-
         from kassay_adapter.tensors import blank_args
 
         kernel = build.kernel

@@ -58,7 +58,6 @@ def _call_numpy(function: Function, inputs: Json, constants: Json) -> Any:
 
 def _call_torch(function: Function, inputs: Json, constants: Json) -> Any:
     import torch
-
     from kassay_adapter.widening import Float32IsFloat64
 
     torch.set_default_dtype(torch.float64)

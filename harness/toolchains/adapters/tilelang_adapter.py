@@ -61,7 +61,6 @@ class TileLangAdapter(TorchAdapter):
     def _instantiate(self, build: Build) -> Any:
         """The entry with its params: a kernel, or for an eager @tilelang.jit function, a program."""
         import tilelang
-
         from kassay_adapter.tilelang_jit import Deferred, PrimFunc
 
         params = build.kernel.params

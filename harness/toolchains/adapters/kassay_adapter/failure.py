@@ -110,6 +110,18 @@ def _compile_verdict(chain: list[BaseException], log: str) -> tuple[str, str]:
     return "compile-assert" if asserted else "compile-error", _SYMBOL.sub("n", _headline(root))
 
 
+def cause_is_on_stderr(error: BaseException) -> bool:
+    """Whether the exception only says that something failed, and the compiler printed why."""
+    return bool(re.search(r"PassManager::run failed|Compilation Failed!", str(_causes(error)[-1])))
+
+
+def unmarked(error: BaseException) -> BaseException:
+    """The exception as the compiler raised it."""
+    while isinstance(error, _CompilerRaised) and error.__cause__:
+        error = error.__cause__
+    return error
+
+
 def diagnose(error: BaseException, log: str, otherwise: str, compiler_frames: str = "") -> Failure:
     """The failure that `error` stands for.
 

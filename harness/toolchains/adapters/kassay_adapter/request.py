@@ -109,8 +109,8 @@ class Build:
 
     def keep(self, name: str, text: str) -> None:
         """Saves generated code, under a numbered name if a program of several kernels repeats one."""
-        if (self.out / name).exists():
-            if name in self.code and (self.out / name).read_text(encoding="utf-8") == text:
+        if name in self.code:
+            if (self.out / name).read_text(encoding="utf-8") == text:
                 return
             name = f"{len(self.code)}.{name}"
         (self.out / name).write_text(text, encoding="utf-8")

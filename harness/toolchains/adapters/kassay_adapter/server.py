@@ -4,20 +4,19 @@ import gc
 import json
 import os
 import socket
-import stat
 import sys
 import traceback
 from pathlib import Path
 
 from . import sources
 from .dtypes import Dtype
-from .failure import Failure, diagnose
+from .failure import Failure, cause_is_on_stderr, diagnose, unmarked
 from .image import Image
 from .request import Arg, Build, Json, Kernel
 
 PROTOCOL = 1
 _SOCKET = 3
-_MOST_LOG_BYTES = 1 << 20
+_RELOAD = "KASSAY_ADAPTER_RELOAD"
 
 
 class Adapter:
@@ -49,24 +48,6 @@ class Adapter:
         raise Failure("error", "this adapter computes no references")
 
 
-class _Log:
-    """Reads back standard error from now on. Redirecting it would lose the last words of a compiler that aborts."""
-
-    def __init__(self) -> None:
-        status = os.fstat(2)
-        self._start = status.st_size if stat.S_ISREG(status.st_mode) else None
-
-    def text(self) -> str:
-        if self._start is None:
-            return ""
-        try:
-            with open("/proc/self/fd/2", "rb") as log:
-                log.seek(self._start)
-                return log.read(_MOST_LOG_BYTES).decode(errors="replace")
-        except OSError:
-            return ""
-
-
 class Session:
     """The state of one worker: its adapter, and the variant that it compiled last."""
 
@@ -74,23 +55,32 @@ class Session:
         self._adapter = adapter
         self._build: Build | None = None
         self._launchable = False
+        self.mode = ""
+        self.damaged = False  # it lived through an abort
 
     def answer(self, request: Json) -> Json:
         op = request.get("op")
-        log = _Log()
         try:
             reply = {"status": "ok", **self._dispatch(request)}
         except (Exception, SystemExit) as error:
             otherwise = "crash" if op in ("launch", "time") else "error"
-            failure = diagnose(error, log.text(), otherwise, self._adapter.compiler_frames)
+            log = self._stderr_of(request) if cause_is_on_stderr(error) else ""
+            failure = diagnose(error, log, otherwise, self._adapter.compiler_frames)
             if failure is not error or error.__cause__:
-                traceback.print_exc()
+                traceback.print_exception(unmarked(error))
             reply = {"status": failure.status, "message": failure.message}
         if self._build and op in ("compile", "launch"):
             reply["code"], self._build.code = self._build.code, []
         if op in ("compile", "reference"):
             reply["depends"] = sorted({*reply.get("depends", []), *sources.files_read()})
         return reply
+
+    def _stderr_of(self, request: Json) -> str:
+        from . import stderr
+
+        assertion = stderr.failed_assertion()
+        self.damaged = bool(assertion)
+        return assertion or stderr.printed_by(lambda: self._dispatch(request))
 
     def _dispatch(self, request: Json) -> Json:
         match request.get("op"):
@@ -114,6 +104,7 @@ class Session:
     def _load(self, mode: str) -> Json:
         # What an import makes lives for good, so looking for garbage in it is wasted time, now and later.
         gc.disable()
+        self.mode = mode
         try:
             self._adapter.load(mode)
         finally:
@@ -138,13 +129,23 @@ class Session:
         return self._build
 
 
+def _start_afresh(mode: str) -> None:
+    """Becomes a new worker, on the same socket and already loaded."""
+    os.set_inheritable(_SOCKET, True)
+    os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], {**os.environ, _RELOAD: mode})
+
+
 def serve(adapter: Adapter) -> None:
     """Answers requests until kassay closes the socket."""
     os.set_inheritable(_SOCKET, False)  # a compiler's child must not keep a dead worker's socket open
     session = Session(adapter)
+    if mode := os.environ.pop(_RELOAD, None):
+        session.answer({"op": "load", "mode": mode})
     with socket.socket(fileno=_SOCKET) as connection, connection.makefile("rb") as requests:
         for line in requests:
             reply = session.answer(json.loads(line))
             sys.stdout.flush()
             sys.stderr.flush()
             connection.sendall(json.dumps(reply, allow_nan=False).encode() + b"\n")
+            if session.damaged:
+                _start_afresh(session.mode)

@@ -16,7 +16,7 @@ from .request import Build, Json, Kernel
 from .tilelang_signature import blank_outputs, tir
 
 PrimFunc = tir.PrimFunc
-DEVICE_FLAGS = "tl.device_compile_flags"
+_DEVICE_FLAGS = "tl.device_compile_flags"
 _SUFFIXES = {"cuda": "cu", "cpu": "cpp", "rocm": "hip", "metal": "metal", "ascend": "asc"}
 
 
@@ -88,11 +88,13 @@ class Compiler:
     def flags(self, kernel: Deferred) -> list[str]:
         return [*map(str, _as_list(kernel.settings.get("compile_flags"))), *self.build.kernel.flags]
 
-    def lower(self, kernel: Deferred) -> Any:
-        """Generates the device source, but does not compile that."""
+    def lower(self, kernel: Deferred, compile_device: bool = False) -> Any:
+        """Generates the device source, and leaves the host side as IR."""
         configs = self.pass_configs(kernel)
+        if flags := self.flags(kernel):
+            configs[_DEVICE_FLAGS] = [*_as_list(configs.get(_DEVICE_FLAGS)), *flags]
         with self._judged(kernel), tvm.transform.PassContext(opt_level=3, config=configs), self.target:
-            artifact = tilelang.lower(kernel.func, target=self.target)
+            artifact = tilelang.lower(kernel.func, target=self.target, enable_device_compile=compile_device)
         self._accept(artifact)
         return artifact
 

@@ -1,26 +1,30 @@
 """Builds a TileLang kernel into a shared library that needs neither TileLang nor Python."""
 
 import re
-import shlex
 import subprocess
 from pathlib import Path
 from typing import Any
 
-from tilelang import env, tvm
+from tilelang import tvm
 from tilelang.contrib import nvcc
 from tilelang.jit.adapter.wrapper import TLWrapper
 
 from . import installed
 from .dtypes import DTYPES
+from .patching import replaced
 from .plans import NoPlan, constant
-from .request import Json
-from .tilelang_jit import DEVICE_FLAGS, Compiler, Deferred
+from .request import Build, Json
+from .tilelang_jit import Compiler, Deferred
 from .tilelang_signature import Binding, tir
 
 _LIBRARY = "kernel.so"
 _C_TYPES = {"int": "i32", "float": "f32", "double": "f64"}
 _C_TYPES |= {f"{dtype.name}_t": name for name, dtype in DTYPES.items() if "int" in dtype.name}
-_SMALL = ["-Xfatbin=-compress-all", "-Xlinker=-s,--gc-sections,--as-needed,--exclude-libs=ALL"]
+_CUBIN = "kernel.cubin"
+_RUNTIME = Path(__file__).with_name("tilelang_launcher.h")
+# One process loads many of these libraries, so each binds to its own symbols.
+_FLAGS = ["-std=c++20", "-O1", "-shared", "-fPIC", "-fno-exceptions", "-s"]
+_FLAGS += ["-Werror=pointer-arith", "-Wno-narrowing", "-Wl,-Bsymbolic,--as-needed,--no-undefined"]
 
 
 def _require_only_launches(func: Any) -> None:
@@ -75,51 +79,69 @@ def _parameters(source: str, binding: Binding) -> list[Json]:
     return params
 
 
-def _device_flags(compiler: Compiler, kernel: Deferred) -> list[str]:
-    """Those that TileLang's default runtime gives nvcc, so that both ways get the same machine code."""
-    configs = compiler.pass_configs(kernel)
-    if str(configs.get("tl.cuda_compiler", "nvcc")) != "nvcc" or kernel.settings.get("execution_backend") in (
-        "nvrtc",
-        "cutedsl",
-    ):
-        raise NoPlan("it is not compiled by nvcc")
-    flags = ["-O3", "-lineinfo", "-std=c++20", f"-I{env.TILELANG_TEMPLATE_PATH}", f"-I{env.CUTLASS_INCLUDE_DIR}"]
-    configured = configs.get(DEVICE_FLAGS) or []
-    for flag in (*([configured] if isinstance(configured, str) else configured), *compiler.flags(kernel)):
-        flags += shlex.split(str(flag))
-    if configs.get("tl.enable_fast_math"):
-        flags.append("--use_fast_math")
-    if (level := configs.get("tl.ptxas_register_usage_level")) is not None:
-        flags.append(f"--ptxas-options=--register-usage-level={int(level)}")
-    return flags
+def _untyped(declarations: str) -> str:
+    """Pointers lose their element types, which only TileLang's headers define."""
+    return re.sub(r"(?:const )?(?:signed |unsigned )?[\w:]+\s*\* __restrict__", "void*", declarations)
 
 
-def _link(compiler: Compiler, source: str, flags: list[str]) -> None:
-    out = compiler.build.out
-    compiler.build.keep("launcher.cu", source)
-    tool = Path(nvcc.get_nvcc_compiler())
-    arch = str(compiler.target.attrs["arch"]).removeprefix("sm_")
-    toolkit = tool.resolve().parent.parent
-    libraries = [f"-L{folder}" for folder in installed.existing(toolkit / "lib64/stubs", toolkit / "lib")]
-    command = [str(tool), f"-ccbin={installed.cxx_compiler()}", f"-gencode=arch=compute_{arch},code=sm_{arch}", "-w"]
-    command += [*flags, "--shared", "-Xcompiler=-fPIC", "-cudart=static", *_SMALL, str(out / "launcher.cu")]
-    command += [*libraries, "-lcuda", "-o", str(out / _LIBRARY)]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+def _host_source(device_source: str, wrapped: str) -> str:
+    """TLWrapper's text, with each kernel's definition replaced by a handle into the cubin."""
+    if not wrapped.startswith(device_source):
+        raise NoPlan("TileLang's C launcher changes the kernel's source")
+    if "cudaGridDependencySynchronize" in device_source:
+        raise NoPlan("it needs a programmatic dependent launch")
+    kernels = re.findall(r'extern "C" __global__ void (\w+)\((.*?)\);', device_source)
+    lines = [f'#include "{_RUNTIME.name}"']
+    for name, parameters in kernels:
+        signature = _untyped(parameters).replace("__grid_constant__ ", "")
+        lines.append(f'static kassay::Kernel<void({signature})> {name}{{"{name}"}};')
+    lines.append(f'asm(".pushsection .rodata; .balign 64; kassay_cubin: .incbin \\"{_CUBIN}\\"; .popsection");')
+    launcher = re.sub(r"#include <(cutlass|tl_templates)/.*", "", wrapped.removeprefix(device_source))
+    return "\n".join([*lines, _untyped(launcher)])
+
+
+def _link(build: Build, source: str, cubin: bytes) -> None:
+    build.keep("launcher.cpp", source)
+    (build.out / _CUBIN).write_bytes(cubin)
+    toolkit = Path(nvcc.get_nvcc_compiler()).resolve().parent.parent
+    stubs = installed.existing(toolkit / "lib64/stubs", toolkit / "lib/stubs")
+    command = [str(installed.cxx_compiler()), *_FLAGS, f"-I{_RUNTIME.parent}", f"-I{toolkit / 'include'}"]
+    command += ["launcher.cpp", *(f"-L{folder}" for folder in stubs), "-lcuda", "-o", _LIBRARY]
+    done = subprocess.run(command, cwd=build.out, capture_output=True, text=True, check=False)
+    (build.out / _CUBIN).unlink()
     if done.returncode != 0:
-        print(done.stdout)
-        cause = next((line for line in done.stdout.splitlines() if "error" in line or "cannot" in line), "")
-        raise NoPlan(f"nvcc cannot build its C launcher: {cause}")
+        print(done.stderr)
+        cause = re.search(r"(?:error: |cannot ).*", done.stderr)
+        raise NoPlan(f"its C launcher cannot be built: {cause.group(0) if cause else 'see the log'}")
+
+
+def _lower_to_cubin(compiler: Compiler, kernel: Deferred) -> tuple[Any, bytes]:
+    """Lets TileLang call nvcc as its default runtime would, and keeps what that returns."""
+    binaries = []
+    compile_cuda = nvcc.compile_cuda
+
+    def compile_and_keep(*args: Any, **named: Any) -> Any:
+        binaries.append(compile_cuda(*args, **named))
+        return binaries[-1]
+
+    with replaced(nvcc, "compile_cuda", compile_and_keep):
+        artifact = compiler.lower(kernel, compile_device=True)
+    if len(binaries) != 1:
+        raise NoPlan("it is not compiled by one call of nvcc")
+    return artifact, bytes(binaries[0])
 
 
 def plan(compiler: Compiler, kernel: Deferred, binding: Binding) -> Json:
     if compiler.build.kernel.target != "cuda":
         raise NoPlan(f"only CUDA kernels are replayed, and this one is for {compiler.build.kernel.target}")
+    if kernel.settings.get("execution_backend") not in (None, "auto", "tvm_ffi", "cython"):
+        raise NoPlan(f"it asks for the {kernel.settings['execution_backend']} runtime")
     if binding.unchecked:
         raise NoPlan(f"only TileLang's runtime can check `{binding.unchecked[0]}`")
-    flags = _device_flags(compiler, kernel)
     _require_only_launches(kernel.func)
-    source = _wrap(compiler, kernel, compiler.lower(kernel))
-    params = _parameters(source, binding)
-    _link(compiler, source, flags)
+    artifact, cubin = _lower_to_cubin(compiler, kernel)
+    wrapped = _wrap(compiler, kernel, artifact)
+    params = _parameters(wrapped, binding)
+    _link(compiler.build, _host_source(artifact.kernel_source, wrapped), cubin)
     functions = {"entry": "call", "returns": "int", "init": "init", "last_error": "get_last_error"}
     return {"kind": "library", "device": "cuda", "file": _LIBRARY, **functions, "params": params}
