@@ -1,0 +1,33 @@
+# TileOPs issue 1853 in its setting: the state update of this backward pass is the product in narrow_b.yaml.
+# With 64 steps there is one chunk, so the updated state is never read and no fault in it can show.
+version: 1
+name: gla_backward
+kernel:
+  toolchain: tilelang
+  source: ../../kernels/tilelang/gla_backward.py
+  entry: gla_backward
+  params: {batch: batch, steps: steps, heads: heads, dim_k: dim_k, dim_v: dim_v, scale: scale, dtype: dtype, threads: threads}
+axes:
+  threads: [128, 256]
+  dtype: [f16, bf16]
+  steps: [64, 256]
+  size: [{batch: 2, heads: 2, dim_k: 64, dim_v: 64, scale: 0.125}]
+args:                          # within these limits no gradient overflows f16
+  - {name: q, dtype: dtype, shape: [batch, steps, heads, dim_k], min: -2, max: 2}
+  - {name: k, dtype: dtype, shape: [batch, steps, heads, dim_k], min: -2, max: 2}
+  - {name: v, dtype: dtype, shape: [batch, steps, heads, dim_v], min: -2, max: 2}
+  - {name: g, dtype: f32, shape: [batch, steps, heads, dim_k], min: -1, max: 0}
+  - {name: d_out, dtype: dtype, shape: [batch, steps, heads, dim_v], min: -2, max: 2}
+  - {name: dq, dtype: dtype, shape: [batch, steps, heads, dim_k], role: out}
+  - {name: dk, dtype: dtype, shape: [batch, steps, heads, dim_k], role: out}
+  - {name: dv, dtype: dtype, shape: [batch, steps, heads, dim_v], role: out}
+  - {name: dg, dtype: f32, shape: [batch, steps, heads, dim_k], role: out}
+  - {name: decay, dtype: f32, shape: [batch, steps, heads, dim_k], role: scratch}
+  - {name: states, dtype: f32, shape: [batch, steps // 64, heads, dim_k, dim_v], role: scratch}
+  - {name: dstates, dtype: f32, shape: [batch, steps // 64, heads, dim_k, dim_v], role: scratch}
+precision: {intermediate: dtype}
+reference:
+  dq: gla_dq(q, k, v, g, d_out, scale=scale, chunk=64)
+  dk: gla_dk(q, k, v, g, d_out, scale=scale, chunk=64)
+  dv: gla_dv(q, k, v, g, d_out, scale=scale, chunk=64)
+  dg: gla_dg(q, k, v, g, d_out, scale=scale, chunk=64)

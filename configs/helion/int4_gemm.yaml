@@ -1,0 +1,23 @@
+# bf16 times packed int4, over block sizes and ragged sizes.
+version: 1
+name: helion_int4_gemm
+kernel:
+  toolchain: helion
+  source: ../../kernels/helion/int4_gemm.py
+  entry: sliced_by_length
+  params: {block_sizes: [block_n, block_k, block_m]}
+axes:
+  size:
+    - {m: 128, n: 128, k: 256}
+    - {m: 64, n: 72, k: 136}
+    - {m: 19, n: 21, k: 522}
+  block:
+    - {block_m: 16, block_n: 16, block_k: 32}
+    - {block_m: 64, block_n: 32, block_k: 64}
+    - {block_m: 32, block_n: 64, block_k: 128}
+args:
+  - {name: a, dtype: bf16, shape: [m, k]}
+  - {name: packed, dtype: i8, shape: [k // 2, n]}
+  - {name: c, dtype: f32, shape: [m, n], role: out, returned: 0}
+reference:
+  c: matmul(a, unpack_int4(packed, axis=0))

@@ -1,0 +1,38 @@
+import tilelang.language as T
+
+THREADS = 128
+
+
+def to_bfloat16(source):
+    @T.prim_func
+    def main(x: T.Tensor((THREADS,), source), y: T.Tensor((THREADS,), "bfloat16")):
+        with T.Kernel(1, threads=THREADS):
+            for i in T.Parallel(THREADS):
+                y[i] = T.cast(x[i], "bfloat16")
+
+    return main
+
+
+def clamp(by_comparing):
+    @T.prim_func
+    def main(x: T.Tensor((THREADS,), "float32"), y: T.Tensor((THREADS,), "float32")):
+        with T.Kernel(1, threads=THREADS):
+            for i in T.Parallel(THREADS):
+                if by_comparing:
+                    y[i] = T.if_then_else(x[i] < -1.0, -1.0, T.if_then_else(x[i] > 1.0, 1.0, x[i]))
+                else:
+                    y[i] = T.clamp(x[i], -1.0, 1.0)
+
+    return main
+
+
+def negate(bitwise):
+    """The result is widened, so that a truth value other than 0 or 1 cannot hide."""
+
+    @T.prim_func
+    def main(x: T.Tensor((THREADS,), "bool"), y: T.Tensor((THREADS,), "int32")):
+        with T.Kernel(1, threads=THREADS):
+            for i in T.Parallel(THREADS):
+                y[i] = T.if_then_else(T.bitwise_not(x[i]) if bitwise else T.Not(x[i]), 1, 0)
+
+    return main

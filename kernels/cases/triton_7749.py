@@ -1,0 +1,8 @@
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def quotients(out, base):
+    i = tl.arange(0, 128)
+    tl.store(out + i, (base + i) // 32)

@@ -1,0 +1,20 @@
+"""C = A B, with a pipelined loop over K."""
+
+import tilelang.language as T
+
+
+def gemm(m, n, k, tile_m, tile_n, tile_k, threads, stages, dtype, out_dtype, policy="Square"):
+    @T.prim_func
+    def main(a: T.Tensor((m, k), dtype), b: T.Tensor((k, n), dtype), c: T.Tensor((m, n), out_dtype)):
+        with T.Kernel(T.ceildiv(m, tile_m), T.ceildiv(n, tile_n), threads=threads) as (row, column):
+            left = T.alloc_shared((tile_m, tile_k), dtype)
+            right = T.alloc_shared((tile_k, tile_n), dtype)
+            total = T.alloc_fragment((tile_m, tile_n), "float32")
+            T.clear(total)
+            for step in T.Pipelined(T.ceildiv(k, tile_k), num_stages=stages):
+                T.copy(a[row * tile_m, step * tile_k], left)
+                T.copy(b[step * tile_k, column * tile_n], right)
+                T.gemm(left, right, total, policy=getattr(T.GemmWarpPolicy, policy))
+            T.copy(total, c[row * tile_m, column * tile_n])
+
+    return main
