@@ -16,7 +16,7 @@ _COMPILE_ONLY_TARGETS = {
 
 
 class TileLangAdapter(TorchAdapter):
-    compiler_frames = r"tilelang/(language|engine)/|tilelang/jit/__init__\.py:get_tir$"
+    compiler_frames = r"tilelang/(language|engine)/|tilelang/jit/__init__\.py:get_tir$|tvm/runtime/executable\.py:jit$"
 
     def hello(self) -> Json:
         folder = installed.required_folder("tilelang")

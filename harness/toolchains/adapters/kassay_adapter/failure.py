@@ -51,7 +51,7 @@ _TOOL_FAILED = re.compile(r"PassManager::run failed|Compilation error:|Compilati
 _DIAGNOSTIC = re.compile(r"(?:^|[:;] |ptxas )(?:fatal )?(?:error|fatal)\s*: (.+)", re.MULTILINE)
 _ENVIRONMENT = ("ImportError", "OSError", "MemoryError", "OutOfMemoryError")
 _ASSERTIONS = ("AssertionError", "CompileTimeAssertionFailure")
-_SYMBOL = re.compile(r"\b[su]\d+\b(?<![su]8)(?<![su]16)(?<![su]32)(?<![su]64)")
+_SYMBOL = re.compile(r"\b[su]\d+\b")  # torch's symbolic sizes, numbered anew for each kernel
 
 
 def _is_a(error: BaseException, *names: str) -> bool:
@@ -105,9 +105,10 @@ def _compile_verdict(chain: list[BaseException], log: str) -> tuple[str, str]:
         return "compile-assert" if internal else "compile-error", f"error: {diagnostic.group(1)}"
     # TVM raises InternalError for plain refusals too; only a failed ICHECK is an assertion.
     checked = _is_a(root, "InternalError", "TVMError") and "Check failed" in str(root)
-    unforeseen = any(_is_a(error, "InternalError") and type(error).__module__.startswith("helion") for error in chain)
-    asserted = checked or unforeseen or _is_a(root, *_ASSERTIONS)
-    return "compile-assert" if asserted else "compile-error", _SYMBOL.sub("n", _headline(root))
+    helions = [error for error in chain if type(error).__module__.startswith("helion")]
+    asserted = checked or _is_a(root, *_ASSERTIONS) or any(_is_a(error, "InternalError") for error in helions)
+    headline = _SYMBOL.sub("n", _headline(root)) if helions else _headline(root)
+    return "compile-assert" if asserted else "compile-error", headline
 
 
 def cause_is_on_stderr(error: BaseException) -> bool:

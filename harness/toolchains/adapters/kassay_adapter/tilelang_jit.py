@@ -113,6 +113,8 @@ class Compiler:
         with self._judged(kernel):
             compiled = self._compile(func=kernel.func, **{**kernel.settings, **ours, "target": self.target})
             self._accept(compiled.artifact)
+            if self.build.mode != "run" and compiled.artifact.rt_mod is not None:
+                tvm.runtime.Executable(compiled.artifact.rt_mod).jit()  # the host code, which a launch would build
         return compiled
 
     def _accept(self, artifact: Any) -> None:
