@@ -105,12 +105,8 @@ Digest make_digest(std::span<const RunResults> runs) {
     }
     std::ranges::move(trend_items(run), std::back_inserter(digest.items));
     const std::string prefix = run.series.empty() ? "" : run.series + ": ";
-    for (const auto& gap : run.gaps) {
+    for (const auto& gap : gaps_of(run)) {
       digest.gaps.push_back(prefix + gap);
-    }
-    if (run.gaps.empty() && !run.variants.empty() &&
-        count_verdicts(run)[Verdict::kUnsupported] == std::ssize(run.variants)) {
-      digest.gaps.push_back(prefix + "nothing ran: every variant is unsupported");
     }
     for (const auto& notice : run.notices) {
       digest.notices.push_back(prefix + notice);
@@ -119,6 +115,14 @@ Digest make_digest(std::span<const RunResults> runs) {
   std::ranges::stable_sort(digest.items, {}, &DigestItem::topic);
   digest.headline = headline_of(digest);
   return digest;
+}
+
+std::vector<std::string> gaps_of(const RunResults& run) {
+  std::vector<std::string> gaps = run.gaps;
+  if (!run.variants.empty() && count_verdicts(run)[Verdict::kUnsupported] == std::ssize(run.variants)) {
+    gaps.emplace_back("nothing ran: every variant is unsupported");
+  }
+  return gaps;
 }
 
 std::string describe_run(const RunResults& run) {

@@ -47,6 +47,8 @@ struct Digest {
 Digest make_digest(std::span<const RunResults> runs);
 // The items of the topics that only a comparison gives: lost, fixed, flaky and creeping.
 std::vector<DigestItem> trend_items(const RunResults& run);
+// Its own, and that nothing ran if every variant is unsupported.
+std::vector<std::string> gaps_of(const RunResults& run);
 // "trunk at 1a2b3c4d5e: 96 variants in 3.2 s on cpu with g++ 12.2.0, seed 0, started 2026-01-31T02:00:00Z"
 std::string describe_run(const RunResults& run);
 // "gemm", or "trunk/gemm" in a series.

@@ -101,7 +101,7 @@ void add_junit_variants(const RunResults& run, JunitDocument& document) {
 void add_junit_shortfalls(const RunResults& run, JunitDocument& document) {
   const std::string suite = qualified_suite(run, "kassay");
   int number = 0;
-  for (const auto& gap : run.gaps) {
+  for (const auto& gap : gaps_of(run)) {
     document.add(suite, fmt::format("gap {}", ++number), {"error", "gap", gap, abridged(gap, kJunitTextBytes)});
   }
   if (!run.lost.empty()) {

@@ -12,7 +12,6 @@ namespace kassay {
 namespace {
 
 constexpr int kApplicationId = 0x6b617379;  // "kasy"
-constexpr std::uintmax_t kSmallestPage = 512;
 
 // Entry N takes a file from schema N to schema N + 1. Add entries; never edit one that has been released.
 // The journal stays SQLite's default: write-ahead logging fails on network file systems and leaves side files.
@@ -47,7 +46,7 @@ CREATE TABLE investigations (key TEXT PRIMARY KEY, json TEXT NOT NULL);
 )sql"};
 
 // 0 for an empty file.
-std::size_t checked_schema(const Database& database) {
+std::size_t checked_schema(const Database& database, const fs::path& file) {
   const std::string owner = database.ask("PRAGMA application_id");
   const int schema = std::stoi(database.ask("PRAGMA user_version"));
   if (schema > std::ssize(kMigrations)) {
@@ -57,6 +56,10 @@ std::size_t checked_schema(const Database& database) {
   const bool empty = owner == "0" && schema == 0 && database.ask("SELECT count(*) FROM sqlite_master") == "0";
   if (!empty && (owner != std::to_string(kApplicationId) || schema < 1)) {
     throw std::runtime_error("it is a database, but not a kassay history");
+  }
+  // SQLite takes a file of one byte for an empty one, and pads a last page that was cut short.
+  if (fs::file_size(file) % std::stoul(database.ask("PRAGMA page_size")) != 0) {
+    throw std::runtime_error("it is damaged: it ends in the middle of a page");
   }
   const std::string health = database.ask("PRAGMA quick_check(1)");
   if (health != "ok") {
@@ -69,14 +72,10 @@ std::size_t checked_schema(const Database& database) {
 
 Database open_history_database(const fs::path& file) {
   try {
-    // SQLite takes a file of one byte for an empty one, and pads a last page that was cut short.
-    if (fs::exists(file) && fs::file_size(file) % kSmallestPage != 0) {
-      throw std::runtime_error("it is damaged, or not a database");
-    }
     fs::create_directories(fs::absolute(file).parent_path());
     Database database(file);
     database.in_transaction([&] {
-      for (auto schema = checked_schema(database); schema < kMigrations.size(); ++schema) {
+      for (auto schema = checked_schema(database, file); schema < kMigrations.size(); ++schema) {
         database.execute(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {}", kMigrations.at(schema),
                                      kApplicationId, schema + 1));
       }

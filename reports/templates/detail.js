@@ -3,7 +3,10 @@ function duration(seconds) {
   return `${+(seconds * scale).toPrecision(3)} ${unit}`;
 }
 
-const shareOfBound = (ratio) => (Number.isFinite(+ratio) ? `${grouped(+(100 * ratio).toPrecision(3))}%` : "∞");
+function shareOfBound(ratio) {
+  if (!Number.isFinite(+ratio)) return "∞";
+  return ratio > 1 ? `${ratio < 1e9 ? grouped(+ratio) : ratio} ×` : `${+(100 * ratio).toPrecision(3)}%`;
+}
 
 // The part of the output from cell `first` to cell `last`, of `cells` over `extent`.
 function span(first, last, cells, extent) {
