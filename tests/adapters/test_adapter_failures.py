@@ -8,7 +8,7 @@ class InternalError(RuntimeError):
 
 
 def verdict(error, log=""):
-    with pytest.raises(Exception) as raised, compiling():  # noqa: B017
+    with pytest.raises(Exception) as raised, compiling():
         raise error
     failure = diagnose(raised.value, log, "error")
     return failure.status, failure.message
