@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "harness/bisect/history.h"
+#include "harness/results/results.h"
+
+namespace kassay {
+
+enum class Purpose {
+  kEnd,
+  kStep,  // The only one for which a verdict may be reused.
+  kRace,
+  kConfirm,
+};
+
+struct Question {
+  RevisionId revision;
+  std::vector<std::size_t> variants;
+  Purpose purpose = Purpose::kStep;
+  int launches = 1;
+  int steps_left = 0;  // A guess, for progress; 0 where there is none.
+};
+
+// One result for each variant asked about; `error` where the revision cannot be built. Nothing stops the search.
+using Probe = std::function<std::optional<std::vector<VariantResult>>(const Question&)>;
+
+}  // namespace kassay

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "harness/bisect/evidence.h"
+#include "harness/bisect/search_options.h"
+#include "harness/bisect/tracer.h"
+
+namespace kassay {
+
+struct SearchResult {
+  RevisionId base;   // The old end, or its merge base with the new end.
+  RevisionId start;  // That, or the revision that looking back reached.
+  std::size_t line_size = 0;
+  std::vector<Change> changes;    // Oldest first.
+  std::vector<RevisionId> tried;  // Oldest first.
+};
+
+// Finds where each variant's state changes between two revisions, which must share an ancestor. It reaches the world
+// only through `history` and the probe in `evidence`, which afterwards holds the readings.
+SearchResult search_history(History& history, Evidence& evidence, std::size_t variants, const RevisionId& old_end,
+                            const RevisionId& new_end, const SearchOptions& options);
+
+}  // namespace kassay
