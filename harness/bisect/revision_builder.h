@@ -61,5 +61,7 @@ class RevisionBuilder {
 
 // Whether --compiler or --env holds `placeholder`, such as "{src}".
 bool mentions(const RunSettings& settings, std::string_view placeholder);
+// Throws UsageError if every revision would get the same compiler.
+void require_placeholder(const RunSettings& settings);
 
 }  // namespace kassay

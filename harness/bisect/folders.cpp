@@ -1,0 +1,87 @@
+#include "harness/bisect/folders.h"
+
+#include <fstream>
+
+#include "harness/support/interrupt.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+fs::recursive_directory_iterator everything_under(const fs::path& folder) {
+  std::error_code missing;
+  return {folder, fs::directory_options::skip_permission_denied, missing};
+}
+
+bool file_holds(const fs::path& file, const std::string& text) {
+  constexpr std::size_t kBlock = 1U << 16U;
+  std::ifstream stream(file, std::ios::binary);
+  std::string window;
+  while (stream) {
+    window.erase(0, window.size() - std::min(window.size(), text.size()));
+    const auto kept = window.size();
+    window.resize(kept + kBlock);
+    window.resize(kept + stream.read(window.data() + kept, kBlock).gcount());
+    if (contains(window, text)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::uint64_t bytes_under(const fs::path& folder) {
+  std::uint64_t bytes = 0;
+  for (const auto& entry : everything_under(folder)) {
+    std::error_code vanished;
+    const auto size = !entry.is_symlink() && entry.is_regular_file() ? entry.file_size(vanished) : 0;
+    bytes += vanished ? 0 : size;
+  }
+  return bytes;
+}
+
+void remove_folder(const fs::path& folder) {
+  std::error_code refused;
+  fs::remove_all(folder, refused);
+  if (!refused) {
+    return;
+  }
+  fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add);
+  for (const auto& entry : everything_under(folder)) {
+    if (!entry.is_symlink() && entry.is_directory()) {
+      fs::permissions(entry, fs::perms::owner_all, fs::perm_options::add);
+    }
+  }
+  fs::remove_all(folder);
+}
+
+void copy_folder(const fs::path& from, const fs::path& to) {
+  fs::create_directories(to);
+  for (const auto& entry : everything_under(from)) {
+    throw_if_interrupted();
+    const fs::path copy = to / entry.path().lexically_relative(from);
+    if (entry.is_symlink()) {
+      fs::copy_symlink(entry, copy);
+    } else if (entry.is_directory()) {
+      fs::create_directory(copy);
+    } else if (entry.is_regular_file()) {
+      fs::copy_file(entry, copy);
+      fs::last_write_time(copy, entry.last_write_time());
+    }
+  }
+}
+
+bool refers_to(const fs::path& folder, const fs::path& target) {
+  for (const auto& entry : everything_under(folder)) {
+    throw_if_interrupted();
+    std::error_code broken;
+    if (entry.is_symlink() ? contains(fs::weakly_canonical(entry, broken).string(), target.string())
+                           : entry.is_regular_file() && file_holds(entry, target)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace kassay

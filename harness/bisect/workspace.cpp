@@ -1,0 +1,66 @@
+#include "harness/bisect/workspace.h"
+
+#include <nlohmann/json.hpp>
+
+#include "harness/bisect/folders.h"
+
+namespace kassay {
+namespace {
+
+constexpr int kManifestVersion = 1;
+
+// Not Json, whose ordered objects take quadratic time on the files of a large tree.
+using ManifestJson = nlohmann::json;
+
+std::optional<Manifest> read_manifest(const fs::path& file) {
+  try {
+    const auto json = ManifestJson::parse(read_file_if_present(file).value_or(""));
+    return json.at("version") == kManifestVersion ? std::optional(json.at("files").get<Manifest>()) : std::nullopt;
+  } catch (const ManifestJson::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<Workspace> Workspace::try_take(const BuildCache& cache, const std::string& name) {
+  auto lock = FileLock::try_for(cache.write_lock_file(name));
+  return lock ? std::optional(Workspace(cache.lease(name), std::move(*lock))) : std::nullopt;
+}
+
+void Workspace::begin_build(const std::vector<SourceFile>& files, bool clean) {
+  const fs::path parked = lease_.folder / "parked";
+  const auto previous = clean ? std::nullopt : read_manifest(lease_.folder / "manifest.json");
+  fs::remove(lease_.folder / "manifest.json");
+  if (!previous) {
+    remove_folder(lease_.folder);
+  }
+  if (fs::is_symlink(source())) {
+    fs::remove(source());
+  }
+  if (fs::exists(parked)) {
+    fs::rename(parked, source());
+  }
+  manifest_ = export_files(files, source(), previous.value_or(Manifest()));
+}
+
+void Workspace::end_build() {
+  try {
+    write_file(lease_.folder / "manifest.json",
+               ManifestJson{{"version", kManifestVersion}, {"files", manifest_}}.dump());
+  } catch (const ManifestJson::type_error&) {  // NOLINT(bugprone-empty-catch)
+    // A file's name is not UTF-8. With no manifest, the next build starts afresh.
+  }
+  BuildCache::record_size(lease_);
+}
+
+void Workspace::stand_in(const fs::path& copy) {
+  fs::create_directories(lease_.folder);
+  if (fs::is_directory(fs::symlink_status(source()))) {
+    fs::rename(source(), lease_.folder / "parked");
+  }
+  fs::remove(source());
+  fs::create_directory_symlink(copy, source());
+}
+
+}  // namespace kassay
