@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <map>
 
+#include "harness/bisect/step.h"
 #include "harness/cli/commands.h"
 #include "harness/results/verdict.h"
 #include "harness/support/error.h"
@@ -61,6 +62,18 @@ int complain(const char* prefix, const std::exception& error, int status) {
   return status;
 }
 
+int status_of(int count, char** words) {
+  try {
+    return dispatch(count, words);
+  } catch (const Interrupted&) {
+    return kExitInterrupted;
+  } catch (const UsageError& error) {
+    return complain("", error, kExitUsage);
+  } catch (const std::exception& error) {
+    return complain("kassay: ", error, kExitUntold);
+  }
+}
+
 }  // namespace
 
 CommandRegistration::CommandRegistration(int position, const char* name, const char* summary,
@@ -72,13 +85,8 @@ CommandRegistration::CommandRegistration(int position, const char* name, const c
 
 int main(int count, char** words) {
   kassay::prepare_process();
-  try {
-    return kassay::dispatch(count, words);
-  } catch (const kassay::Interrupted&) {
-    return kassay::kExitInterrupted;
-  } catch (const kassay::UsageError& error) {
-    return kassay::complain("", error, kassay::kExitUsage);
-  } catch (const std::exception& error) {
-    return kassay::complain("kassay: ", error, kassay::kExitUntold);
-  }
+  const int status = kassay::status_of(count, words);
+  // `git bisect run` would take the usual statuses of a failure for "bad".
+  const bool failed = status == kassay::kExitUsage || status == kassay::kExitUntold;
+  return failed && count > 1 && std::string_view(words[1]) == "bisect-step" ? kassay::kStepAbort : status;
 }

@@ -1,0 +1,134 @@
+#include "harness/bisect/account.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+using ChangeGroup = std::vector<const Change*>;
+
+std::vector<ChangeGroup> group_changes(const FinishedSearch& search) {
+  std::vector<ChangeGroup> groups;
+  std::map<std::vector<std::string>, std::size_t> positions;
+  for (const auto& change : search.found.changes) {
+    std::vector<std::string> key = change.suspects;
+    for (const auto& revision : {change.before, change.after}) {
+      key.push_back(revision);
+      key.push_back(search.evidence.state_of(search.evidence.find(revision, change.variant)->result, change.variant));
+    }
+    const auto [position, is_new] = positions.try_emplace(key, groups.size());
+    if (is_new) {
+      groups.emplace_back();
+    }
+    groups[position->second].push_back(&change);
+  }
+  return groups;
+}
+
+std::vector<Revision> look_up_all(const FinishedSearch& search, const std::vector<RevisionId>& ids) {
+  std::vector<Revision> revisions;
+  std::ranges::transform(ids, std::back_inserter(revisions), search.lookup);
+  return revisions;
+}
+
+TransitionSide side_at(const FinishedSearch& search, const RevisionId& revision, const ChangeGroup& group) {
+  TransitionSide side{.revision = search.lookup(revision), .compilers = search.probe.facts_about(revision).compilers};
+  for (const Change* change : group) {
+    side.results.push_back(search.evidence.find(revision, change->variant)->result);
+  }
+  side.verdict = side.results.front().verdict;
+  side.signature = side.results.front().signature;
+  return side;
+}
+
+void weigh(const FinishedSearch& search, const ChangeGroup& group, Transition& transition) {
+  transition.confirmed = true;
+  for (const Change* change : group) {
+    for (const auto& revision : {change->before, change->after}) {
+      const Reading& reading = *search.evidence.find(revision, change->variant);
+      transition.confirmed &= reading.confirmed;
+      if (search.evidence.is_racy(change->variant) && reading.result.verdict == Verdict::kPass) {
+        // One variant that is sure to have changed here is enough to name the revision.
+        transition.confidence =
+            std::max(transition.confidence.value_or(0), search.evidence.confidence(revision, change->variant));
+      }
+    }
+  }
+}
+
+std::vector<std::string> notes_on(const Transition& transition, bool outside_paths) {
+  std::vector<std::string> notes;
+  if (transition.kind == TransitionKind::kExposed) {
+    notes.emplace_back("Not a regression: the older code was silently wrong, and the compiler now stops on it.");
+  } else if (transition.kind == TransitionKind::kMasked) {
+    notes.emplace_back("The compiler used to stop on this kernel, and now computes a wrong answer in silence.");
+  } else if (transition.before.verdict == Verdict::kCompiled) {
+    notes.emplace_back("The old side compiled but never ran, so it may have been wrong.");
+  } else if (transition.after.verdict == Verdict::kCompiled) {
+    notes.emplace_back("The new side compiles but never ran, so its results are unchecked.");
+  }
+  if (!transition.confirmed) {
+    notes.emplace_back("Not confirmed: the two sides could not both be measured again.");
+  }
+  if (outside_paths) {
+    notes.emplace_back("The culprit touches none of the paths given with --path.");
+  }
+  return notes;
+}
+
+}  // namespace
+
+std::vector<Transition> transitions_of(const FinishedSearch& search) {
+  std::vector<Transition> transitions;
+  for (const auto& group : group_changes(search)) {
+    const Change& first = *group.front();
+    Transition transition{.before = side_at(search, first.before, group),
+                          .after = side_at(search, first.after, group),
+                          .suspects = look_up_all(search, first.suspects),
+                          .via = look_up_all(search, first.via)};
+    transition.kind = classify_transition(transition.before.verdict, transition.after.verdict);
+    for (const Change* change : group) {
+      transition.variants.push_back(search.variants[change->variant].id);
+    }
+    weigh(search, group, transition);
+    transition.notes = notes_on(transition, !search.request.paths.empty() && transition.has_culprit() &&
+                                                !first.favoured && transition.after.revision.submodule.empty());
+    transitions.push_back(std::move(transition));
+  }
+  return transitions;
+}
+
+std::vector<TimelineEntry> timeline_of(const FinishedSearch& search) {
+  std::vector<TimelineEntry> timeline;
+  for (const auto& revision : search.found.tried) {
+    TimelineEntry entry{.revision = search.lookup(revision), .build_log = search.probe.facts_about(revision).build_log};
+    const auto& readings = search.evidence.readings().at(revision);
+    for (const auto& [variant, reading] : readings) {
+      const auto& result = reading.result;
+      entry.verdicts[search.variants[variant].id] = reading.unsteady
+                                                        ? TimelineVerdict{Verdict::kInconclusive}
+                                                        : TimelineVerdict{result.verdict, result.signature};
+    }
+    if (std::ranges::none_of(readings, [](const auto& reading) { return reading.second.testable; })) {
+      entry.untestable = why_untestable(readings.begin()->second);
+    }
+    timeline.push_back(std::move(entry));
+  }
+  return timeline;
+}
+
+std::string why_untestable(const Reading& reading) {
+  const auto& result = reading.result;
+  if (reading.unsteady || result.verdict == Verdict::kError) {
+    return first_line(result.detail);
+  }
+  return result.verdict == Verdict::kCompiled
+             ? "it compiled but could not be run; --compile-only accepts that"
+             : fmt::format("{}: {}", name_of(result.verdict), first_line(result.detail));
+}
+
+}  // namespace kassay

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "harness/bisect/search.h"
+#include "harness/bisect/sweep_probe.h"
+
+namespace kassay {
+
+// A search that has ended, with what it takes to put it into words.
+struct FinishedSearch {
+  const std::vector<Variant>& variants;
+  const BisectRequest& request;
+  const SearchResult& found;
+  const Evidence& evidence;
+  const SweepProbe& probe;
+  RevisionLookup lookup;
+};
+
+// Changes that share their revisions and states become one transition.
+std::vector<Transition> transitions_of(const FinishedSearch& search);
+std::vector<TimelineEntry> timeline_of(const FinishedSearch& search);
+std::string why_untestable(const Reading& reading);
+// Adds the notes and gaps about the search as a whole.
+void add_remarks(const FinishedSearch& search, BisectResults& results);
+
+}  // namespace kassay

@@ -1,0 +1,139 @@
+#include "harness/bisect/bisect.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/bisect/account.h"
+#include "harness/bisect/code_diff.h"
+#include "harness/bisect/git_history.h"
+#include "harness/results/findings.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+void check_releases(const std::vector<std::string>& releases) {
+  if (releases.size() < 2) {
+    throw UsageError("--releases needs at least two, oldest first");
+  }
+  std::set<std::string> seen;
+  for (const auto& release : releases) {
+    if (release.empty() || !seen.insert(release).second) {
+      throw UsageError(fmt::format("--releases has an empty or repeated name: '{}'", release));
+    }
+  }
+}
+
+void find_ends(GitHistory& history, const BisectRequest& request, BisectResults& results) {
+  const auto old_end = history.repository().resolve(request.old_end);
+  const auto new_end = history.repository().resolve(request.new_end);
+  const auto base = history.merge_base(old_end, new_end);
+  if (old_end == new_end) {
+    throw UsageError(fmt::format("{} and {} are the same commit", request.old_end, request.new_end));
+  }
+  if (!base) {
+    throw UsageError(fmt::format("{} and {} have no history in common", request.old_end, request.new_end));
+  }
+  if (base == new_end) {
+    throw UsageError(fmt::format("{} is older than {}: swap --old and --new. The search finds fixes as well",
+                                 request.new_end, request.old_end));
+  }
+  // A clone that is cut short should say so before anything is built.
+  history.range({*base}, new_end);
+  results.old_end = history.revision(old_end);
+  results.new_end = history.revision(new_end);
+  if (results.settings.bundle.empty() && history.uses_lfs(new_end)) {
+    results.notes.emplace_back("Files kept in Git LFS are exported as their pointers.");
+  }
+}
+
+std::string repeat_command(const BisectRequest& request, const BisectResults& results) {
+  std::vector<std::string> words{"kassay", "bisect"};
+  std::ranges::transform(results.suites, std::back_inserter(words), &SuiteInfo::file);
+  const auto add_if = [&](bool wanted, const char* option, const auto& value) {
+    if (wanted) {
+      words.insert(words.end(), {option, fmt::format("{}", value)});
+    }
+  };
+  const BuildRecipe& recipe = request.recipe;
+  add_if(!request.releases.empty(), "--releases", fmt::format("{}", fmt::join(request.releases, ",")));
+  add_if(!recipe.repo.empty(), "--repo", recipe.repo);
+  add_if(!recipe.repo.empty(), "--old", results.old_end.commit);
+  add_if(!recipe.repo.empty(), "--new", results.new_end.commit);
+  add_if(!recipe.command.empty(), "--build", recipe.command);
+  add_if(recipe.timeout != BuildRecipe().timeout, "--build-timeout", recipe.timeout);
+  for (const auto& [path, clone] : recipe.submodules) {
+    add_if(true, "--submodule", fmt::format("{}={}", path, clone));
+  }
+  for (const auto& path : request.paths) {
+    add_if(true, "--path", path);
+  }
+  const SearchOptions defaults;
+  add_if(request.search.samples != defaults.samples, "--samples", request.search.samples);
+  add_if(request.search.race_rate != defaults.race_rate, "--race-rate", request.search.race_rate);
+  add_if(request.search.most_untestable != defaults.most_untestable, "--max-untestable",
+         request.search.most_untestable);
+  for (const auto& [wanted, flag] : {std::pair(recipe.clean, "--clean"), {request.search.look_back, "--look-back"}}) {
+    words.insert(words.end(), wanted ? 1 : 0, flag);
+  }
+  for (const auto& condition : request.only) {
+    add_if(true, "--only", condition);
+  }
+  std::ranges::copy(settings_arguments(results.settings), std::back_inserter(words));
+  return shell_join(words);
+}
+
+void search_and_account(History& history, const RevisionLookup& lookup, const std::vector<Variant>& variants,
+                        const BisectRequest& request, const SweepOptions& options, BisectResults& results) {
+  SweepProbe probe(variants, request, options, lookup, results);
+  Evidence evidence(std::ref(probe), {options.settings.launches, options.settings.compile_only},
+                    request.search.race_rate);
+  const SearchResult found = search_history(history, evidence, variants.size(), results.old_end.commit,
+                                            results.new_end.commit, request.search);
+  if (!evidence.stopped()) {
+    probe.finish();
+  }
+  const FinishedSearch search{variants, request, found, evidence, probe, lookup};
+  results.revisions = static_cast<std::int64_t>(found.line_size);
+  results.timeline = timeline_of(search);
+  results.transitions = transitions_of(search);
+  for (auto& transition : results.transitions) {
+    add_code_diff(transition, options.out);
+  }
+  add_remarks(search, results);
+}
+
+}  // namespace
+
+BisectResults bisect(const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options) {
+  const auto start = Clock::now();
+  require_placeholder(options.settings);
+  BisectResults results{.started = utc_now(), .settings = options.settings, .recipe = request.recipe};
+  for (const auto& variant : variants) {
+    const Suite& suite = *variant.suite;
+    if (std::ranges::find(results.suites, suite.name, &SuiteInfo::name) == results.suites.end()) {
+      results.suites.push_back({suite.name, suite.file, suite.kernel.toolchain});
+    }
+    results.params[variant.id] = variant.params;
+  }
+  if (request.recipe.repo.empty()) {
+    check_releases(request.releases);
+    results.old_end.commit = request.releases.front();
+    results.new_end.commit = request.releases.back();
+    LinearHistory history(request.releases);
+    search_and_account(history, [](const RevisionId& id) { return Revision{id}; }, variants, request, options, results);
+  } else {
+    GitHistory history(request.recipe, request.paths);
+    find_ends(history, request, results);
+    search_and_account(
+        history, [&](const RevisionId& id) { return history.revision(id); }, variants, request, options, results);
+  }
+  results.command = repeat_command(request, results);
+  results.seconds = seconds_since(start);
+  return results;
+}
+
+}  // namespace kassay

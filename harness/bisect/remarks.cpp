@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/bisect/account.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+std::string share_of(std::size_t count, const FinishedSearch& search) {
+  return fmt::format("{} of {}", count, counted(std::ssize(search.variants), "variant"));
+}
+
+const std::map<std::size_t, Reading>& readings_at(const FinishedSearch& search, const RevisionId& revision) {
+  static const std::map<std::size_t, Reading> kNone;
+  const auto found = search.evidence.readings().find(revision);
+  return found == search.evidence.readings().end() ? kNone : found->second;
+}
+
+void remark_on_untold_end(const FinishedSearch& search, const RevisionId& end, BisectResults& results) {
+  std::vector<const Reading*> untold;
+  for (const auto& [variant, reading] : readings_at(search, end)) {
+    if (!reading.testable) {
+      untold.push_back(&reading);
+    }
+  }
+  if (!untold.empty()) {
+    const std::string log = search.probe.facts_about(end).build_log;
+    results.gaps.push_back(fmt::format("{} could not be told at the end {}: {}{}", share_of(untold.size(), search),
+                                       short_name(search.lookup(end)), why_untestable(*untold.front()),
+                                       log.empty() ? "" : " (build log: " + log + ")"));
+  }
+}
+
+// Whether there were any.
+bool remark_on_old_findings(const FinishedSearch& search, const RevisionId& revision, std::string_view opening,
+                            BisectResults& results) {
+  std::map<Verdict, std::size_t> counts;
+  for (const auto& [variant, reading] : readings_at(search, revision)) {
+    if (reading.testable && is_finding(reading.result.verdict)) {
+      ++counts[reading.result.verdict];
+    }
+  }
+  for (const auto& [verdict, count] : counts) {
+    results.notes.push_back(fmt::format("{} {} at {} ({}).", opening, name_of(verdict),
+                                        short_name(search.lookup(revision)), share_of(count, search)));
+  }
+  return !counts.empty();
+}
+
+void remark_on_old_end(const FinishedSearch& search, BisectResults& results) {
+  if (!remark_on_old_findings(search, results.old_end.commit, "This is not a regression: already", results)) {
+    return;
+  }
+  if (search.request.search.look_back) {
+    remark_on_old_findings(search, search.found.start, "Looking back found no pass: still", results);
+  } else if (search.request.releases.empty()) {
+    results.notes.emplace_back("To search further back for the last pass, add --look-back.");
+  } else {
+    results.notes.emplace_back("To search further back for the last pass, add older releases to --releases.");
+  }
+}
+
+void remark_on_fork(const FinishedSearch& search, BisectResults& results) {
+  const RevisionId& old_end = results.old_end.commit;
+  const RevisionId& base = search.found.base;
+  if (base == old_end) {
+    return;
+  }
+  results.notes.push_back(fmt::format("{} is not an ancestor of {}, so the search starts at their merge base, {}.",
+                                      short_name(results.old_end), short_name(results.new_end),
+                                      short_name(search.lookup(base))));
+  const auto differing = std::ranges::count_if(readings_at(search, base), [&](const auto& item) {
+    const auto& [variant, at_base] = item;
+    const Reading* at_old = search.evidence.find(old_end, variant);
+    return at_old != nullptr && at_old->testable && at_base.testable &&
+           search.evidence.state_of(at_old->result, variant) != search.evidence.state_of(at_base.result, variant);
+  });
+  if (differing > 0) {
+    results.notes.push_back(fmt::format("{} changed on the old end's own branch: search that with --old {} --new {}.",
+                                        share_of(differing, search), short_name(search.lookup(base)),
+                                        short_name(results.old_end)));
+  }
+}
+
+}  // namespace
+
+void add_remarks(const FinishedSearch& search, BisectResults& results) {
+  remark_on_untold_end(search, search.found.base, results);
+  remark_on_untold_end(search, results.new_end.commit, results);
+  remark_on_fork(search, results);
+  remark_on_old_end(search, results);
+  if (results.transitions.empty() && results.gaps.empty() && search.request.search.samples == 0 &&
+      results.revisions > 2) {
+    results.notes.emplace_back("The ends agree. To look for faults that came and went between them, add --samples N.");
+  }
+}
+
+}  // namespace kassay

@@ -1,0 +1,113 @@
+#include "harness/bisect/step.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/bisect/race.h"
+#include "harness/support/error.h"
+#include "harness/support/interrupt.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+RunResults sweep_built(const std::vector<Variant>& variants, const BuiltRevision& built, int launches) {
+  SweepOptions options = built.options;
+  options.settings.launches = launches;
+  RunResults run = sweep(variants, options);
+  if (run.interrupted) {
+    throw Interrupted{};
+  }
+  return run;
+}
+
+std::string only_signature(const RunResults& run, const std::string& wanted, const std::string& revision) {
+  std::set<std::string> signatures;
+  for (const auto& result : run.variants) {
+    if (is_finding(result.verdict)) {
+      signatures.insert(result.signature);
+    }
+  }
+  if (signatures.empty()) {
+    throw UsageError(fmt::format("--bad {} has no finding", revision));
+  }
+  if (wanted.empty() ? signatures.size() > 1 : !signatures.contains(wanted)) {
+    throw UsageError(
+        fmt::format("give --signature one of those at {}:\n  {}", revision, fmt::join(signatures, "\n  ")));
+  }
+  return wanted.empty() ? *signatures.begin() : wanted;
+}
+
+struct Fault {
+  std::string signature;
+  std::vector<Variant> variants;
+  int launches = 0;
+};
+
+Fault fault_at_bad(RevisionBuilder& builder, const StepRequest& request, const Fault& given) {
+  const BuiltRevision built = builder.prepare(builder.resolve(request.bad));
+  if (!built.failure.empty()) {
+    throw UsageError(fmt::format("--bad {}: {}", request.bad, built.failure));
+  }
+  const RunResults run = sweep_built(given.variants, built, given.launches);
+  Fault fault{only_signature(run, given.signature, request.bad), {}, given.launches};
+  for (std::size_t i = 0; i < run.variants.size(); ++i) {
+    const auto& result = run.variants[i];
+    if (!is_finding(result.verdict) || result.signature != fault.signature) {
+      continue;
+    }
+    fault.variants.push_back(given.variants[i]);
+    if (result.verdict == Verdict::kFlaky) {
+      fault.launches =
+          std::max(fault.launches, launches_for_risk({result.launches, result.failed_launches}, kRiskOfOnePass));
+    }
+  }
+  return fault;
+}
+
+}  // namespace
+
+StepOutcome judge_step(const RunResults& run, const std::string& signature) {
+  const VariantResult* doubtful = nullptr;
+  bool any_ran = false;
+  for (const auto& result : run.variants) {
+    if (is_finding(result.verdict) && result.signature == signature) {
+      return {kStepBad, fmt::format("bad: {} is {}: {}", result.id, name_of(result.verdict), signature)};
+    }
+    any_ran |= result.verdict != Verdict::kUnsupported;
+    if (doubtful == nullptr && standing_of(result.verdict, run.settings.compile_only) != Standing::kFine) {
+      doubtful = &result;
+    }
+  }
+  if (doubtful != nullptr) {
+    return {kStepSkip, fmt::format("skip: {} is {}: {}", doubtful->id, name_of(doubtful->verdict),
+                                   doubtful->signature.empty() ? first_line(doubtful->detail) : doubtful->signature)};
+  }
+  return any_ran ? StepOutcome{kStepGood, fmt::format("good: {} fine", counted(std::ssize(run.variants), "variant"))}
+                 : StepOutcome{kStepSkip, "skip: every variant is unsupported"};
+}
+
+StepOutcome bisect_step(std::vector<Variant> variants, const StepRequest& request, SweepOptions options) {
+  if (request.signature.empty() && request.bad.empty()) {
+    throw UsageError("name the fault with --bad REV, --signature TEXT or both");
+  }
+  require_placeholder(options.settings);
+  // Git's work tree is where this runs, and must stay as it is.
+  options.out.clear();
+  Fault fault{request.signature, std::move(variants),
+              std::max(options.settings.launches, launches_for_rate(request.race_rate))};
+  RevisionBuilder builder(request.recipe, std::move(options), request.builder);
+  if (!request.bad.empty()) {
+    fault = fault_at_bad(builder, request, fault);
+  }
+  const BuiltRevision built = builder.prepare(builder.resolve(request.revision));
+  if (!built.failure.empty()) {
+    return {kStepSkip, fmt::format("skip: {} (log: {})", built.failure, built.log.string())};
+  }
+  return judge_step(sweep_built(fault.variants, built, fault.launches), fault.signature);
+}
+
+}  // namespace kassay

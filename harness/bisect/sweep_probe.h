@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/bisect/bisect.h"
+#include "harness/bisect/probe.h"
+
+namespace kassay {
+
+using RevisionLookup = std::function<Revision(const RevisionId&)>;
+
+// What was learnt about a revision besides its verdicts.
+struct RevisionFacts {
+  std::string build_log;
+  std::vector<CompilerInfo> compilers;
+};
+
+// Answers a search's questions by building and sweeping. Under the bisection's folder it writes builds/NAME.log, and
+// each sweep's results and artifacts in steps/NAME-KEY/.
+class SweepProbe {
+ public:
+  // It adds the system, the devices and the number of builds to `results`, and says there why it stopped.
+  SweepProbe(const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options,
+             RevisionLookup lookup, BisectResults& results);
+
+  std::optional<std::vector<VariantResult>> operator()(const Question& question);
+  [[nodiscard]] RevisionFacts facts_about(const RevisionId& revision) const;
+  // The search has run to its end.
+  void finish() { builder_.forget_failures(); }
+
+ private:
+  RunResults answer(const Question& question, const Revision& revision, const fs::path& step);
+  RunResults build_and_sweep(const Question& question, const Revision& revision, const fs::path& step);
+  [[nodiscard]] RunResults untestable(const Question& question, const std::string& reason) const;
+  fs::path step_folder(const Question& question, const Revision& revision);
+  void remember(const Question& question, const RunResults& run);
+  void say(const std::string& line) const;
+
+  const std::vector<Variant>& variants_;
+  const BisectRequest& request_;
+  const SweepOptions& options_;
+  RevisionLookup lookup_;
+  BisectResults& results_;
+  RevisionBuilder builder_;
+  std::string subject_hash_;
+  std::map<std::string, int> times_asked_;
+  std::map<std::string, VariantResult> by_fingerprint_;
+  std::map<RevisionId, RevisionFacts> facts_;
+};
+
+}  // namespace kassay

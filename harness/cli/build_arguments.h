@@ -1,0 +1,30 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <string>
+#include <vector>
+
+#include "harness/bisect/revision_builder.h"
+
+namespace kassay {
+
+// The options that say how a revision becomes a compiler.
+class BuildArguments {
+ public:
+  // --repo, --build, --build-timeout, --build-cache-gb, --clean and --submodule.
+  void declare(CLI::App& command);
+
+  // After parsing. Throws UsageError.
+  [[nodiscard]] BuildRecipe recipe() const;
+  [[nodiscard]] std::uint64_t cache_bytes() const;
+
+ private:
+  BuildRecipe recipe_;
+  std::vector<std::string> submodules_;
+  double cache_gigabytes_ = kDefaultBuildCacheBytes >> 30U;
+};
+
+// --race-rate.
+void declare_race_rate(CLI::App& command, double& rate);
+
+}  // namespace kassay
