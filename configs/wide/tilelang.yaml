@@ -1,4 +1,4 @@
-# A wide sweep for the newest TileLang. It refuses some of these shapes, which is a finding to read, not a bug.
+# A wide sweep for the newest TileLang. A tile that the warps cannot share out is refused on purpose.
 version: 1
 name: tilelang_wide
 kernel:
@@ -25,5 +25,6 @@ args:
   - {name: a, dtype: dtype, shape: [m, k]}
   - {name: b, dtype: dtype, shape: [k, n]}
   - {name: c, dtype: out_dtype, shape: [m, n], role: out}
+unsupported_if: ["No valid warp partition"]
 reference:
   c: matmul(a, b)
