@@ -64,14 +64,14 @@ def test_clusters_and_rocm_compile_but_have_no_plan(worker):
     assert "scale.amdgcn" in scale(worker, target="rocm", BLOCK=64)["code"]
 
 
-def test_a_worker_lives_through_one_mlir_assertion_after_another(worker):
+def test_an_mlir_assertion_keeps_its_code_and_retires_the_worker(tmp_path, dsl_python):
     args = [tensor("column", [32, 1]), tensor("x", [32, 16]), tensor("out", [32, 32])]
     source = ROOT / "kernels/cases/triton_7817.py"
-    for _ in range(2):
-        reply = worker.compile("replay", source, "scaled_gram", args, params={"ROWS": 32}, grid=[1])
-        assert reply["status"] == "compile-assert"
-        assert reply["message"].startswith("Assertion `numScanBlocks")
-        assert "scaled_gram.ttir" in reply["code"]
+    with Worker("triton", tmp_path, dsl_python) as worker:
+        reply = worker.load("check").compile("check", source, "scaled_gram", args, params={"ROWS": 32}, grid=[1])
+    assert (reply["status"], reply["retire"]) == ("compile-assert", True)
+    assert reply["message"].startswith("Assertion `numScanBlocks")
+    assert "scaled_gram.ttir" in reply["code"]
 
 
 def wrapped(worker, name):

@@ -16,7 +16,6 @@ from .request import Arg, Build, Json, Kernel
 
 PROTOCOL = 1
 _SOCKET = 3
-_RELOAD = "KASSAY_ADAPTER_RELOAD"
 
 
 class Adapter:
@@ -55,13 +54,12 @@ class Session:
         self._adapter = adapter
         self._build: Build | None = None
         self._launchable = False
-        self.mode = ""
-        self.damaged = False  # it lived through an abort
+        self._damaged = False  # it lived through an abort
 
     def answer(self, request: Json) -> Json:
         op = request.get("op")
         try:
-            reply = {"status": "ok", **self._dispatch(request)}
+            reply: Json = {"status": "ok", **self._dispatch(request)}
         except (Exception, SystemExit) as error:
             otherwise = "crash" if op in ("launch", "time") else "error"
             log = self._stderr_of(request) if cause_is_on_stderr(error) else ""
@@ -69,6 +67,8 @@ class Session:
             if failure is not error or error.__cause__:
                 traceback.print_exception(unmarked(error))
             reply = {"status": failure.status, "message": failure.message}
+        if self._damaged:
+            reply["retire"] = True
         if self._build and op in ("compile", "launch"):
             reply["code"], self._build.code = self._build.code, []
         if op in ("compile", "reference"):
@@ -79,7 +79,7 @@ class Session:
         from . import stderr
 
         assertion = stderr.failed_assertion()
-        self.damaged = bool(assertion)
+        self._damaged = bool(assertion)
         return assertion or stderr.printed_by(lambda: self._dispatch(request))
 
     def _dispatch(self, request: Json) -> Json:
@@ -104,7 +104,6 @@ class Session:
     def _load(self, mode: str) -> Json:
         # What an import makes lives for good, so looking for garbage in it is wasted time, now and later.
         gc.disable()
-        self.mode = mode
         try:
             self._adapter.load(mode)
         finally:
@@ -129,23 +128,13 @@ class Session:
         return self._build
 
 
-def _start_afresh(mode: str) -> None:
-    """Becomes a new worker, on the same socket and already loaded."""
-    os.set_inheritable(_SOCKET, True)
-    os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], {**os.environ, _RELOAD: mode})
-
-
 def serve(adapter: Adapter) -> None:
     """Answers requests until kassay closes the socket."""
     os.set_inheritable(_SOCKET, False)  # a compiler's child must not keep a dead worker's socket open
     session = Session(adapter)
-    if mode := os.environ.pop(_RELOAD, None):
-        session.answer({"op": "load", "mode": mode})
     with socket.socket(fileno=_SOCKET) as connection, connection.makefile("rb") as requests:
         for line in requests:
             reply = session.answer(json.loads(line))
             sys.stdout.flush()
             sys.stderr.flush()
             connection.sendall(json.dumps(reply, allow_nan=False).encode() + b"\n")
-            if session.damaged:
-                _start_afresh(session.mode)
