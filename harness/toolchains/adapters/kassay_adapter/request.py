@@ -17,7 +17,7 @@ def spelled(value: Any, spell: Spelling) -> Any:
     if isinstance(value, list):
         return [spelled(item, spell) for item in value]
     if not isinstance(value, dict):
-        return value
+        return float(value) if value in ("inf", "-inf", "nan") else value  # JSON has no such numbers
     if list(value) == ["dtype"] and isinstance(value["dtype"], str) and value["dtype"] in DTYPES:
         return spell(DTYPES[value["dtype"]])
     return {key: spelled(item, spell) for key, item in value.items()}
