@@ -58,7 +58,7 @@ std::string variants_of(const BisectResults& results, const Transition& transiti
     (members.contains(id) ? inside : outside).push_back(&params);
   }
   const auto condition = results.suites.size() == 1 ? infer_condition(inside, outside) : std::nullopt;
-  const std::string share = fmt::format("{} of {}", members.size(), results.params.size());
+  std::string share = fmt::format("{} of {}", members.size(), results.params.size());
   if (outside.empty() || members.empty()) {
     return share;
   }

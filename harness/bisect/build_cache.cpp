@@ -16,6 +16,7 @@ void build_record_fields(auto& record, const auto& field) {
   field("search", record.search);
   field("search_ended", record.search_ended);
   field("workspace", record.workspace);
+  field("finished", record.finished);
   field("bytes", record.bytes);
 }
 

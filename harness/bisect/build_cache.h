@@ -41,8 +41,9 @@ struct BuildRecord {
   std::string failure;
   std::string search;  // That it failed in.
   bool search_ended = false;
-  std::string workspace;    // The name of the one that the compiler refers to, if it does.
-  std::uint64_t bytes = 0;  // Of the prefix and the tree.
+  std::string workspace;      // The name of the one that the compiler refers to, if it does.
+  std::int64_t finished = 0;  // In the ticks of file times.
+  std::uint64_t bytes = 0;    // Of the prefix and the tree.
 };
 
 // Nothing if it is missing, damaged or of another format.

@@ -31,11 +31,12 @@ bool file_holds(const fs::path& file, const std::string& text) {
 
 }  // namespace
 
-std::uint64_t bytes_under(const fs::path& folder) {
+std::uint64_t bytes_under(const fs::path& folder, fs::file_time_type until) {
   std::uint64_t bytes = 0;
   for (const auto& entry : everything_under(folder)) {
     std::error_code vanished;
-    const auto size = !entry.is_symlink() && entry.is_regular_file() ? entry.file_size(vanished) : 0;
+    const bool counts = !entry.is_symlink() && entry.is_regular_file() && entry.last_write_time(vanished) <= until;
+    const auto size = counts ? entry.file_size(vanished) : 0;
     bytes += vanished ? 0 : size;
   }
   return bytes;

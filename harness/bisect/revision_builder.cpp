@@ -24,7 +24,11 @@ struct HeldBuild {
   [[nodiscard]] fs::path source() const { return lease.folder / "src"; }
   [[nodiscard]] fs::path prefix() const { return lease.folder / "prefix"; }
   [[nodiscard]] fs::path log() const { return lease.folder / "build.log"; }
-  [[nodiscard]] std::uint64_t bytes() const { return bytes_under(source()) + bytes_under(prefix()); }
+  // Falls when a file is lost or overwritten, as by a later build that remembered this prefix.
+  [[nodiscard]] std::uint64_t bytes_as_built(const BuildRecord& built) const {
+    const fs::file_time_type until{fs::file_time_type::duration(built.finished)};
+    return bytes_under(source(), until) + bytes_under(prefix(), until);
+  }
 };
 
 void fill_in(RunSettings& settings, std::string_view placeholder, const std::string& value) {
@@ -136,7 +140,7 @@ class RevisionBuilder::Implementation {
 
   [[nodiscard]] bool can_reuse(const BuildRecord& record, const HeldBuild& held) const {
     if (record.failure.empty()) {
-      return held.bytes() >= record.bytes;
+      return held.bytes_as_built(record) >= record.bytes;
     }
     // A failure may have been the network's or the disk's, so it stands only for as long as its search goes on.
     return !own_.search.empty() && record.search == own_.search && (!record.search_ended || options_.resume);
@@ -193,7 +197,8 @@ class RevisionBuilder::Implementation {
     } else if (held.workspace) {
       record.workspace = keep_source(held) ? held.workspace->name() : "";
     }
-    record.bytes = held.bytes();
+    record.finished = fs::file_time_type::clock::now().time_since_epoch().count();
+    record.bytes = held.bytes_as_built(record);
     BuildCache::record_size(held.lease);
     write_build_record(held.lease.folder, record);
     return record;

@@ -89,7 +89,9 @@ TEST_F(Builds, ADamagedOneIsBuiltAgain) {
   EXPECT_EQ(ask(prepare(builds, "one")), "one");
   write_file(compiler.parent_path().parent_path() / "build.json", "{\"vers");
   EXPECT_EQ(ask(prepare(builds, "one")), "one");
-  EXPECT_EQ(builds.builds_started(), 3);
+  scratch_.run("sleep 0.05; echo 'echo two' > " + compiler.string());
+  EXPECT_EQ(ask(prepare(builds, "one")), "one");
+  EXPECT_EQ(builds.builds_started(), 4);
 }
 
 TEST_F(Builds, AFailureStandsUntilItsSearchEnds) {
