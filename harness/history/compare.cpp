@@ -1,6 +1,7 @@
 #include "harness/history/compare.h"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <unordered_set>
 
@@ -42,7 +43,7 @@ const Record& record_to_compare(Records records, Verdict now, bool compile_only)
   const bool launched = reach_of(now, compile_only) == Reach::kLaunch;
   const Record* telling = latest_where(records, [&](const Record& record) {
     const Verdict verdict = record.result.verdict;
-    return tells_something(verdict, record.compile_only) && !(launched && verdict == Verdict::kCompiled);
+    return tells_something(verdict, record.compile_only) && (!launched || verdict != Verdict::kCompiled);
   });
   return telling != nullptr && tells_something(now, compile_only) ? *telling : records.back();
 }
@@ -85,17 +86,17 @@ bool comes_and_goes(const VariantResult& variant, Records records) {
   bool failed_next = is_finding(variant.verdict);
   std::uint64_t next_fingerprint = short_fingerprint(variant);
   int flips = 0;
-  for (auto record = records.rbegin(); record != records.rend(); ++record) {
-    const bool failed = is_finding(record->result.verdict);
-    if (!failed && record->result.verdict != Verdict::kPass) {
+  for (const auto& record : std::views::reverse(records)) {
+    const bool failed = is_finding(record.result.verdict);
+    if (!failed && record.result.verdict != Verdict::kPass) {
       continue;
     }
-    const bool nothing_differed = next_fingerprint != 0 && record->fingerprint == next_fingerprint;
+    const bool nothing_differed = next_fingerprint != 0 && record.fingerprint == next_fingerprint;
     if (failed != failed_next && (++flips >= kUnsteadyFlips || nothing_differed)) {
       return true;
     }
     failed_next = failed;
-    next_fingerprint = record->fingerprint;
+    next_fingerprint = record.fingerprint;
   }
   return false;
 }
