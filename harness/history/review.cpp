@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/history/compare.h"
-#include "harness/history/history.h"
+#include "harness/history/history_file.h"
 #include "harness/history/known_issues.h"
 #include "harness/results/results_json.h"
 #include "harness/support/interrupt.h"
@@ -32,7 +32,7 @@ void compare_with_baseline(RunResults& run, const fs::path& baseline) {
 }
 
 void use_history(RunResults& run, const ReviewFiles& files) {
-  const History history(files.history);
+  const HistoryFile history(files.history);
   compare_with_past(run, history.recent(run));
   if (is_whole_sweep(run)) {
     history.record(run);
@@ -49,7 +49,7 @@ void check_review_files(const ReviewFiles& files) {
     load_known_issues(files.known);
   }
   if (!files.history.empty()) {
-    const History opened(files.history);
+    const HistoryFile opened(files.history);
   }
 }
 

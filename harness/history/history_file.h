@@ -11,10 +11,10 @@ namespace kassay {
 inline constexpr int kRecentRuns = 14;
 
 // Every recorded run, in one SQLite file that any number of processes may use at once.
-class History {
+class HistoryFile {
  public:
   // Throws UsageError, and leaves the file as it is, if it is damaged, newer, or some other program's.
-  explicit History(const fs::path& file);
+  explicit HistoryFile(const fs::path& file);
 
   // The last kRecentRuns runs of this run's series that share a suite with it, other than those on another GPU.
   [[nodiscard]] Past recent(const RunResults& run) const;

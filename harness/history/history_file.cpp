@@ -1,4 +1,4 @@
-#include "harness/history/history.h"
+#include "harness/history/history_file.h"
 
 #include <algorithm>
 
@@ -18,10 +18,10 @@ std::set<std::string> suite_names(const RunResults& run) {
 
 }  // namespace
 
-History::History(const fs::path& file) : database_(open_history_database(file)) {}
+HistoryFile::HistoryFile(const fs::path& file) : database_(open_history_database(file)) {}
 
 // A run without a GPU matches every GPU, or the night on which one vanished would have nothing to be compared with.
-std::vector<std::int64_t> History::recent_run_ids(const RunResults& run) const {
+std::vector<std::int64_t> HistoryFile::recent_run_ids(const RunResults& run) const {
   auto query = database_.prepare(R"sql(
       SELECT id, narrowed FROM runs
       WHERE series = ?1 AND (gpus = ?2 OR gpus = '' OR ?2 = '')
@@ -42,7 +42,7 @@ std::vector<std::int64_t> History::recent_run_ids(const RunResults& run) const {
   return ids;
 }
 
-void History::load_run(std::int64_t id, Past& past) const {
+void HistoryFile::load_run(std::int64_t id, Past& past) const {
   auto head = database_.prepare("SELECT started, revision, compile_only, narrowed FROM runs WHERE id = ?");
   head.with(id).step();
   past.add_run({head.text(0), head.text(1)}, head.integer(2) != 0, head.integer(3) == 0);
@@ -68,7 +68,7 @@ void History::load_run(std::int64_t id, Past& past) const {
   }
 }
 
-Past History::recent(const RunResults& run) const {
+Past HistoryFile::recent(const RunResults& run) const {
   Past past;
   for (const std::int64_t id : recent_run_ids(run)) {
     load_run(id, past);
@@ -76,7 +76,7 @@ Past History::recent(const RunResults& run) const {
   return past;
 }
 
-std::int64_t History::insert_run(const RunResults& run) const {
+std::int64_t HistoryFile::insert_run(const RunResults& run) const {
   database_.prepare("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")
       .with(run.series, run.started, run.revision, dump_json(run.compilers), gpus_of(run),
             std::to_string(run.settings.seed), std::int64_t{run.settings.compile_only}, std::int64_t{run.narrowed})
@@ -89,7 +89,7 @@ std::int64_t History::insert_run(const RunResults& run) const {
   return id;
 }
 
-void History::record(const RunResults& run) const {
+void HistoryFile::record(const RunResults& run) const {
   database_.in_transaction([&] {
     const std::int64_t id = insert_run(run);
     auto insert_variant = database_.prepare("INSERT OR IGNORE INTO variants VALUES (NULL, ?, ?)");
@@ -106,12 +106,12 @@ void History::record(const RunResults& run) const {
   });
 }
 
-std::optional<std::string> History::recall(const std::string& key) const {
+std::optional<std::string> HistoryFile::recall(const std::string& key) const {
   auto query = database_.prepare("SELECT json FROM investigations WHERE key = ?");
   return query.with(key).step() ? std::optional(query.text(0)) : std::nullopt;
 }
 
-void History::remember(const std::string& key, const std::string& json) const {
+void HistoryFile::remember(const std::string& key, const std::string& json) const {
   database_.in_transaction(
       [&] { database_.prepare("INSERT OR REPLACE INTO investigations VALUES (?, ?)").with(key, json).step(); });
 }
