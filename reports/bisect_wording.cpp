@@ -98,7 +98,7 @@ std::vector<TimelineRow> timeline_rows(const BisectResults& results) {
 std::string transition_headline(const Transition& transition) {
   const std::string place = transition.has_culprit() ? "at " + short_name(transition.after.revision)
                                                      : "among " + counted(std::ssize(transition.suspects), "suspect");
-  return fmt::format("{}: {} -> {} {}", name_of(transition.kind), name_of(transition.before.verdict),
+  return fmt::format("{}: {} to {} {}", name_of(transition.kind), name_of(transition.before.verdict),
                      name_of(transition.after.verdict), place);
 }
 

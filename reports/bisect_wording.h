@@ -21,7 +21,7 @@ struct TimelineRow {
 // "2 transitions from 1a2b3c4d5e to 6f7a8b9c0d (78 revisions, 9 builds)".
 std::string bisect_headline(const BisectResults& results);
 std::vector<TimelineRow> timeline_rows(const BisectResults& results);
-// "exposed: wrong -> compile-assert at 1a2b3c4d5e".
+// "exposed: wrong to compile-assert at 1a2b3c4d5e".
 std::string transition_headline(const Transition& transition);
 // Labels with their values. Only the first suspects are listed.
 std::vector<std::pair<std::string, std::string>> transition_facts(const BisectResults& results,

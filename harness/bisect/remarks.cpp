@@ -43,18 +43,18 @@ bool remark_on_old_findings(const FinishedSearch& search, const RevisionId& revi
     }
   }
   for (const auto& [verdict, count] : counts) {
-    results.notes.push_back(fmt::format("{} {} at {} ({}).", opening, name_of(verdict),
-                                        short_name(search.lookup(revision)), share_of(count, search)));
+    results.notes.push_back(fmt::format("For {}, {} {} at {}.", share_of(count, search), opening, name_of(verdict),
+                                        short_name(search.lookup(revision))));
   }
   return !counts.empty();
 }
 
 void remark_on_old_end(const FinishedSearch& search, BisectResults& results) {
-  if (!remark_on_old_findings(search, results.old_end.commit, "This is not a regression: already", results)) {
+  if (!remark_on_old_findings(search, results.old_end.commit, "this is not a regression: already", results)) {
     return;
   }
   if (search.request.search.look_back) {
-    remark_on_old_findings(search, search.found.start, "Looking back found no pass: still", results);
+    remark_on_old_findings(search, search.found.start, "looking back found no pass: still", results);
   } else if (search.request.releases.empty()) {
     results.notes.emplace_back("To search further back for the last pass, add --look-back.");
   } else {

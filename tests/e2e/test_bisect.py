@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from toy_compiler import BUILD, Repository, ToyCompiler, bisection, story_of
+from toy_compiler import BUILD, KERNEL, Repository, ToyCompiler, bisection, story_of
 
 
 @pytest.fixture
@@ -103,6 +103,20 @@ def test_a_race_too_rare_for_a_plain_run_is_found_with_its_confidence(toy):
     assert "confidence" in toy.output
 
 
+def test_an_unchanged_binary_is_launched_only_at_the_ends_and_the_culprit(toy, kassay):
+    log = kassay.folder / "launches.txt"
+    count = f'FILE* log = fopen("{log}", "a"); fputc(120, log); fclose(log);'
+    kassay.write("twice.cpp", "#include <stdio.h>\n" + KERNEL.replace("  for (", f"  {count}\n  for ("))
+    toy.play("ppppw")
+
+    def launches_from(old):
+        log.write_text("")
+        assert len(toy.bisect("--only", "width == 16", old=old)["timeline"]) == (4 if old == 0 else 2)
+        return len(log.read_text())
+
+    assert launches_from(0) == launches_from(3) > 0
+
+
 def test_samples_find_a_fault_that_came_and_went(toy):
     commits = toy.play("pwwp")
     assert toy.bisect()["transitions"] == []
@@ -115,7 +129,7 @@ def test_samples_find_a_fault_that_came_and_went(toy):
 
 def test_code_that_only_compiled_is_not_called_right(toy):
     commits = toy.play("wap")
-    results = toy.bisect("--compile-only")
+    results = toy.bisect("--compile-only", "--samples", 1)
     assert story_of(results) == [
         ("compiled", "compile-assert", "changed", commits[1]),
         ("compile-assert", "compiled", "fix", commits[2]),
