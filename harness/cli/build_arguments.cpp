@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "harness/support/error.h"
 
 namespace kassay {
@@ -30,9 +28,9 @@ void BuildArguments::declare(CLI::App& command) {
   add("--build-timeout", recipe_.timeout, "SECONDS", "For one build")
       ->check(number_between(0.001, 1e9))
       ->capture_default_str();
-  add("--build-cache-gb", cache_gigabytes_, "N", "Builds are evicted past this size")
-      ->check(number_between(0, 1e6))
-      ->capture_default_str();
+  add("--build-cache-size", cache_bytes_, "SIZE", "The most that builds may take (default: 20GB)")
+      ->transform(CLI::AsSizeValue(false))
+      ->option_text("SIZE");
   add("--submodule", submodules_, "PATH=DIR", "A clone of a submodule; with no DIR, leave it out")
       ->allow_extra_args(false);
   command.add_flag("--clean", recipe_.clean, "Start each build from a bare tree")->group("Building");
@@ -52,10 +50,6 @@ BuildRecipe BuildArguments::recipe() const {
     recipe.submodules[assignment.substr(0, equals)] = made_absolute(assignment.substr(equals + 1));
   }
   return recipe;
-}
-
-std::uint64_t BuildArguments::cache_bytes() const {
-  return static_cast<std::uint64_t>(std::ldexp(cache_gigabytes_, 30));
 }
 
 void declare_race_rate(CLI::App& command, double& rate) {

@@ -11,17 +11,17 @@ namespace kassay {
 // The options that say how a revision becomes a compiler.
 class BuildArguments {
  public:
-  // --repo, --build, --build-timeout, --build-cache-gb, --clean and --submodule.
+  // --repo, --build, --build-timeout, --build-cache-size, --clean and --submodule.
   void declare(CLI::App& command);
 
   // After parsing. Throws UsageError.
   [[nodiscard]] BuildRecipe recipe() const;
-  [[nodiscard]] std::uint64_t cache_bytes() const;
+  [[nodiscard]] std::uint64_t cache_bytes() const { return cache_bytes_; }
 
  private:
   BuildRecipe recipe_;
   std::vector<std::string> submodules_;
-  double cache_gigabytes_ = kDefaultBuildCacheBytes >> 30U;
+  std::uint64_t cache_bytes_ = kDefaultBuildCacheBytes;
 };
 
 // --race-rate.

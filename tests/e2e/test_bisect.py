@@ -103,18 +103,18 @@ def test_a_race_too_rare_for_a_plain_run_is_found_with_its_confidence(toy):
     assert "confidence" in toy.output
 
 
-def test_an_unchanged_binary_is_launched_only_at_the_ends_and_the_culprit(toy, kassay):
+def test_more_steps_over_an_unchanged_binary_take_no_more_launches(toy, kassay):
     log = kassay.folder / "launches.txt"
     count = f'FILE* log = fopen("{log}", "a"); fputc(120, log); fclose(log);'
     kassay.write("twice.cpp", "#include <stdio.h>\n" + KERNEL.replace("  for (", f"  {count}\n  for ("))
-    toy.play("ppppw")
+    toy.play("pppppppw")
 
     def launches_from(old):
         log.write_text("")
-        assert len(toy.bisect("--only", "width == 16", old=old)["timeline"]) == (4 if old == 0 else 2)
+        assert len(toy.bisect("--only", "width == 16", old=old)["timeline"]) == (5 if old == 0 else 3)
         return len(log.read_text())
 
-    assert launches_from(0) == launches_from(3) > 0
+    assert launches_from(0) == launches_from(5) > 0
 
 
 def test_samples_find_a_fault_that_came_and_went(toy):

@@ -38,7 +38,7 @@ def test_a_killed_search_resumes_with_no_build_repeated(toy):
 
 def test_an_interrupted_search_lists_suspects_and_resumes_though_its_builds_were_evicted(toy, kassay):
     commits = toy.play("ppppppwww")
-    assert stop_in_the_fourth_build(toy, signal.SIGINT, "--build-cache-gb", 0) == 130
+    assert stop_in_the_fourth_build(toy, signal.SIGINT, "--build-cache-size", 0) == 130
     assert bisection(kassay)["transitions"][0]["suspects"] == commits[5:]
     results = toy.bisect("--resume", build=HANGING_BUILD)
     assert story_of(results) == [("pass", "wrong", "regression", commits[6])]
