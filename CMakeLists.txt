@@ -22,6 +22,8 @@ include(cmake/Cuda.cmake)
 include(cmake/Parts.cmake)
 
 kassay_part(references references references/expression references/operations)
+# At -O2, g++ vectorises only loops of a known length.
+target_compile_options(references PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 include(cmake/MatrixKernels.cmake)
 kassay_part(reports reports)
 file(GLOB harness_folders RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS harness/*)

@@ -13,6 +13,8 @@ target_link_libraries(kassay_settings INTERFACE
   Threads::Threads Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11 benchmark::benchmark
   PkgConfig::system_libraries ${CMAKE_DL_LIBS})
 target_compile_definitions(kassay_settings INTERFACE KASSAY_VERSION="${PROJECT_VERSION}")
+# g++ 12 reports these falsely inside std::variant and std::string.
+target_compile_options(kassay_settings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-restrict>)
 # The bounds count roundings, so the compiler may not fuse them away.
 target_compile_options(kassay_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
 

@@ -6,7 +6,7 @@ function(kassay_matrix_kernel isa)
   target_link_libraries(matrix_${isa} PRIVATE kassay_settings)
   target_compile_definitions(matrix_${isa} PRIVATE KASSAY_ISA=${isa} Eigen=eigen_${isa} EIGEN_NO_DEBUG)
   target_compile_options(matrix_${isa} PRIVATE -O2 -fno-sanitize=all ${ARGN}
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized>)
   set(KASSAY_MATRIX_KERNELS ${KASSAY_MATRIX_KERNELS} matrix_${isa} PARENT_SCOPE)
 endfunction()
 

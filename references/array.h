@@ -40,6 +40,15 @@ int reference_threads();
 // Calls `body(begin, end)` over [0, count), on several threads if each would get at least `grain`.
 void in_ranges(std::int64_t count, std::int64_t grain, const std::function<void(std::int64_t, std::int64_t)>& body);
 
+// While one exists, this thread's loops stay on it.
+class SerialSection {
+ public:
+  SerialSection();
+  SerialSection(const SerialSection&) = delete;
+  SerialSection& operator=(const SerialSection&) = delete;
+  ~SerialSection();
+};
+
 inline constexpr std::int64_t kElementsPerThread = 1 << 18;
 
 template <typename Body>

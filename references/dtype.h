@@ -83,6 +83,7 @@ inline std::string_view name_of(DType dtype) { return info_of(dtype).name; }
 inline int bytes_of(DType dtype) { return info_of(dtype).bytes; }
 inline const Format& format_of(DType dtype) { return info_of(dtype).format; }
 constexpr bool is_float(DType dtype) { return dtype <= DType::kE5M2; }
+constexpr bool is_narrow_float(DType dtype) { return is_float(dtype) && dtype > DType::kF32; }
 constexpr bool is_unsigned(DType dtype) { return dtype >= DType::kU64; }
 
 // Takes the usual spellings, in any letter case.
@@ -95,6 +96,10 @@ Integer highest_of(DType dtype);
 // Two's complement wrap-around; for bool, whether it is not zero.
 Integer wrap_to(Integer value, DType dtype);
 std::string to_text(Integer value);
+// Towards zero. Far outside every dtype it saturates, and NaN gives zero.
+inline Integer truncate_to_integer(double value) {
+  return std::isnan(value) ? 0 : static_cast<Integer>(std::clamp(value, -0x1p100, 0x1p100));
+}
 
 // The bits of `value` rounded to a float dtype, and back.
 std::uint64_t encode_real(double value, const DTypeInfo& type);

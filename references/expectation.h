@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <vector>
 
 #include "references/expression/evaluate.h"
@@ -22,7 +21,7 @@ class Expectation {
   [[nodiscard]] bool unordered() const { return unordered_; }
   // True values, before the store rounds them; sorted if the comparison is unordered. It holds no `errors`.
   [[nodiscard]] const Value& reference() const { return reference_; }
-  // Every checked element has one right value.
+  // Every element is checked, and has one right value.
   [[nodiscard]] bool is_exact() const { return exact_; }
 
   // `actual` is the dense output, in its own dtype.
@@ -34,8 +33,8 @@ class Expectation {
   // False where any bits would do.
   [[nodiscard]] bool is_checked(std::int64_t i) const;
   // The ends of element i's interval.
-  [[nodiscard]] double lowest(std::int64_t i) const;
-  [[nodiscard]] double highest(std::int64_t i) const;
+  [[nodiscard]] double lowest(std::int64_t i) const { return value_of_key(low_keys_, i); }
+  [[nodiscard]] double highest(std::int64_t i) const { return value_of_key(high_keys_, i); }
 
   // The largest share of its bound that an element uses, over an even sample of them.
   [[nodiscard]] double error_ratio(const std::byte* actual) const;
@@ -46,7 +45,8 @@ class Expectation {
     double bound;
   };
 
-  void set_intervals(const Value& stored, const Context& context);
+  void set_intervals(const Value& stored, Context& context);
+  [[nodiscard]] double value_of_key(const Array<std::byte>& keys, std::int64_t i) const;
   void sort_intervals();
 
   DType dtype_;

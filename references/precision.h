@@ -21,6 +21,7 @@ struct Precision {
   bool flush = false;         // Subnormal f32 values may become zero.
   bool tensor_cores = false;  // Matrix products may truncate as they add.
   bool wide = false;          // The kernel has f64 operands, so its constants and converted integers are f64 too.
+  bool wide_integers = false;  // It has 64-bit integer outputs, so its integer arithmetic is that wide.
 
   bool operator==(const Precision&) const = default;
 };

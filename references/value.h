@@ -64,6 +64,7 @@ using ValuePtr = std::shared_ptr<const Value>;
 Value make_value(Shape shape, DType dtype, bool placeholder = false);
 // Drops `errors` if all are zero.
 ValuePtr share(Value value);
+ValuePtr placeholder_for(const Value& value);
 
 ValuePtr integer_constant(Integer value);
 ValuePtr real_constant(double value);

@@ -48,6 +48,7 @@ struct Context {
   Precision precision;
   // NaN and infinity are being tested. Otherwise, making one from finite operands leaves the result unknown.
   bool specials = false;
+  bool shapes_only = false;  // Tensors are placeholders; only numbers and short lists are computed.
   std::map<std::string, Shape> strides;  // For stride(arg, axis).
 
   double overflow_bits = 0;  // By how much some value was too large for its type.
@@ -59,6 +60,7 @@ struct Context {
 
 // Throws ExpressionError.
 Object evaluate(const Expression& expression, const Scope& scope, Context& context);
+// For settings: as above, with `shapes_only`.
 Object evaluate(const Expression& expression, const Scope& scope);
 
 // Whether the language itself gives the name a meaning, as it does `pi` and `bf16`.

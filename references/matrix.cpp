@@ -1,0 +1,103 @@
+#include "references/matrix.h"
+
+#include <mutex>
+
+#include "references/dtype.h"
+#include "references/simd/matrix_kernel.h"
+
+namespace kassay {
+namespace {
+
+constexpr std::int64_t kProductsPerThread = std::int64_t{1} << 27;
+// Past this many terms, f32 could lose too much of a sum of magnitudes.
+constexpr std::int64_t kLongestSingleSum = std::int64_t{1} << 20;
+
+MatrixKernels best_matrix_kernels() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
+    return avx512::matrix_kernels();
+  }
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    return avx2::matrix_kernels();
+  }
+#endif
+  return baseline::matrix_kernels();
+}
+
+template <typename T>
+Array<T> multiply_batches(MatrixKernel<T>* kernel, const Array<T>& a, const Array<T>& b, const ProductShape& shape) {
+  const std::int64_t m = shape.m;
+  const std::int64_t k = shape.k;
+  const std::int64_t n = shape.n;
+  Array<T> c(shape.batch * m * n);
+  const std::int64_t rows_per_thread = std::max<std::int64_t>(32, kProductsPerThread / std::max<std::int64_t>(k * n, 1));
+  in_ranges(shape.batch * m, rows_per_thread, [&](std::int64_t row, std::int64_t end) {
+    while (row < end) {
+      const std::int64_t rows = std::min(end - row, m - row % m);
+      kernel(a.data() + row * k, b.data() + row / m * k * n, c.data() + row * n, rows, k, n);
+      row += rows;
+    }
+  });
+  return c;
+}
+
+// Scaled into [2^-60, 1], or zero, so that no product underflows. Raising the tiny ones keeps the bound an upper one.
+template <typename T>
+Array<T> scaled_magnitudes(const Array<double>& values, double largest, bool skip_non_finite) {
+  Array<T> scaled(values.size());
+  const double non_finite = skip_non_finite ? 0 : kInfinity;
+  for_each_index(std::ssize(values), [&](std::int64_t i) {
+    const double magnitude = std::abs(values[i]);
+    const double floor = magnitude > 0 ? 0x1p-60 : 0;
+    scaled[i] = static_cast<T>(magnitude < kInfinity ? std::max(magnitude / largest, floor) : non_finite);
+  });
+  return scaled;
+}
+
+template <typename T>
+Array<double> bound_magnitudes(MatrixKernel<T>* kernel, const Array<double>& a, const Array<double>& b,
+                               const ProductShape& shape, bool skip_non_finite) {
+  const double a_scale = std::max(largest_magnitude(a), 0x1p-500);
+  const double b_scale = std::max(largest_magnitude(b), 0x1p-500);
+  const Array<T> scaled = multiply_batches(kernel, scaled_magnitudes<T>(a, a_scale, skip_non_finite),
+                                           scaled_magnitudes<T>(b, b_scale, skip_non_finite), shape);
+  const double factor = a_scale * b_scale * (1 + static_cast<double>(shape.k + 3) * std::numeric_limits<T>::epsilon());
+  Array<double> magnitudes(scaled.size());
+  for_each_index(std::ssize(scaled), [&](std::int64_t i) {
+    const double magnitude = scaled[i] * factor;
+    magnitudes[i] = magnitude < kInfinity ? magnitude : kInfinity;
+  });
+  return magnitudes;
+}
+
+}  // namespace
+
+double largest_magnitude(const Array<double>& values) {
+  std::mutex mutex;
+  double largest = 0;
+  in_ranges(std::ssize(values), kElementsPerThread, [&](std::int64_t begin, std::int64_t end) {
+    double local = 0;
+    for (auto i = begin; i < end; ++i) {
+      const double magnitude = std::abs(values[i]);
+      if (magnitude > local && magnitude < kInfinity) {
+        local = magnitude;
+      }
+    }
+    const std::lock_guard lock(mutex);
+    largest = std::max(largest, local);
+  });
+  return largest;
+}
+
+Array<double> multiply_matrices(const Array<double>& a, const Array<double>& b, const ProductShape& shape) {
+  return multiply_batches(best_matrix_kernels().f64, a, b, shape);
+}
+
+Array<double> multiply_magnitudes(const Array<double>& a, const Array<double>& b, const ProductShape& shape,
+                                  bool skip_non_finite) {
+  const MatrixKernels kernels = best_matrix_kernels();
+  return shape.k <= kLongestSingleSum ? bound_magnitudes(kernels.f32, a, b, shape, skip_non_finite)
+                                      : bound_magnitudes(kernels.f64, a, b, shape, skip_non_finite);
+}
+
+}  // namespace kassay

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "references/array.h"
+
+namespace kassay {
+
+struct ProductShape {
+  std::int64_t batch;
+  std::int64_t m;
+  std::int64_t k;
+  std::int64_t n;
+};
+
+// [batch, m, k] times [batch, k, n].
+Array<double> multiply_matrices(const Array<double>& a, const Array<double>& b, const ProductShape& shape);
+
+// An upper bound on |a| |b|, within a factor of 1 + k 2^-22. It is computed in f32, which takes half the time.
+// With `skip_non_finite` such elements count as zero; otherwise they make their row or column infinite.
+Array<double> multiply_magnitudes(const Array<double>& a, const Array<double>& b, const ProductShape& shape,
+                                  bool skip_non_finite);
+
+// The largest finite absolute value.
+double largest_magnitude(const Array<double>& values);
+
+}  // namespace kassay

@@ -1,0 +1,106 @@
+#include "references/opaque.h"
+
+#include <random>
+
+#include "references/operations/arithmetic_model.h"
+
+namespace kassay {
+namespace {
+
+constexpr int kDisturbedCalls = 12;
+// Far above the noise of a function that drops to f32 inside, and small enough for a linear response.
+constexpr double kDisturbance = 0x1p-12;
+// Student's t with 12 degrees of freedom makes an estimate this far too low a one-in-10^12 event.
+constexpr double kSafety = 12;
+
+NamedValues disturbed(NamedValues inputs, std::mt19937_64& random) {
+  for (auto& [name, input] : inputs) {
+    if (input->is_real()) {
+      Value copy = *input;
+      for (double& element : copy.reals) {
+        // Uniform, with a standard deviation of kDisturbance.
+        element *= 1 + kDisturbance * std::sqrt(12.0) * (static_cast<double>(random() >> 11U) * 0x1p-53 - 0.5);
+      }
+      input = share(std::move(copy));
+    }
+  }
+  return inputs;
+}
+
+// The most terms that one element can plausibly be a sum of.
+double longest_sum(const NamedValues& inputs, const Value& output) {
+  std::int64_t terms = 1;
+  for (const auto& [name, input] : inputs) {
+    terms = std::max(terms, input->size() / std::max<std::int64_t>(output.size(), 1));
+    for (const auto extent : input->shape) {
+      terms = std::max(terms, extent);
+    }
+  }
+  return static_cast<double>(terms);
+}
+
+// The relative error with which an operand may reach a product.
+double operand_unit(const NamedValues& inputs, const RealModel& model) {
+  const Precision& precision = model.precision();
+  const bool beyond_tf32 = std::ranges::any_of(inputs, [](const auto& input) {
+    return input.second->is_real() && !always_fits(*input.second, kTf32);
+  });
+  return model.unit() + 2 * model.intermediate_unit() + (precision.multiply ? format_of(*precision.multiply).unit() : 0) +
+         (precision.tf32 && beyond_tf32 ? 2 * kTf32.unit() : 0);
+}
+
+ValuePtr with_estimated_bound(const Value& output, const Array<double>& squared_moves, const NamedValues& inputs,
+                              Context& context) {
+  const Value literal{.constant = true};
+  const RealModel model(context, {&literal});
+  const double terms = longest_sum(inputs, output);
+  const double summing = (terms + 16) * SumModel(model, SumModel::Unit::kMatrix).step();
+  const double operands = operand_unit(inputs, model);
+  double typical = 0;
+  for (const double element : output.reals) {
+    typical += std::isfinite(element) ? std::abs(element) / static_cast<double>(output.size()) : 0;
+  }
+  Value result = model.make_result(output.shape);
+  result.constant = false;
+  for_each_index(output.size(), [&](std::int64_t i) {
+    const double value = output.reals[i];
+    // About the root of the sum of the squares of the terms.
+    const double spread = std::sqrt(squared_moves[i] / kDisturbedCalls) / kDisturbance;
+    const double error = summing * (std::abs(value) + 4 * spread) + operands * (2 * std::abs(value) + kSafety * spread) +
+                         16 * model.unit() * typical + model.working().smallest_normal();
+    const bool from_specials = context.specials && !std::isfinite(value);
+    set_bounded(result, i, std::isfinite(value) ? model.keep({value, error}) : Bounded{value, from_specials ? 0 : kInfinity});
+  });
+  return share(std::move(result));
+}
+
+}  // namespace
+
+NamedValues evaluate_opaque(const std::function<NamedValues(const NamedValues&)>& function, const NamedValues& inputs,
+                            Context& context) {
+  NamedValues outputs = function(inputs);
+  std::map<std::string, Array<double>> squared_moves;
+  for (const auto& [name, output] : outputs) {
+    if (output->is_real()) {
+      squared_moves[name].assign(output->size(), 0);
+    }
+  }
+  const bool can_move = std::ranges::any_of(inputs, [](const auto& input) { return input.second->is_real(); });
+  std::mt19937_64 random(kDisturbedCalls);
+  for (int call = 0; call < kDisturbedCalls && can_move && !squared_moves.empty(); ++call) {
+    const NamedValues moved = function(disturbed(inputs, random));
+    for (auto& [name, squares] : squared_moves) {
+      const Value& after = *moved.at(name);
+      const Value& before = *outputs.at(name);
+      for (std::size_t i = 0; i < squares.size(); ++i) {
+        squares[i] += (after.reals[i] - before.reals[i]) * (after.reals[i] - before.reals[i]);
+      }
+    }
+  }
+  for (const auto& [name, squares] : squared_moves) {
+    outputs[name] = with_estimated_bound(*outputs[name], squares, inputs, context);
+  }
+  return outputs;
+}
+
+}  // namespace kassay
