@@ -37,7 +37,7 @@ class Formula {
   }
   template <typename Convert>
   auto evaluate(const Scope& scope, const Convert& convert) const {
-    Context context;
+    Context context{.shapes_only = true};
     return evaluate(scope, context, convert);
   }
   [[noreturn]] void fail(const std::string& cause) const;
@@ -68,7 +68,7 @@ class Setting {
 
   Setting() = default;
   Setting(const YamlNode& node, const std::vector<std::string>& axes, Words words);
-  [[nodiscard]] Json evaluate(const Scope& scope) const;
+  [[nodiscard]] Json evaluate(const Scope& scope, const Template::Speller& spell = plain_text) const;
   [[nodiscard]] const Place& place() const { return place_; }
 
  private:

@@ -13,7 +13,7 @@ inline constexpr std::int64_t kMostTensorBytes = std::int64_t{64} << 30;
 // An arg of one variant.
 struct Arg {
   const ArgSpec* spec = nullptr;
-  bool absent = false;  // Its `when` is false; nothing below is set.
+  bool absent = false;  // Its `when` is false; nothing below is set but a scalar's dtype.
   DType dtype = DType::kF32;
   ValuePtr scalar;  // Null for a tensor.
   Shape shape;
@@ -31,6 +31,14 @@ struct Arg {
   // From its first element to the end of its last.
   [[nodiscard]] std::int64_t span_bytes() const;
 };
+
+struct ValueRange {
+  double low;
+  double high;
+};
+
+// The finite values of an arg's dtype that its min and max allow; nothing if there are none.
+std::optional<ValueRange> value_range(const Arg& arg);
 
 // What a compiler is asked for, with every expression filled in.
 struct KernelRequest {
@@ -67,7 +75,7 @@ struct Invocation {
   [[nodiscard]] Json kernel_json() const;
 };
 
-// Throws UsageError.
-Invocation resolve(const Variant& variant);
+// `target`, if given, replaces the suite's. Throws UsageError.
+Invocation resolve(const Variant& variant, const std::string& target = "");
 
 }  // namespace kassay

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -101,6 +102,9 @@ struct Suite {
   std::vector<std::pair<std::string, Setting>> precision;
   std::vector<InputKind> inputs;            // Empty: all that apply.
   std::vector<std::string> unsupported_if;  // RE2 syntax.
+
+  // The axes that its inputs and reference may depend on, other than through shapes, dtypes and scalars.
+  std::set<std::string> reference_axes;
 
   // The names that its variants' params have.
   [[nodiscard]] std::vector<std::string> axis_names() const;

@@ -93,6 +93,15 @@ void write_file(const fs::path& file, std::string_view contents) {
   }
 }
 
+bool try_write_file(const fs::path& file, std::string_view contents) {
+  try {
+    write_file(file, contents);
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
 TemporaryFolder::TemporaryFolder() : path_(Janitor::instance().folder() / unique_suffix()) {
   fs::create_directories(path_);
 }

@@ -33,6 +33,8 @@ std::string read_file(const fs::path& file);
 std::optional<std::string> read_file_if_present(const fs::path& file);
 // Makes missing folders and publishes by rename, so a reader sees the old contents or the new.
 void write_file(const fs::path& file, std::string_view contents);
+// For caches, which may be full or read-only.
+bool try_write_file(const fs::path& file, std::string_view contents);
 void write_all(int descriptor, std::string_view bytes, const std::string& name);
 
 // A new folder, removed with this object, or by the janitor if this process is killed.

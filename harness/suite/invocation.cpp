@@ -1,0 +1,119 @@
+#include "harness/suite/invocation.h"
+
+#include <fmt/format.h>
+
+#include "harness/suite/spelling.h"
+#include "harness/support/hash.h"
+
+namespace kassay {
+
+std::int64_t Arg::span_bytes() const {
+  std::int64_t last = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    last += (shape[axis] - 1) * strides[axis];
+  }
+  return (last + 1) * bytes_of(dtype);
+}
+
+Json Invocation::args_json() const {
+  Json list = Json::array();
+  for (const auto& arg : args) {
+    if (arg.spec->role == Role::kHidden) {
+      continue;
+    }
+    Json& json = list.emplace_back();
+    json["name"] = arg.name();
+    if (arg.absent) {
+      json["absent"] = true;
+      // A C function still takes something here.
+      json["scalar_dtype"] = arg.spec->shape ? Json() : Json(name_of(arg.dtype));
+      continue;
+    }
+    json["dtype"] = name_of(arg.dtype);
+    if (arg.scalar) {
+      json["value"] = tag_dtypes(from_object({arg.scalar}));
+      continue;
+    }
+    json["role"] = name_of(arg.spec->role);
+    json["shape"] = arg.shape;
+    json["strides"] = arg.strides;
+    json["at"] = arg.at;
+    if (arg.spec->returned) {
+      json["returned"] = *arg.spec->returned;
+    }
+  }
+  return list;
+}
+
+Json Invocation::kernel_json() const {
+  Json json{{"source", suite->kernel.source},
+            {"folder", suite->file.parent_path().string()},
+            {"entry", kernel.entry},
+            {"params", tag_dtypes(kernel.params)},
+            {"options", tag_dtypes(kernel.options)},
+            {"flags", kernel.flags},
+            {"target", kernel.target}};
+  if (const auto& call = suite->kernel.call) {
+    json["call"] = call->file.string() + ":" + call->name;
+  }
+  if (!kernel.grid.empty()) {
+    json["grid"] = kernel.grid;
+  }
+  return json;
+}
+
+std::string Invocation::binary_key() const {
+  Hasher key;
+  key.add(suite->name).add(kernel.entry).add(kernel.launcher).add(kernel.target);
+  key.add(dump_json(tag_dtypes(kernel.params))).add(dump_json(tag_dtypes(kernel.options)));
+  for (const auto& flag : kernel.flags) {
+    key.add(flag);
+  }
+  if (!suite->kernel.is_native()) {
+    // A DSL specialises on shapes, alignment and scalar values.
+    key.add(dump_json(args_json())).add(to_text(kernel.grid));
+  }
+  return key.digest();
+}
+
+std::string Invocation::problem_key() const {
+  Hasher key;
+  key.add(suite->name);
+  for (const auto& arg : args) {
+    key.add(fmt::format("{} {} {} {} {} {} {} {}", arg.absent, name_of(arg.dtype), to_text(arg.shape), to_text(arg.strides),
+                        arg.at, arg.min.value_or(kNaN), arg.max.value_or(kNaN),
+                        !arg.scalar             ? ""
+                        : arg.scalar->is_real() ? fmt::format("{}", arg.scalar->reals[0])
+                                                : to_text(arg.scalar->integers[0])));
+  }
+  for (const auto& axis : suite->reference_axes) {
+    key.add(dump_json(params.at(axis)));
+  }
+  for (const auto& dtype : {precision.accumulate, precision.multiply, precision.intermediate}) {
+    key.add(dtype ? name_of(*dtype) : "");
+  }
+  key.add(fmt::format("{} {} {} {} {}", precision.fp8_fast, precision.tf32, precision.approximate, precision.flush, precision.tensor_cores));
+  return key.digest();
+}
+
+Scope Invocation::constants() const {
+  Scope scope = scope_of(params);
+  for (const auto& arg : args) {
+    if (arg.scalar || (arg.absent && !params.contains(arg.name()))) {
+      scope[arg.name()] = arg.absent ? Object{} : Object{arg.scalar};
+    }
+  }
+  return scope;
+}
+
+Context Invocation::context() const {
+  Context context{.precision = precision};
+  for (const auto& arg : args) {
+    if (arg.is_tensor()) {
+      context.strides[arg.name()] = arg.strides;
+    }
+  }
+  return context;
+}
+
+}  // namespace kassay

@@ -1,0 +1,85 @@
+#include "harness/suite/reference.h"
+
+#include <fmt/format.h>
+
+#include "harness/suite/npy.h"
+
+namespace kassay {
+namespace {
+
+bool broadcasts_to(const Shape& from, const Shape& to) {
+  return from.size() <= to.size() && std::equal(from.rbegin(), from.rend(), to.rbegin(), [](auto have, auto want) { return have == want || have == 1; });
+}
+
+}  // namespace
+
+ValuePtr evaluate_for_arg(const Formula& formula, const Arg& arg, const Scope& scope, Context& context) {
+  return formula.evaluate(scope, context, [&](const Object& object) {
+    ValuePtr value = object.tensor();
+    if (!broadcasts_to(value->shape, arg.shape)) {
+      throw ExpressionError(fmt::format("mismatched shapes: '{}' is {}, but this is {}", arg.name(), to_text(arg.shape), to_text(value->shape)));
+    }
+    return value;
+  });
+}
+
+std::map<std::string, ValuePtr> evaluate_reference(const Invocation& invocation, Scope& scope, Context& context) {
+  std::map<std::string, ValuePtr> outputs;
+  for (const auto& [name, formula] : invocation.suite->reference) {
+    const auto arg = std::ranges::find(invocation.args, name, &Arg::name);
+    if (arg == invocation.args.end()) {
+      scope[name] = formula.evaluate(scope, context, [](Object object) { return object; });
+    } else if (!arg->absent) {
+      outputs[name] = evaluate_for_arg(formula, *arg, scope, context);
+      if (arg->spec->role == Role::kOut) {
+        scope[name] = {outputs[name]};
+      }
+    }
+  }
+  return outputs;
+}
+
+ValuePtr load_arg_file(const Arg& arg) {
+  const ArgSpec& spec = *arg.spec;
+  Value value;
+  try {
+    value = parse_npy(read_file(spec.file));
+  } catch (const std::runtime_error& error) {
+    spec.place.fail(fmt::format("{}: {}", spec.file.string(), error.what()));
+  }
+  if (value.shape != arg.shape) {
+    spec.place.fail(fmt::format("mismatched shapes: '{}' is {}, but {} holds {}", arg.name(), to_text(arg.shape), spec.file.string(), to_text(value.shape)));
+  }
+  return share(std::move(value));
+}
+
+void check_reference(const Invocation& invocation) {
+  Scope scope = invocation.constants();
+  Context context = invocation.context();
+  context.shapes_only = true;
+  for (const auto& arg : invocation.args) {
+    if (arg.is_tensor() && arg.spec->role != Role::kOut) {
+      scope[arg.name()] = {share(make_value(arg.shape, arg.dtype, true))};
+    }
+  }
+  for (const auto& arg : invocation.args) {
+    if (const auto& formula = arg.spec->fill ? arg.spec->fill : arg.spec->value; arg.is_tensor() && formula) {
+      evaluate_for_arg(*formula, arg, scope, context);
+    } else if (arg.is_tensor() && !arg.spec->file.empty()) {
+      load_arg_file(arg);
+    }
+  }
+  evaluate_reference(invocation, scope, context);
+  for (const auto& arg : invocation.args) {
+    if (arg.is_checked() && invocation.suite->reference_function) {
+      scope.try_emplace(arg.name(), Object{share(make_value(arg.shape, arg.dtype, true))});
+    }
+  }
+  for (const auto& arg : invocation.args) {
+    if (arg.is_checked() && arg.spec->defined) {
+      evaluate_for_arg(*arg.spec->defined, arg, scope, context);
+    }
+  }
+}
+
+}  // namespace kassay

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+
+#include "harness/suite/invocation.h"
+
+namespace kassay {
+
+// Evaluates a suite's reference entries in order and returns the outputs'. `scope` holds the constants and inputs,
+// and gains the intermediates and the outputs; an inout arg keeps its value from before the launch.
+std::map<std::string, ValuePtr> evaluate_reference(const Invocation& invocation, Scope& scope, Context& context);
+
+// The value of a formula, which must broadcast to the arg's shape.
+ValuePtr evaluate_for_arg(const Formula& formula, const Arg& arg, const Scope& scope, Context& context);
+// The contents of an arg's `file`. Throws UsageError unless it has the arg's shape.
+ValuePtr load_arg_file(const Arg& arg);
+
+// Throws UsageError for an unknown name or a mismatch of shapes, computing nothing.
+void check_reference(const Invocation& invocation);
+
+}  // namespace kassay

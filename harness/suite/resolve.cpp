@@ -1,0 +1,267 @@
+// Works out every expression of a suite for one variant.
+#include <fmt/format.h>
+
+#include "harness/suite/invocation.h"
+#include "harness/suite/spelling.h"
+#include "references/operations/elementwise.h"
+#include "references/suggest.h"
+
+namespace kassay {
+namespace {
+
+constexpr std::int64_t kBufferAlignment = 256;
+constexpr std::int64_t kSmallestGuard = 4096;
+constexpr std::int64_t kLargestGuard = 1 << 20;
+
+std::int64_t aligned_up(std::int64_t position, std::int64_t alignment = kBufferAlignment) {
+  return (position + alignment - 1) / alignment * alignment;
+}
+
+class Resolver {
+ public:
+  Resolver(const Variant& variant, const std::string& target)
+      : suite_(*variant.suite), scope_(scope_of(variant.params)), result_{.suite = variant.suite, .params = variant.params} {
+    for (const auto& spec : suite_.args) {
+      result_.args.push_back(resolve_layout(spec));
+    }
+    // Scalars come second, since they may be the strides of later tensors.
+    for (auto& arg : result_.args) {
+      if (!arg.absent && !arg.spec->shape) {
+        resolve_scalar(arg);
+      }
+    }
+    lay_out_image();
+    resolve_kernel(target);
+    resolve_precision();
+  }
+
+  Invocation take() && { return std::move(result_); }
+
+ private:
+  template <typename Convert>
+  auto value_of(const Formula& formula, const Convert& convert) {
+    return formula.evaluate(scope_, context_, convert);
+  }
+
+  Arg resolve_layout(const ArgSpec& spec) {
+    Arg arg{.spec = &spec, .absent = spec.when && !value_of(*spec.when, &Object::truth)};
+    if (!arg.absent || !spec.shape) {
+      arg.dtype = value_of(spec.dtype, &Object::dtype);
+    }
+    if (arg.absent || !spec.shape) {
+      return arg;
+    }
+    arg.shape = value_of(*spec.shape, [](const Object& object) {
+      Shape shape = object.integers();
+      if (element_count(shape) == 0) {
+        throw ExpressionError(fmt::format("the shape {} has no elements", to_text(shape)));
+      }
+      return shape;
+    });
+    arg.strides = spec.strides ? value_of(*spec.strides, &Object::integers) : dense_strides(arg.shape);
+    arg.offset = spec.offset ? value_of(*spec.offset, &Object::integer) : 0;
+    arg.min = spec.min ? std::optional(value_of(*spec.min, &Object::number)) : std::nullopt;
+    arg.max = spec.max ? std::optional(value_of(*spec.max, &Object::number)) : std::nullopt;
+    check_layout(arg);
+    check_limits(arg);
+    context_.strides[spec.name] = arg.strides;
+    return arg;
+  }
+
+  static void check_layout(const Arg& arg) {
+    const Place& place = arg.spec->place;
+    if (arg.strides.size() != arg.shape.size() || arg.offset < 0 || std::ranges::any_of(arg.strides, [](auto stride) { return stride < 0; })) {
+      place.fail(fmt::format("'{}' needs one stride for each axis of {}, and no stride or offset below zero", arg.name(), to_text(arg.shape)));
+    }
+    std::vector<std::pair<double, double>> steps;
+    for (std::size_t axis = 0; axis < arg.shape.size(); ++axis) {
+      if (arg.shape[axis] > 1) {
+        steps.emplace_back(arg.strides[axis], arg.shape[axis] - 1);
+      }
+    }
+    std::ranges::sort(steps);
+    double span = 1;
+    for (const auto& [stride, last] : steps) {
+      if (stride < span && arg.spec->is_checked()) {
+        place.fail(fmt::format("the strides {} make elements of the output '{}' overlap", to_text(arg.strides), arg.name()));
+      }
+      span += stride * last;
+    }
+    if (std::max<double>(span + static_cast<double>(arg.offset), element_count(arg.shape)) * bytes_of(arg.dtype) > kMostTensorBytes) {
+      place.fail(fmt::format("'{}' is past the limit of {} GiB for one tensor", arg.name(), kMostTensorBytes >> 30));
+    }
+  }
+
+  static void check_limits(const Arg& arg) {
+    if ((arg.min || arg.max) && !value_range(arg)) {
+      arg.spec->place.fail(fmt::format("no {} lies between the min and max of '{}'", name_of(arg.dtype), arg.name()));
+    }
+  }
+
+  void resolve_scalar(Arg& arg) {
+    const ValuePtr given = value_of(*arg.spec->value, [&](const Object& object) {
+      const double number = object.number();
+      ValuePtr value = object.tensor();
+      const Integer whole = value->is_real() ? truncate_to_integer(number) : value->integers[0];
+      const bool fits = is_float(arg.dtype)
+                            ? std::isfinite(format_of(arg.dtype).round(number)) == std::isfinite(number)
+                            : number == std::trunc(number) && whole >= lowest_of(arg.dtype) && whole <= highest_of(arg.dtype);
+      if (!fits) {
+        throw ExpressionError(fmt::format("{} is not a value of {}", number, name_of(arg.dtype)));
+      }
+      return value;
+    });
+    Value scalar = *cast_to(given, arg.dtype, context_);
+    scalar.errors.clear();
+    scalar.constant = false;
+    arg.scalar = share(std::move(scalar));
+    scope_.try_emplace(arg.name(), Object{given});
+  }
+
+  // A buffer's guard bands are at least two of its rows, so that a row too many lands in them.
+  void lay_out_image() {
+    std::int64_t end = 0;
+    for (auto& owner : result_.args) {
+      if (!owner.is_in_image() || !owner.spec->alias.empty()) {
+        continue;
+      }
+      const std::int64_t row = owner.shape.size() > 1 ? std::min(owner.strides[owner.shape.size() - 2], kLargestGuard) : 0;
+      const std::int64_t guard = std::clamp(2 * row * bytes_of(owner.dtype), kSmallestGuard, kLargestGuard);
+      const std::int64_t start = aligned_up(end + guard);
+      for (auto& arg : result_.args) {
+        if (arg.is_in_image() && (&arg == &owner || arg.spec->alias == owner.name())) {
+          arg.at = start + arg.offset * bytes_of(arg.dtype);
+          end = std::max(end, arg.at + arg.span_bytes() + guard);
+        }
+      }
+    }
+    result_.image_bytes = aligned_up(end, kSmallestGuard);
+    for (const auto& arg : result_.args) {
+      if (arg.is_in_image() && arg.at == 0) {
+        arg.spec->place.fail(fmt::format("'{}' is an alias of an arg that is absent", arg.name()));
+      }
+    }
+    if (std::ranges::none_of(result_.args, &Arg::is_checked)) {
+      suite_.args.front().place.fail("`when` leaves a variant with no output");
+    }
+  }
+
+  Shape launch_extents(const std::optional<Formula>& formula) {
+    return !formula ? Shape() : value_of(*formula, [](const Object& object) {
+      Shape extents = object.integers();
+      if (extents.empty() || extents.size() > 3 || std::ranges::min(extents) < 1) {
+        throw ExpressionError(fmt::format("expected one to three sizes of at least 1, but found {}", to_text(extents)));
+      }
+      return extents;
+    });
+  }
+
+  void resolve_kernel(const std::string& target) {
+    const KernelSpec& spec = suite_.kernel;
+    const Language language = !spec.is_native() ? Language::kPython : spec.toolchain == "cuda" ? Language::kCudaCpp : Language::kHostCpp;
+    const Template::Speller speller = [language](const Json& value) { return spell(value, language); };
+    KernelRequest& kernel = result_.kernel;
+    kernel.entry = spec.entry.fill(scope_, speller);
+    kernel.launcher = spec.launcher ? spec.launcher->fill(scope_, speller) : "";
+    kernel.params = spec.params.evaluate(scope_, speller);
+    kernel.options = spec.options.evaluate(scope_, speller);
+    for (const auto& flag : spec.flags) {
+      if (std::string filled = flag.fill(scope_, speller); !filled.empty()) {
+        kernel.flags.push_back(std::move(filled));
+      }
+    }
+    if (!spec.is_native()) {
+      kernel.target = !target.empty() ? target : spec.target ? plain_text(spec.target->evaluate(scope_)) : "";
+    }
+    kernel.grid = launch_extents(spec.grid);
+    kernel.block = launch_extents(spec.block);
+    kernel.shared_bytes = spec.shared_bytes ? value_of(*spec.shared_bytes, &Object::integer) : 0;
+    if (kernel.shared_bytes < 0) {
+      spec.shared_bytes->fail("a size cannot be negative");
+    }
+  }
+
+  void resolve_precision() {
+    Precision& precision = result_.precision;
+    const std::string& toolchain = suite_.kernel.toolchain;
+    const bool on_gpu = toolchain != "host" && result_.kernel.target != "cpu";
+    precision.tensor_cores = on_gpu;
+    precision.approximate = toolchain == "triton" || toolchain == "helion";
+    precision.tf32 = on_gpu && (precision.approximate || toolchain == "tilelang");
+    for (const auto& arg : result_.args) {
+      const bool is_input = arg.is_in_image() && arg.spec->role != Role::kOut && arg.spec->role != Role::kScratch;
+      precision.wide = precision.wide || (is_input && arg.dtype == DType::kF64);
+      precision.wide_integers = precision.wide_integers || (arg.is_checked() && !is_float(arg.dtype) && bytes_of(arg.dtype) == 8);
+    }
+    for (const auto& [key, setting] : suite_.precision) {
+      if (const Json value = setting.evaluate(scope_); !value.is_null()) {
+        declare_precision(key, plain_text(value), setting.place());
+      }
+    }
+  }
+
+  void declare_precision(const std::string& key, const std::string& value, const Place& place) {
+    Precision& precision = result_.precision;
+    if (key == "math") {
+      const std::vector<std::string> choices{"precise", "approximate", "fast"};
+      if (std::ranges::count(choices, value) == 0) {
+        place.fail(unknown_name("kind of math", value, choices));
+      }
+      precision.approximate = value != "precise";
+      precision.flush = value == "fast";
+      return;
+    }
+    if (key == "accumulate" && value == "fp8_fast") {
+      precision.fp8_fast = true;
+      return;
+    }
+    if (key == "multiply") {
+      precision.tf32 = value == "tf32";
+      if (precision.tf32 || value == "ieee") {
+        return;
+      }
+    }
+    const auto dtype = parse_dtype(value);
+    if (!dtype) {
+      place.fail(unknown_name(key + " format", value, {"f64", "f32", "f16", "bf16", key == "multiply" ? "tf32" : key == "accumulate" ? "fp8_fast" : "e4m3"}));
+    }
+    // An axis of dtypes may hold integers too, whose arithmetic is exact.
+    if (is_float(*dtype)) {
+      (key == "accumulate" ? precision.accumulate : key == "multiply" ? precision.multiply : precision.intermediate) = dtype;
+    }
+  }
+
+  const Suite& suite_;
+  Scope scope_;
+  Context context_{.shapes_only = true};
+  Invocation result_;
+};
+
+// The nearest value of the format on the given side of `limit`.
+double representable_towards(double limit, double direction, const Format& format) {
+  const double clamped = std::clamp(limit, -format.largest, format.largest);
+  const double nearest = format.round(clamped);
+  if ((nearest - clamped) * direction >= 0) {
+    return nearest;
+  }
+  return format.round(nearest + direction * std::max(1.25 * format.unit() * std::abs(nearest), format.smallest()));
+}
+
+}  // namespace
+
+std::optional<ValueRange> value_range(const Arg& arg) {
+  const double min = arg.min.value_or(-kInfinity);
+  const double max = arg.max.value_or(kInfinity);
+  if (!(min <= max)) {
+    return std::nullopt;
+  }
+  const ValueRange range = is_float(arg.dtype)
+                               ? ValueRange{representable_towards(min, 1, format_of(arg.dtype)), representable_towards(max, -1, format_of(arg.dtype))}
+                               : ValueRange{std::max(std::ceil(min), static_cast<double>(lowest_of(arg.dtype))),
+                                            std::min(std::floor(max), static_cast<double>(highest_of(arg.dtype)))};
+  return range.low <= range.high && range.low >= min && range.high <= max ? std::optional(range) : std::nullopt;
+}
+
+Invocation resolve(const Variant& variant, const std::string& target) { return Resolver(variant, target).take(); }
+
+}  // namespace kassay
