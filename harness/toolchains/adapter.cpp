@@ -1,0 +1,152 @@
+// A compiler behind the worker protocol.
+#include <fmt/format.h>
+
+#include "harness/support/hash.h"
+#include "harness/support/locations.h"
+#include "harness/support/text.h"
+#include "harness/toolchains/diagnostics.h"
+#include "harness/toolchains/toolchain.h"
+
+namespace kassay {
+namespace {
+
+// Each holds a framework and a GPU context, of a gigabyte or so.
+constexpr int kMostRuntimesPerGpu = 16;
+
+Binary binary_from(const Reply& reply) {
+  if (reply.death) {
+    Binary binary = diagnose_compile(*reply.death, reply.output);
+    const bool exited = binary.failure == Verdict::kCompileError || (binary.failure == Verdict::kError && reply.death->signal == 0 && trimmed(reply.output).empty());
+    return exited ? failed_binary(Verdict::kCompileAssert, "the compiler ended its process", reply.output) : binary;
+  }
+  if (reply.ok()) {
+    return {.log = reply.output, .plan = reply.body.value("plan", Json()), .no_plan = reply.body.value("no_plan", "")};
+  }
+  const auto verdict = parse_verdict(reply.status());
+  const bool allowed = verdict && (is_compile_failure(*verdict) || verdict == Verdict::kUnsupported);
+  return failed_binary(allowed ? *verdict : Verdict::kError, reply.message(), reply.output);
+}
+
+class AdapterToolchain : public Toolchain {
+ public:
+  AdapterToolchain(const std::string& name, const fs::path& adapter, const ToolchainSetup& setup)
+      : setup_(setup), command_(adapter_command(adapter, setup.chosen(name), setup)), info_{.toolchain = name, .path = command_.words[0]} {
+    command_.environment["KASSAY_SCRATCH"] = scratch_.path();
+    const Json hello = Worker(command_).ask({{"op", "hello"}, {"protocol", kProtocolVersion}}, kStartupSeconds).require_ok(name + " is not available");
+    if (hello.value("protocol", 0) != kProtocolVersion) {
+      throw std::runtime_error(fmt::format("{} speaks protocol {}, and this kassay speaks {}", adapter.string(), hello.value("protocol", 0), kProtocolVersion));
+    }
+    std::vector<fs::path> files{adapter, info_.path, data_folder() / "adapters"};
+    std::ranges::copy(hello.value("contents", std::vector<std::string>()), std::back_inserter(files));
+    info_.version = hello.value("version", "");
+    info_.versions = hello.value("versions", std::map<std::string, std::string>());
+    info_.identity = setup.identity(files, hello.value("environment", std::vector<std::string>()), info_.version + dump_json(info_.versions));
+    for (const auto& target : hello.at("targets").items()) {
+      targets_.emplace(target.key() == "cuda" ? targets_.begin() : targets_.end(), target.key(), target.value() == "run");
+    }
+  }
+
+  [[nodiscard]] const CompilerInfo& info() const override { return info_; }
+  [[nodiscard]] std::vector<std::pair<std::string, bool>> targets() const override { return targets_; }
+  [[nodiscard]] bool has_runtime() const override { return true; }
+
+  std::string cache_key(const CompileJob& job) override {
+    const KernelSpec& kernel = job.invocation.suite->kernel;
+    Hasher key;
+    key.add(info_.identity).add(dump_json(request_for(job, mode_for(job)))).add(setup_.variable("PYTHONPATH").value_or(""));
+    key.add(kernel.source.starts_with('/') ? setup_.contents.of(kernel.source) : "");
+    return key.add(kernel.call ? setup_.contents.of(kernel.call->file) : "").digest();
+  }
+
+  Binary compile(const CompileJob& job) override { return compile_on(*pool_for(mode_for(job), {}).lease(), job, mode_for(job)); }
+
+  std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job, const std::vector<std::string>& gpus) override {
+    WorkerPool::Lease worker = pool_for("run", gpus).lease();
+    Binary binary = compile_on(*worker, job, "run");
+    return {std::move(worker), std::move(binary)};
+  }
+
+ private:
+  static std::string mode_for(const CompileJob& job) { return job.purpose == Purpose::kReplay ? "replay" : "check"; }
+
+  static Json request_for(const CompileJob& job, const std::string& mode) {
+    Json request{{"op", "compile"}, {"mode", mode}, {"kernel", job.invocation.kernel_json()}, {"args", job.invocation.args_json()}};
+    request["kernel"]["target"] = job.target;
+    request["kernel"]["arch"] = job.arch;
+    return request;
+  }
+
+  WorkerPool& pool_for(const std::string& mode, const std::vector<std::string>& gpus) {
+    const auto start = [this, mode, gpus](int seat) { return start_worker(mode, gpus.size() > 1 ? gpus[seat % gpus.size()] : ""); };
+    const int size = gpus.empty() ? setup_.jobs : std::min(setup_.jobs, kMostRuntimesPerGpu * static_cast<int>(gpus.size()));
+    const std::lock_guard lock(mutex_);
+    return pools_.try_emplace(mode + std::to_string(gpus.size()), size, start).first->second;
+  }
+
+  // A failed import would fail for every variant, and slowly, so it is remembered.
+  std::unique_ptr<Worker> start_worker(const std::string& mode, const std::string& gpu) {
+    if (const std::lock_guard lock(mutex_); !load_failure_.empty()) {
+      throw std::runtime_error(load_failure_);
+    }
+    Command command = command_;
+    if (!gpu.empty()) {
+      command.environment["CUDA_VISIBLE_DEVICES"] = gpu;
+    }
+    auto worker = std::make_unique<Worker>(command);
+    try {
+      worker->ask({{"op", "load"}, {"mode", mode}}, kStartupSeconds).require_ok(info_.toolchain + " could not be loaded");
+    } catch (const std::runtime_error& error) {
+      const std::lock_guard lock(mutex_);
+      load_failure_ = error.what();
+      throw;
+    }
+    return worker;
+  }
+
+  Binary compile_on(Worker& worker, const CompileJob& job, const std::string& mode) {
+    const TemporaryFolder out;
+    Json request = request_for(job, mode);
+    request["out"] = out.path().string();
+    const Reply reply = worker.ask(request, setup_.settings.timeout);
+    Binary binary = binary_from(reply);
+    for (const auto& entry : fs::directory_iterator(out.path())) {
+      if (entry.is_regular_file() && is_plain_file_name(entry.path().filename())) {
+        binary.files[entry.path().filename()] = read_file(entry.path());
+      }
+    }
+    binary.code = reply.body.value("code", std::vector<std::string>());
+    std::erase_if(binary.code, [&](const std::string& name) { return !binary.files.contains(name); });
+    if (reply.body.contains("depends")) {
+      const auto names = reply.body["depends"].get<std::vector<std::string>>();
+      binary.depends = hash_dependencies({names.begin(), names.end()}, setup_.contents);
+    }
+    return binary;
+  }
+
+  const ToolchainSetup& setup_;
+  TemporaryFolder scratch_;
+  Command command_;
+  CompilerInfo info_;
+  std::vector<std::pair<std::string, bool>> targets_;
+  std::mutex mutex_;
+  std::string load_failure_;
+  std::map<std::string, WorkerPool> pools_;
+};
+
+}  // namespace
+
+Command adapter_command(const fs::path& adapter, const std::optional<std::string>& interpreter, const ToolchainSetup& setup) {
+  Command command{{adapter}, setup.child_environment()};
+  if (interpreter || adapter.extension() == ".py") {
+    command.words.insert(command.words.begin(), setup.program(interpreter.value_or("python3")));
+  }
+  const auto path = setup.variable("PYTHONPATH");
+  command.environment["PYTHONPATH"] = (path ? *path + ":" : "") + (data_folder() / "adapters").string();
+  return command;
+}
+
+std::unique_ptr<Toolchain> make_adapter_toolchain(const std::string& name, const fs::path& adapter, const ToolchainSetup& setup) {
+  return std::make_unique<AdapterToolchain>(name, adapter, setup);
+}
+
+}  // namespace kassay

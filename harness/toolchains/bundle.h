@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "harness/results/results.h"
+#include "harness/suite/invocation.h"
+#include "harness/toolchains/binary.h"
+#include "harness/toolchains/contents.h"
+
+namespace kassay {
+
+inline constexpr int kBundleVersion = 1;
+// The axis that a bundle's labels become.
+inline constexpr const char* kLabelAxis = "compiler";
+
+// Binaries compiled on one machine, to be run on another with no compiler. Each entry is a file of its own, so
+// several processes may add to a bundle at once.
+//   bundle.json             {"version": 1}
+//   labels/*.json           a label, a suite and the compiler that built it
+//   binaries/*              one serialised Binary for each label and kernel
+//   index/*                 an empty file for each of those, so that a partial copy is noticed
+//   files/ABSOLUTE/PATH     the suites, and the files that they name
+class Bundle {
+ public:
+  // These throw UsageError.
+  static Bundle open(const fs::path& folder);
+  static Bundle open_or_create(const fs::path& folder);
+  static bool is_bundle(const fs::path& folder) { return fs::is_regular_file(folder / "bundle.json"); }
+
+  struct Part {
+    std::string suite;
+    fs::path suite_file;    // The bundle's copy.
+    CompilerInfo compiler;  // With its label.
+  };
+  // By label, in the order of version numbers.
+  [[nodiscard]] std::vector<Part> parts() const;
+
+  void add_suite(const Suite& suite, const CompilerInfo& compiler) const;
+  void add(const std::string& label, const Invocation& invocation, Binary binary, ContentHashes& contents) const;
+  // Whether the binary was added, even if its file has since been lost.
+  [[nodiscard]] bool lists(const std::string& label, const Invocation& invocation, ContentHashes& contents) const;
+  [[nodiscard]] fs::path file_for(const std::string& label, const Invocation& invocation, ContentHashes& contents) const;
+
+ private:
+  explicit Bundle(fs::path folder) : folder_(std::move(folder)) {}
+
+  fs::path folder_;
+};
+
+}  // namespace kassay

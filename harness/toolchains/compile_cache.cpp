@@ -1,0 +1,62 @@
+#include "harness/toolchains/compile_cache.h"
+
+#include <algorithm>
+
+namespace kassay {
+
+std::optional<Binary> CompileCache::find(const std::string& key) {
+  const auto bytes = read_file_if_present(file_for(key));
+  if (!bytes) {
+    return std::nullopt;
+  }
+  try {
+    Binary binary = parse_binary(*bytes);
+    const auto unchanged = [&](const auto& dependency) { return contents_.of(dependency.first) == dependency.second; };
+    if (!binary.depends || !std::ranges::all_of(*binary.depends, unchanged)) {
+      return std::nullopt;
+    }
+    std::error_code ignored;
+    fs::last_write_time(file_for(key), fs::file_time_type::clock::now(), ignored);
+    return binary;
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
+void CompileCache::store(const std::string& key, const Binary& binary) {
+  if (!binary.depends || binary.failure == Verdict::kError || binary.failure == Verdict::kTimeout) {
+    return;
+  }
+  const std::string bytes = serialise(binary);
+  if (try_write_file(file_for(key), bytes) && (stored_bytes_ += bytes.size()) > most_bytes_ / 8) {
+    trim();
+  }
+}
+
+void CompileCache::trim() {
+  if (stored_bytes_.exchange(0) == 0) {
+    return;
+  }
+  struct Entry {
+    fs::file_time_type used;
+    std::uint64_t bytes;
+    fs::path file;
+  };
+  // Drafts that a killed run left behind are entries too, and age out like the others.
+  std::vector<Entry> entries;
+  std::error_code failure;
+  for (auto entry = fs::recursive_directory_iterator(folder_, failure); entry != fs::end(entry); entry.increment(failure)) {
+    if (const auto bytes = entry->file_size(failure); !failure) {
+      entries.push_back({entry->last_write_time(failure), bytes, entry->path()});
+    }
+  }
+  std::ranges::sort(entries, std::greater(), &Entry::used);
+  std::uint64_t kept = 0;
+  for (const auto& entry : entries) {
+    if ((kept += entry.bytes) > most_bytes_) {
+      fs::remove(entry.file, failure);
+    }
+  }
+}
+
+}  // namespace kassay

@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include "harness/support/locations.h"
+#include "harness/support/text.h"
+#include "harness/toolchains/compiler_files.h"
+#include "harness/toolchains/cpp_kernel.h"
+
+namespace kassay {
+namespace {
+
+class HostToolchain : public Toolchain {
+ public:
+  explicit HostToolchain(const ToolchainSetup& setup) : setup_(setup), headers_(data_folder() / "include") {
+    const fs::path program = setup.program(setup.chosen("host").value_or("c++"));
+    auto [files, variables, commands] = find_compiler_files(program, {"-###", "-shared", "-x", "c++", "/dev/null"}, setup);
+    files.push_back(headers_);
+    variables.insert(variables.end(), {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "GCC_", "COMPILER_PATH", "CCC_OVERRIDE"});
+    const auto version = run_command({{program, "--version"}, setup.child_environment()}, std::min(setup.settings.timeout, 20.0));
+    info_ = {"host", program, printable(first_line(version.output)), setup.identity(files, variables, commands)};
+  }
+
+  [[nodiscard]] const CompilerInfo& info() const override { return info_; }
+  [[nodiscard]] std::vector<std::pair<std::string, bool>> targets() const override { return {{"cpu", true}}; }
+
+  std::string cache_key(const CompileJob& job) override {
+    // The make rule lists the headers that were read; the scan also notices a new one that would be found first.
+    const auto includes = setup_.contents.of_includes(kernel_sources(job.invocation), include_folders(job.invocation));
+    return cpp_cache_key(job, info_, includes.digest, setup_.contents);
+  }
+
+  Binary compile(const CompileJob& job) override {
+    const Invocation& invocation = job.invocation;
+    const TemporaryFolder folder;
+    const fs::path rule = folder.path() / "kernel.d";
+    std::vector<std::string> words{info_.path, "-std=c++20", "-O2", "-fPIC", "-pthread", "-MD", "-MF", rule, "-I" + headers_.string()};
+    std::ranges::copy(mode_flags(job), std::back_inserter(words));
+    if (std::ranges::any_of(all_dtypes(), [&](const DTypeInfo& type) { return is_narrow_float(type.dtype) && mentions_dtype(invocation, type.dtype, Language::kHostCpp); })) {
+      words.insert(words.end(), {"-include", headers_ / "kassay/dtypes.h"});
+    }
+    for (const auto& [name, value] : kernel_macros(invocation, Language::kHostCpp)) {
+      words.push_back(fmt::format("-D{}={}", name, value));
+    }
+    for (const auto& include : invocation.suite->kernel.include) {
+      words.push_back("-I" + include.string());
+    }
+    words.push_back(invocation.suite->kernel.source);
+
+    const std::string output = job.purpose == Purpose::kCode ? "kernel.s" : "kernel.so";
+    Binary binary = run_compiler(words, invocation, folder.path() / output, rule, setup_);
+    if (!binary.failure && job.purpose == Purpose::kCode) {
+      binary.code = {output};
+    } else if (!binary.failure) {
+      binary.plan = {{"kind", "library"}, {"device", "cpu"}, {"file", output}, {"entry", invocation.kernel.entry}, {"params", plan_parameters(invocation)}};
+    }
+    return binary;
+  }
+
+ private:
+  static std::vector<std::string> mode_flags(const CompileJob& job) {
+    if (job.purpose == Purpose::kCode) {
+      return {"-S"};
+    }
+    // The kernel's own functions must win over the C library's of the same name.
+    std::vector<std::string> flags{"-shared", "-Wl,-Bsymbolic"};
+    // A missing function is then the compiler's refusal. A sanitizer's functions come only at load time.
+    if (std::ranges::none_of(job.invocation.kernel.flags, [](const std::string& flag) { return flag.starts_with("-fsanitize"); })) {
+      flags.emplace_back("-Wl,-z,defs");
+    }
+    return flags;
+  }
+
+  const ToolchainSetup& setup_;
+  fs::path headers_;
+  CompilerInfo info_;
+};
+
+}  // namespace
+
+std::unique_ptr<Toolchain> make_host_toolchain(const ToolchainSetup& setup) { return std::make_unique<HostToolchain>(setup); }
+
+}  // namespace kassay

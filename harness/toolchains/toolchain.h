@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+
+#include "harness/results/results.h"
+#include "harness/suite/invocation.h"
+#include "harness/toolchains/binary.h"
+#include "harness/toolchains/contents.h"
+#include "harness/toolchains/worker.h"
+
+namespace kassay {
+
+// What toolchains share in one sweep.
+struct ToolchainSetup {
+  const RunSettings& settings;
+  ContentHashes& contents;
+  int jobs = 1;
+  std::string salt;
+
+  // --compiler's choice, if there is one.
+  [[nodiscard]] std::optional<std::string> chosen(const std::string& toolchain) const;
+  // As --env sets it, or else as it is inherited.
+  [[nodiscard]] std::optional<std::string> variable(const std::string& name) const;
+  // Throws if there is no such program.
+  [[nodiscard]] fs::path program(const std::string& name) const;
+  // For a child: --env, with the C locale, since diagnostics are read, and with temporary files that get removed.
+  [[nodiscard]] Environment child_environment() const;
+  // A hash of a compiler's files, of the variables that start with one of `prefixes`, of --env and of the salt.
+  [[nodiscard]] std::string identity(const std::vector<fs::path>& files, const std::vector<std::string>& prefixes, const std::string& extra) const;
+};
+
+enum class Purpose {
+  kCheck,   // Only the verdict.
+  kReplay,  // A binary that kassay launches.
+  kCode,    // The generated code, where the compile did not leave it.
+};
+
+struct CompileJob {
+  const Invocation& invocation;
+  std::string target;
+  std::string arch;
+  Purpose purpose = Purpose::kReplay;
+};
+
+// A compiler. Making one throws std::runtime_error if it is missing or broken. Its methods are thread-safe.
+class Toolchain {
+ public:
+  virtual ~Toolchain() = default;
+
+  [[nodiscard]] virtual const CompilerInfo& info() const = 0;
+  // Each target, the default first, with whether its kernels can run (given the device) or only compile.
+  [[nodiscard]] virtual std::vector<std::pair<std::string, bool>> targets() const = 0;
+  // Covers all that the result depends on, but for Binary::depends.
+  [[nodiscard]] virtual std::string cache_key(const CompileJob& job) = 0;
+  [[nodiscard]] virtual Binary compile(const CompileJob& job) = 0;
+
+  // For compilers with a runtime of their own: a worker, and a compile that readies it for `launch` requests.
+  [[nodiscard]] virtual bool has_runtime() const { return false; }
+  [[nodiscard]] virtual std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job, const std::vector<std::string>& gpus);
+};
+
+std::unique_ptr<Toolchain> make_toolchain(const KernelSpec& kernel, const ToolchainSetup& setup);
+
+std::unique_ptr<Toolchain> make_host_toolchain(const ToolchainSetup& setup);
+std::unique_ptr<Toolchain> make_nvcc_toolchain(const fs::path& nvcc, const ToolchainSetup& setup);
+// An empty `library` means the first that is found.
+std::unique_ptr<Toolchain> make_nvrtc_toolchain(const std::string& library, const ToolchainSetup& setup);
+std::unique_ptr<Toolchain> make_adapter_toolchain(const std::string& name, const fs::path& adapter, const ToolchainSetup& setup);
+
+// The command that starts an adapter, with kassay's Python package on its path.
+Command adapter_command(const fs::path& adapter, const std::optional<std::string>& interpreter, const ToolchainSetup& setup);
+
+// Hashes the files that a compile read. Nothing if one is gone, or was written during the sweep.
+std::optional<std::map<std::string, std::string>> hash_dependencies(const std::vector<fs::path>& files, ContentHashes& contents);
+
+}  // namespace kassay

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "harness/support/json.h"
+#include "harness/support/process.h"
+
+namespace kassay {
+
+inline constexpr int kProtocolVersion = 1;
+// For starting and importing, which is no variant's fault however long it takes.
+inline constexpr double kStartupSeconds = 600;
+
+struct Reply {
+  Json body = Json::object();
+  std::optional<Ending> death;  // The worker ended, or was ended, before it replied.
+  std::string output;           // What it printed meanwhile.
+
+  [[nodiscard]] std::string status() const { return death ? "" : body.value("status", ""); }
+  [[nodiscard]] bool ok() const { return status() == "ok"; }
+  [[nodiscard]] std::string message() const { return body.value("message", ""); }
+  // For requests whose failure is a fault of the environment: throws std::runtime_error unless it is ok.
+  const Json& require_ok(const std::string& what) const;
+};
+
+// A process that speaks docs/protocol.md.
+class Worker {
+ public:
+  explicit Worker(const Command& command);
+  Reply ask(const Json& request, double timeout_seconds);
+  [[nodiscard]] bool is_usable() const;
+  // It will not be handed out again.
+  void retire() { retired_ = true; }
+
+ private:
+  Descriptor channel_;
+  std::unique_ptr<Process> process_;
+  bool retired_ = false;
+};
+
+// Up to `size` workers, started as they are needed and replaced when they die.
+class WorkerPool {
+ public:
+  // Starts the worker for a seat, counted from 0.
+  using Start = std::function<std::unique_ptr<Worker>(int seat)>;
+  using Lease = std::unique_ptr<Worker, std::function<void(Worker*)>>;
+
+  WorkerPool(int size, Start start) : start_(std::move(start)), seats_(size) {}
+  // Waits for a free worker.
+  Lease lease();
+  void resize(int size);
+
+ private:
+  struct Seat {
+    std::unique_ptr<Worker> worker;
+    bool taken = false;
+  };
+
+  void give_back(std::size_t seat, Worker* worker);
+
+  Start start_;
+  std::vector<Seat> seats_;
+  std::mutex mutex_;
+  std::condition_variable freed_;
+};
+
+// `kassay worker KIND ...`
+Command own_worker(const std::vector<std::string>& arguments, Environment environment);
+
+// The worker's side: answers requests until the socket closes, or `stop` says so. Exceptions become `error` replies.
+void serve_requests(const std::function<Json(const Json&)>& handle, const std::function<bool(const Json&)>& stop = {});
+void send_reply(const Json& reply);
+Json status_reply(const std::string& status, const std::string& message);
+
+}  // namespace kassay

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <deque>
+
+#include "harness/support/mapping.h"
+#include "harness/toolchains/include/kassay/reference_abi.h"
+#include "harness/toolchains/worker.h"
+#include "harness/workers/call.h"
+#include "harness/workers/workers.h"
+#include "references/value.h"
+
+namespace kassay {
+namespace {
+
+// Serves one variant, so its library, memory and sizes never change.
+class CpuLauncher {
+ public:
+  Json launch(const Json& request) {
+    const Json& memory = request.at("memory");
+    const std::size_t bytes = memory.at("image_bytes");
+    const int launches = memory.at("launches");
+    if (!function_) {
+      function_.emplace(request.at("file"), request.at("plan"));
+      image_ = Mapping::fenced(bytes);
+    }
+    if (slots_.size() < (launches + 1) * bytes) {
+      slots_ = Mapping(memory.at("path").get<std::string>());
+    }
+    PackedArguments arguments(request["plan"], request.at("args"), reinterpret_cast<std::uint64_t>(image_.data()), nullptr);
+    const int calls = request.value("iterations", 1);
+    double seconds = 0;
+    for (int slot = 1; slot <= launches; ++slot) {
+      std::memcpy(image_.data(), slots_.data(), bytes);
+      const auto start = Clock::now();
+      for (int call = 0; call < calls; ++call) {
+        if (const int failure = function_->call(arguments); failure != 0) {
+          return status_reply("crash", fmt::format("the kernel returned {} {}", failure, function_->last_error()));
+        }
+      }
+      seconds = seconds_since(start);
+      std::memcpy(slots_.data() + slot * bytes, image_.data(), bytes);
+    }
+    return {{"status", "ok"}, {"seconds", seconds}};
+  }
+
+ private:
+  std::optional<LibraryFunction> function_;
+  Mapping image_;
+  Mapping slots_;
+};
+
+Json call_cpp_reference(const Json& request) {
+  const Mapping memory(request.at("memory").at("path").get<std::string>());
+  std::deque<Shape> shapes;
+  const auto tensors_of = [&](const Json& list) {
+    std::vector<KassayTensor> tensors;
+    for (const auto& tensor : list) {
+      const Shape& shape = shapes.emplace_back(tensor.at("shape").get<Shape>());
+      tensors.push_back({tensor.at("name").get_ref<const std::string&>().c_str(), memory.data() + tensor.at("at").get<std::size_t>(),
+                         shape.data(), std::ssize(shape), element_count(shape), tensor.at("dtype") != "f64" ? 1 : 0});
+    }
+    return tensors;
+  };
+  const auto inputs = tensors_of(request.at("inputs"));
+  const auto outputs = tensors_of(request.at("outputs"));
+  const auto function = SharedLibrary(request.at("file")).get<KassayReference>("kassay_reference");
+  const char* failure = function(inputs.data(), std::ssize(inputs), outputs.data(), std::ssize(outputs));
+  return failure != nullptr ? status_reply("error", failure) : Json{{"status", "ok"}};
+}
+
+[[noreturn]] void serve_one_variant(bool& released) {
+  CpuLauncher launcher;
+  serve_requests([&](const Json& request) { return request.at("op") == "reference" ? call_cpp_reference(request) : launcher.launch(request); },
+                 [&](const Json& request) { return released = request.at("op") == "release"; });
+  _exit(0);
+}
+
+}  // namespace
+
+int serve_cpu() {
+  // A kernel may exit with any status, so the child says in shared memory that it was released.
+  void* flag = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (flag == MAP_FAILED) {
+    throw_errno("mmap");
+  }
+  bool& released = *static_cast<bool*>(flag);
+  std::signal(SIGPIPE, SIG_DFL);
+  while (true) {
+    const pid_t child = fork();
+    if (child == 0) {
+      serve_one_variant(released);
+    }
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) != child) {
+      throw_errno("fork");
+    }
+    if (!std::exchange(released, false)) {
+      // End as the child did.
+      if (WIFSIGNALED(status)) {
+        raise(WTERMSIG(status));
+      }
+      return WEXITSTATUS(status);
+    }
+    send_reply({{"status", "ok"}});
+  }
+}
+
+}  // namespace kassay

@@ -1,0 +1,70 @@
+#pragma once
+
+#ifdef KASSAY_WITH_CUDA
+
+#include <cuda.h>
+
+#include "harness/workers/shared_library.h"
+
+namespace kassay {
+
+struct CudaFailure {
+  CUresult code;
+};
+
+inline void check_cuda(CUresult code) {
+  if (code != CUDA_SUCCESS) {
+    throw CudaFailure{code};
+  }
+}
+
+// Loaded at run time, so that the program also starts where there is no driver.
+struct CudaDriver {
+  SharedLibrary library{"libcuda.so.1", RTLD_GLOBAL};
+
+  KASSAY_IMPORT(library, cuInit);
+  KASSAY_IMPORT(library, cuGetErrorName);
+  KASSAY_IMPORT(library, cuGetErrorString);
+  KASSAY_IMPORT(library, cuDriverGetVersion);
+  KASSAY_IMPORT(library, cuDeviceGet);
+  KASSAY_IMPORT(library, cuDeviceGetCount);
+  KASSAY_IMPORT(library, cuDeviceGetName);
+  KASSAY_IMPORT(library, cuDeviceGetAttribute);
+  KASSAY_IMPORT(library, cuDevicePrimaryCtxRetain);
+  KASSAY_IMPORT(library, cuCtxSetCurrent);
+  KASSAY_IMPORT(library, cuCtxSynchronize);
+  KASSAY_IMPORT(library, cuStreamCreate);
+  KASSAY_IMPORT(library, cuMemAlloc);
+  KASSAY_IMPORT(library, cuMemFree);
+  KASSAY_IMPORT(library, cuMemHostRegister);
+  KASSAY_IMPORT(library, cuMemHostUnregister);
+  KASSAY_IMPORT(library, cuMemcpyHtoDAsync);
+  KASSAY_IMPORT(library, cuMemcpyDtoHAsync);
+  KASSAY_IMPORT(library, cuModuleLoad);
+  KASSAY_IMPORT(library, cuModuleUnload);
+  KASSAY_IMPORT(library, cuModuleGetFunction);
+  KASSAY_IMPORT(library, cuFuncGetAttribute);
+  KASSAY_IMPORT(library, cuFuncSetAttribute);
+  KASSAY_IMPORT(library, cuLaunchKernel);
+  KASSAY_IMPORT(library, cuEventCreate);
+  KASSAY_IMPORT(library, cuEventRecord);
+
+  // By their oldest names, which every driver has.
+  using ElapsedTime = CUresult(float*, CUevent, CUevent);
+  ElapsedTime* elapsed_time = library.get<ElapsedTime>("cuEventElapsedTime");
+  // Null before CUDA 12.4.
+  using ParameterInfo = CUresult(CUfunction, std::size_t, std::size_t*, std::size_t*);
+  ParameterInfo* parameter_info = library.find<ParameterInfo>("cuFuncGetParamInfo");
+
+  [[nodiscard]] std::string describe(CUresult code) const {
+    const char* name = nullptr;
+    const char* text = nullptr;
+    cuGetErrorName(code, &name);
+    cuGetErrorString(code, &text);
+    return name != nullptr && text != nullptr ? std::string(name) + ": " + text : "CUDA error " + std::to_string(code);
+  }
+};
+
+}  // namespace kassay
+
+#endif

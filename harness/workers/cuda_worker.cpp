@@ -1,0 +1,277 @@
+#include "harness/toolchains/worker.h"
+#include "harness/workers/workers.h"
+
+#ifdef KASSAY_WITH_CUDA
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "harness/support/mapping.h"
+#include "harness/workers/call.h"
+#include "harness/workers/cuda_driver.h"
+
+namespace kassay {
+namespace {
+
+constexpr std::size_t kMostLoadedBinaries = 256;
+constexpr std::size_t kLargestPinnedStage = 256U << 20U;
+
+// The reply to give in place of a launch.
+struct LaunchRefusal {
+  std::string status;
+  std::string message;
+};
+
+using Extents = std::array<unsigned, 3>;
+
+Extents extents_of(const Json& list) {
+  Extents extents{1, 1, 1};
+  std::copy_n(list.begin(), std::min(list.size(), extents.size()), extents.begin());
+  return extents;
+}
+
+Json describe_devices(const CudaDriver& cuda) {
+  int count = 0;
+  int version = 0;
+  check_cuda(cuda.cuDeviceGetCount(&count));
+  check_cuda(cuda.cuDriverGetVersion(&version));
+  std::string release;
+  RE2::PartialMatch(read_file_if_present("/proc/driver/nvidia/version").value_or(""), R"(\s(\d+\.\d+(?:\.\d+)?)\s)", &release);
+  Json devices = Json::array();
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    CUdevice device = 0;
+    std::array<char, 256> name{};
+    int major = 0;
+    int minor = 0;
+    check_cuda(cuda.cuDeviceGet(&device, ordinal));
+    check_cuda(cuda.cuDeviceGetName(name.data(), name.size(), device));
+    check_cuda(cuda.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+    check_cuda(cuda.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
+    devices.push_back({{"name", name.data()},
+                       {"arch", fmt::format("sm_{}{}{}", major, minor, major >= 9 ? "a" : "")},
+                       {"driver", fmt::format("{}{}CUDA {}.{}", release, release.empty() ? "" : ", ", version / 1000, version % 1000 / 10)}});
+  }
+  return devices;
+}
+
+class CudaLauncher {
+ public:
+  CudaLauncher(const CudaDriver& cuda, int ordinal) : cuda_(cuda) {
+    CUcontext context = nullptr;
+    check_cuda(cuda.cuDeviceGet(&device_, ordinal));
+    check_cuda(cuda.cuDevicePrimaryCtxRetain(&context, device_));
+    check_cuda(cuda.cuCtxSetCurrent(context));
+    check_cuda(cuda.cuStreamCreate(&stream_, CU_STREAM_DEFAULT));
+    for (auto& event : events_) {
+      check_cuda(cuda.cuEventCreate(&event, CU_EVENT_DEFAULT));
+    }
+  }
+
+  Json serve(const Json& request) {
+    bool launched = false;
+    try {
+      const Json& memory = request.at("memory");
+      const std::size_t bytes = memory.at("image_bytes");
+      reserve_image(bytes);
+      const Mapping slots = stage_at(memory.at("path"));
+      PackedArguments arguments(request.at("plan"), request.at("args"), image_, stream_);
+      const auto launch = request["plan"].at("kind") == "cubin" ? kernel_launch(request, arguments) : library_launch(request, arguments);
+      launched = true;
+      for (std::size_t slot = 1; slot <= memory.at("launches"); ++slot) {
+        check_cuda(cuda_.cuMemcpyHtoDAsync(image_, slots.data(), bytes, stream_));
+        repeat(launch, request.value("iterations", 0));
+        check_cuda(cuda_.cuMemcpyDtoHAsync(slots.data() + slot * bytes, image_, bytes, stream_));
+      }
+      check_cuda(cuda_.cuCtxSynchronize());
+      float milliseconds = 0;
+      if (request.contains("iterations")) {
+        check_cuda(cuda_.elapsed_time(&milliseconds, events_[0], events_[1]));
+      }
+      return {{"status", "ok"}, {"seconds", milliseconds / 1000}, {"retire", libraries_.size() > kMostLoadedBinaries}};
+    } catch (const LaunchRefusal& refusal) {
+      Json reply = status_reply(refusal.status, refusal.message);
+      reply["retire"] = cuda_.cuCtxSynchronize() != CUDA_SUCCESS;
+      return reply;
+    } catch (const CudaFailure& failure) {
+      // After a device fault, only a new process can use the device.
+      Json reply = status_reply(status_for(failure.code, launched), cuda_.describe(failure.code));
+      reply["retire"] = true;
+      return reply;
+    }
+  }
+
+ private:
+  static std::string status_for(int code, bool launched) {
+    constexpr int kInvalidConfiguration = 9;  // The runtime's; a launcher returns its codes.
+    if (code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || code == CUDA_ERROR_NO_BINARY_FOR_GPU || code == kInvalidConfiguration) {
+      return "unsupported";
+    }
+    const bool outside_kernel = code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_ECC_UNCORRECTABLE || code == CUDA_ERROR_NO_DEVICE ||
+                                code == CUDA_ERROR_STUB_LIBRARY || code == kInsufficientDriver;
+    return launched && !outside_kernel ? "crash" : "error";
+  }
+  static constexpr int kInsufficientDriver = 35;
+
+  void repeat(const std::function<void()>& launch, int timed_iterations) {
+    if (timed_iterations == 0) {
+      launch();
+      return;
+    }
+    check_cuda(cuda_.cuEventRecord(events_[0], stream_));
+    for (int i = 0; i < timed_iterations; ++i) {
+      launch();
+    }
+    check_cuda(cuda_.cuEventRecord(events_[1], stream_));
+  }
+
+  void reserve_image(std::size_t bytes) {
+    if (bytes > image_bytes_) {
+      if (image_bytes_ > 0) {
+        check_cuda(cuda_.cuMemFree(image_));
+      }
+      image_bytes_ = 0;
+      check_cuda(cuda_.cuMemAlloc(&image_, bytes));
+      image_bytes_ = bytes;
+    }
+  }
+
+  // Pinned memory copies several times faster, but pinning is slow, so stages stay pinned until they are replaced.
+  Mapping stage_at(const std::string& path) {
+    const auto inode_of = [](const std::string& file) {
+      struct stat status {};
+      return stat(file.c_str(), &status) == 0 ? status.st_ino : 0;
+    };
+    if (const auto found = stages_.find(path); found != stages_.end() && found->second.first == inode_of(path)) {
+      return found->second.second;
+    }
+    std::erase_if(stages_, [&](const auto& entry) {
+      const auto& [inode, mapping] = entry.second;
+      return inode != inode_of(entry.first) && cuda_.cuMemHostUnregister(mapping.data()) == CUDA_SUCCESS;
+    });
+    Mapping mapping(path);
+    if (mapping.size() <= kLargestPinnedStage && cuda_.cuMemHostRegister(mapping.data(), mapping.size(), 0) == CUDA_SUCCESS) {
+      stages_[path] = {inode_of(path), mapping};
+    }
+    return mapping;
+  }
+
+  CUfunction load_kernel(const std::string& file, const std::string& entry) {
+    if (!modules_.contains(file)) {
+      if (modules_.size() == kMostLoadedBinaries) {
+        std::erase_if(modules_, [&](const auto& module) { return cuda_.cuModuleUnload(module.second) == CUDA_SUCCESS; });
+      }
+      CUmodule module = nullptr;
+      check_cuda(cuda_.cuModuleLoad(&module, file.c_str()));
+      modules_[file] = module;
+    }
+    CUfunction function = nullptr;
+    check_cuda(cuda_.cuModuleGetFunction(&function, modules_[file], entry.c_str()));
+    return function;
+  }
+
+  void check_parameters(CUfunction function, PackedArguments& arguments) const {
+    for (std::size_t i = 0; cuda_.parameter_info != nullptr && i <= arguments.size(); ++i) {
+      std::size_t offset = 0;
+      std::size_t size = 0;
+      const bool exists = cuda_.parameter_info(function, i, &offset, &size) == CUDA_SUCCESS;
+      if (exists != (i < arguments.size())) {
+        throw LaunchRefusal{"error", fmt::format("the kernel takes {} than the {} args that it is given", exists ? "more" : "fewer", arguments.size())};
+      }
+      if (exists && size != arguments.types()[i]->size) {
+        throw LaunchRefusal{"error", fmt::format("the kernel's parameter {} has {} bytes, but the suite's arg has {}", i + 1, size, arguments.types()[i]->size)};
+      }
+    }
+  }
+
+  void check_resources(CUfunction function, std::int64_t threads, int shared_bytes) const {
+    int most_threads = 0;
+    int static_bytes = 0;
+    int most_bytes = 0;
+    check_cuda(cuda_.cuFuncGetAttribute(&most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
+    check_cuda(cuda_.cuFuncGetAttribute(&static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
+    check_cuda(cuda_.cuDeviceGetAttribute(&most_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device_));
+    if (threads > most_threads) {
+      throw LaunchRefusal{"unsupported", fmt::format("needs {} threads a block, and its registers or launch bounds allow {}", threads, most_threads)};
+    }
+    if (shared_bytes > most_bytes - static_bytes) {
+      throw LaunchRefusal{"unsupported", fmt::format("needs {} bytes of shared memory, and the device has {}", std::int64_t{shared_bytes} + static_bytes, most_bytes)};
+    }
+    check_cuda(cuda_.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes));
+  }
+
+  std::function<void()> kernel_launch(const Json& request, PackedArguments& arguments) {
+    const Json& plan = request["plan"];
+    CUfunction function = load_kernel(request.at("file"), plan.at("entry"));
+    const Extents grid = extents_of(plan.at("grid"));
+    const Extents block = extents_of(plan.at("block"));
+    const int shared_bytes = plan.value("shared_bytes", 0);
+    check_parameters(function, arguments);
+    check_resources(function, std::int64_t{block[0]} * block[1] * block[2], shared_bytes);
+    return [=, this, &arguments] {
+      check_cuda(cuda_.cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes, stream_, arguments.addresses(), nullptr));
+    };
+  }
+
+  std::function<void()> library_launch(const Json& request, PackedArguments& arguments) {
+    const std::string file = request.at("file");
+    LibraryFunction& function = libraries_.try_emplace(file, file, request["plan"]).first->second;
+    return [this, &function, &arguments, timed = request.contains("iterations")] {
+      // A launcher may use streams of its own.
+      check_cuda(timed ? CUDA_SUCCESS : cuda_.cuCtxSynchronize());
+      const int failure = function.call(arguments);
+      check_cuda(timed ? CUDA_SUCCESS : cuda_.cuCtxSynchronize());
+      if (failure != 0) {
+        throw LaunchRefusal{status_for(failure, true), fmt::format("the launcher returned {} {}", failure, function.last_error())};
+      }
+    };
+  }
+
+  const CudaDriver& cuda_;
+  CUdevice device_ = 0;
+  CUstream stream_ = nullptr;
+  std::array<CUevent, 2> events_{};
+  CUdeviceptr image_ = 0;
+  std::size_t image_bytes_ = 0;
+  std::map<std::string, std::pair<ino_t, Mapping>> stages_;
+  std::map<std::string, CUmodule> modules_;
+  std::map<std::string, LibraryFunction> libraries_;
+};
+
+}  // namespace
+
+int serve_cuda(int device) {
+  std::optional<CudaDriver> cuda;
+  std::optional<CudaLauncher> launcher;
+  serve_requests([&](const Json& request) -> Json {
+    try {
+      if (!cuda) {
+        check_cuda(cuda.emplace().cuInit(0));
+      }
+      if (request.at("op") == "hello") {
+        return {{"status", "ok"}, {"devices", describe_devices(*cuda)}};
+      }
+      if (!launcher) {
+        launcher.emplace(*cuda, device);
+      }
+      return request["op"] == "load" ? Json{{"status", "ok"}} : launcher->serve(request);
+    } catch (const CudaFailure& failure) {
+      return status_reply("error", cuda->describe(failure.code));
+    }
+  });
+  _exit(0);
+}
+
+}  // namespace kassay
+
+#else
+
+int kassay::serve_cuda(int /*device*/) {
+  serve_requests([](const Json&) { return status_reply("error", "this kassay was built without CUDA"); });
+  return 0;
+}
+
+#endif
