@@ -13,21 +13,37 @@ class SweepArguments {
  public:
   // --only and --set.
   void declare_selection(CLI::App& command);
-  // Those, and --out, --compiler, --env, --jobs, --seed, --timeout, --compile-only, --cache and the rest.
+  // --compiler, --env and --cache.
+  void declare_environment(CLI::App& command);
+  // All of those, and the rest.
   void declare(CLI::App& command);
 
   // After parsing. These throw UsageError.
   [[nodiscard]] SweepOptions options() const;
   [[nodiscard]] Selection selection() const { return {only_, options_.settings.overrides}; }
   [[nodiscard]] std::vector<Variant> variants(const std::vector<std::string>& suites_or_folders) const;
+  // The same, but a bundle may stand in for the suites. It is then in options() too.
+  [[nodiscard]] std::vector<Variant> variants_or_bundle(const std::vector<std::string>& paths);
 
  private:
+  void check_compiler_names(const std::vector<Suite>& suites) const;
+
   SweepOptions options_;
   std::vector<std::string> only_;
   std::vector<std::string> compilers_;
   std::vector<std::string> environment_;
   std::string out_ = "kassay-out";
   std::string cache_;
+};
+
+class ShardArgument {
+ public:
+  void declare(CLI::App& command);
+  // Cuts `variants` down to the shard.
+  Shard apply(std::vector<Variant>& variants, const RunSettings& settings) const;
+
+ private:
+  std::string text_;
 };
 
 }  // namespace kassay

@@ -21,6 +21,7 @@ struct Trial {
   InputKind kind = InputKind::kExact;
   Tensors inputs;                               // Every tensor that holds data before the launch, hidden ones too.
   std::map<std::string, Expectation> expected;  // By output.
+  std::string note;  // Why the inputs are narrower than the suite allows, if a user should know.
 };
 
 // The kinds that apply, out of `chosen` or, if that is empty, out of the suite's own.

@@ -1,0 +1,40 @@
+#include <fmt/format.h>
+
+#include "harness/cli/commands.h"
+#include "harness/results/verdict.h"
+#include "harness/support/error.h"
+#include "harness/support/locations.h"
+#include "harness/support/text.h"
+#include "reports/terminal.h"
+
+namespace kassay {
+namespace {
+
+int write_starter(const fs::path& folder, const std::string& toolchain) {
+  const fs::directory_iterator listing(data_folder() / "starters" / toolchain);
+  const std::set<fs::path> files(fs::begin(listing), fs::end(listing));
+  for (const auto& file : files) {
+    if (fs::exists(fs::symlink_status(folder / file.filename()))) {
+      throw UsageError(fmt::format("{} exists already; nothing was written", (folder / file.filename()).lexically_normal().string()));
+    }
+  }
+  for (const auto& file : files) {
+    write_file(folder / file.filename(), read_file(file));
+    print_text(fmt::format("Wrote {}\n", (folder / file.filename()).lexically_normal().string()));
+  }
+  print_text(fmt::format("Next: kassay run {}\n", shell_quote((folder / "suite.yaml").lexically_normal().string())));
+  return kExitFine;
+}
+
+Action declare_init(CLI::App& command) {
+  const auto folder = std::make_shared<std::string>(".");
+  const auto toolchain = std::make_shared<std::string>("host");
+  command.add_option("folder", *folder, "Where to write them")->capture_default_str();
+  command.add_option("--toolchain", *toolchain)->check(CLI::IsMember({"host", "cuda", "triton"}))->capture_default_str();
+  return [folder, toolchain] { return write_starter(*folder, *toolchain); };
+}
+
+const CommandRegistration kInitCommand(0, "init", "Write a kernel and a working suite to edit", declare_init);
+
+}  // namespace
+}  // namespace kassay

@@ -1,0 +1,50 @@
+#include <fmt/format.h>
+
+#include "harness/cli/commands.h"
+#include "harness/cli/conclusion.h"
+#include "harness/cli/sweep_arguments.h"
+#include "reports/progress.h"
+#include "reports/terminal.h"
+
+namespace kassay {
+namespace {
+
+struct RunArguments {
+  std::vector<std::string> paths;
+  SweepArguments sweep;
+  ShardArgument shard;
+  Conclusion conclusion;
+};
+
+int run_suites(RunArguments& arguments) {
+  std::vector<Variant> variants = arguments.sweep.variants_or_bundle(arguments.paths);
+  SweepOptions options = arguments.sweep.options();
+  const Shard shard = arguments.shard.apply(variants, options.settings);
+  arguments.conclusion.check();
+
+  Progress progress(std::ssize(variants));
+  options.on_result = [&](const VariantResult& result) { progress.add(result); };
+  RunResults run = sweep(variants, options);
+  progress.finish();
+  variants = {};
+
+  run.shard = shard;
+  const Selection selection = arguments.sweep.selection();
+  arguments.conclusion.finish(run, options.out, !selection.only.empty() || !selection.overrides.empty());
+  print_text(render_terminal(run, wants_colour()) + fmt::format("Results: {}\n", (options.out / "report.html").string()));
+  return exit_status(run);
+}
+
+Action declare_run(CLI::App& command) {
+  const auto arguments = std::make_shared<RunArguments>();
+  command.add_option("suites", arguments->paths, "Suite files, folders of them, or a bundle")->required();
+  arguments->sweep.declare(command);
+  arguments->shard.declare(command);
+  arguments->conclusion.declare(command);
+  return [arguments] { return run_suites(*arguments); };
+}
+
+const CommandRegistration kRunCommand(1, "run", "Compile, launch and judge every variant", declare_run);
+
+}  // namespace
+}  // namespace kassay

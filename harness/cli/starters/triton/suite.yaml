@@ -1,0 +1,21 @@
+version: 1
+name: matvec
+kernel:
+  toolchain: triton
+  source: kernel.py
+  entry: matvec
+  params: {TILE: tile, num_warps: warps}
+  grid: [m]
+axes:  # every combination is a variant
+  dtype: [f32, bf16]
+  tile: [32, 128]
+  warps: [1, 4]
+  size: [{m: 16, n: 64}, {m: 37, n: 301}]  # values that move together; include some that do not divide the tile
+args:  # in the kernel's own order
+  - {name: a, dtype: dtype, shape: [m, n]}
+  - {name: x, dtype: dtype, shape: [n]}
+  - {name: y, dtype: f32, shape: [m], role: out}
+  - {name: m, dtype: i32}  # no shape: a scalar, with the value of the axis m
+  - {name: n, dtype: i32}
+reference:  # as in NumPy; the tolerance is derived from it
+  y: matmul(a, x)

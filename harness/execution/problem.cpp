@@ -1,0 +1,107 @@
+#include "harness/execution/problem.h"
+
+#include <fmt/format.h>
+
+#include "harness/execution/draw.h"
+#include "references/sensitivity.h"
+
+namespace kassay {
+
+Problem::Problem(Invocation invocation, const std::vector<std::string>& chosen_kinds, std::uint64_t seed, FunctionCaller call)
+    : invocation_(std::move(invocation)), kinds_(input_kinds(invocation_, chosen_kinds)), seed_(seed), call_(std::move(call)), trials_(kinds_.size()) {}
+
+void Problem::prepare(std::size_t kind) {
+  if (const std::lock_guard lock(mutex_); !failure_.empty()) {
+    return;
+  }
+  try {
+    Trial trial = draw_trial(invocation_, kinds_[kind], seed_, call_);
+    Array<std::byte> image = make_image(invocation_, trial);
+    for (const auto& arg : invocation_.args) {
+      if (arg.is_in_image()) {
+        trial.inputs.erase(arg.name());
+      }
+    }
+    trials_[kind] = {trial.kind, std::move(image), std::move(trial.inputs), std::move(trial.expected)};
+    if (const std::lock_guard lock(mutex_); !trial.note.empty()) {
+      notes_ = {trial.note};
+    }
+  } catch (const UndefinedReference& error) {
+    const std::lock_guard lock(mutex_);
+    undefined_ = error.what();
+  } catch (const std::bad_alloc&) {
+    const std::lock_guard lock(mutex_);
+    failure_ = "there is not enough memory for the reference";
+  } catch (const std::exception& error) {
+    const std::lock_guard lock(mutex_);
+    failure_ = error.what();
+  }
+}
+
+void Problem::finish() {
+  for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
+    if (trials_[kind].image.empty() && failure_.empty()) {
+      notes_.push_back(fmt::format("{} inputs were left out: they lead the reference to {}", name_of(kinds_[kind]), undefined_));
+    }
+  }
+  std::erase_if(trials_, [](const PreparedTrial& trial) { return trial.image.empty(); });
+  if (trials_.empty() && failure_.empty()) {
+    failure_ = fmt::format("every kind of input leads the reference to {}; give the args a min and max", undefined_);
+  }
+  if (!failure_.empty()) {
+    return;
+  }
+  protected_bytes_ = protected_ranges(invocation_);
+  for (const auto& output : trials_[0].expected) {
+    std::vector<const Expectation*> kinds;
+    kinds.reserve(trials_.size());
+    for (const auto& trial : trials_) {
+      kinds.push_back(&trial.expected.at(output.first));
+    }
+    const Sensitivity sensitivity = measure_sensitivity(kinds);
+    smallest_error_ = std::max(smallest_error_, sensitivity.smallest_error);
+    if (blind_spot_.empty() && !sensitivity.blind_spot.empty()) {
+      blind_spot_ = fmt::format("the checks are too weak for {}: {}", output.first, sensitivity.blind_spot);
+    }
+  }
+}
+
+Tensors Problem::inputs_of(const PreparedTrial& trial) const {
+  Tensors inputs = trial.hidden;
+  for (const auto& arg : invocation_.args) {
+    if (arg.is_in_image() && holds_input(arg)) {
+      inputs[arg.name()] = share(read_tensor(trial.image.data(), arg));
+    }
+  }
+  return inputs;
+}
+
+const std::map<std::string, Expectation>& Problem::expected_under(const PreparedTrial& trial, const std::string& name, const Precision& precision) {
+  const std::lock_guard lock(mutex_);
+  const std::pair key{trial.kind, name};
+  if (!relaxed_.contains(key)) {
+    Context context = invocation_.context();
+    context.precision = precision;
+    context.specials = trial.kind == InputKind::kSpecials;
+    auto expected = expect_outputs(invocation_, inputs_of(trial), context, call_);
+    relaxed_.emplace(key, std::move(expected));
+  }
+  return relaxed_.at(key);
+}
+
+ProblemSize estimate_size(const Invocation& invocation, std::size_t kinds) {
+  ProblemSize size{.kept_bytes = static_cast<std::uint64_t>(invocation.image_bytes)};
+  for (const auto& arg : invocation.args) {
+    if (arg.is_tensor()) {
+      const std::uint64_t count = element_count(arg.shape);
+      const std::uint64_t element = is_float(arg.dtype) ? sizeof(double) : sizeof(Integer);
+      size.kept_bytes += arg.is_checked() ? count * (element + std::uint64_t{2} * bytes_of(arg.dtype)) : arg.is_in_image() ? 0 : count * element;
+      // A value, its errors, and a copy or two on the way.
+      size.working_bytes += 4 * count * element;
+    }
+  }
+  size.kept_bytes *= kinds;
+  return size;
+}
+
+}  // namespace kassay
