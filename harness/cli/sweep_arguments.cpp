@@ -38,6 +38,15 @@ void SweepArguments::declare_environment(CLI::App& command) {
   command.add_option("--cache", cache_, "For compiled binaries (default: $KASSAY_CACHE, or ~/.cache/kassay)")->type_name("DIR");
 }
 
+void SweepArguments::declare_good_compiler(CLI::App& command) {
+  command.add_option("--good-compiler", compilers_, "A compiler that does not have the fault")
+      ->type_name("TOOLCHAIN=PATH")
+      ->allow_extra_args(false);
+  command.add_option("--good-env", environment_, "A variable that selects such a compiler")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
 void SweepArguments::declare(CLI::App& command) {
   RunSettings& settings = options_.settings;
   declare_selection(command);

@@ -15,6 +15,8 @@ class SweepArguments {
   void declare_selection(CLI::App& command);
   // --compiler, --env and --cache.
   void declare_environment(CLI::App& command);
+  // --good-compiler and --good-env, for a command that needs a second compiler.
+  void declare_good_compiler(CLI::App& command);
   // All of those, and the rest.
   void declare(CLI::App& command);
 

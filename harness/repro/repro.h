@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,15 @@ struct ReproOptions {
   std::vector<std::string> signatures;  // Empty: all.
   int jobs = 0;                         // As in SweepOptions.
   fs::path cache;
+  // Each replaces those compilers and variables of the run that it names.
+  struct Compiler {
+    std::map<std::string, std::string> paths;  // By toolchain.
+    std::map<std::string, std::string> environment;
+
+    [[nodiscard]] bool is_given() const { return !paths.empty() || !environment.empty(); }
+  };
+  Compiler bad;
+  Compiler good;                                        // One that is believed not to have the fault.
   std::function<void(const std::string&)> on_progress;  // One line at a time.
 };
 

@@ -1,19 +1,67 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
-#include "harness/results/verdict.h"
+#include "harness/results/bisect_results.h"
 
 namespace kassay {
 
+// One run of a repro's run.sh.
+struct ReproRun {
+  std::string compiler;  // Its version.
+  int status = 2;
+  std::string output;
+};
+
+// One answer to "whose bug is it?".
+struct ReproEvidence {
+  std::string check;
+  std::string outcome;
+  std::string output;  // Only where the check found something.
+  bool blames_kernel = false;
+  bool fails_without_compiler = false;  // The compiler in question took no part, and the fault was still there.
+};
+
+struct VersionVerdict {
+  std::string version;
+  std::string verdict;
+  std::string signature;
+};
+
+// All that a bug report says. Only `folder` holds a path of this machine.
 struct ReproReport {
   std::string suite;
   Verdict verdict = Verdict::kError;
   std::string signature;
-  std::filesystem::path folder;  // Empty if no program could be written.
-  bool confirmed = false;        // run.sh was run here, and showed the fault.
-  std::string trouble;           // Otherwise, why not.
+  std::filesystem::path folder;
+  bool confirmed = false;  // run.sh was run here, and showed the fault.
+  std::string trouble;     // Otherwise, why not.
+
+  std::string toolchain;
+  std::string symptom;
+  std::string condition;
+  Json found_at = Json::object();  // The axes of the variant that the sweep found,
+  Json params = Json::object();    // and of the one in the program.
+  std::string control;             // What passes in its place, such as "threads = 128". Empty: nothing known.
+  bool control_passed = false;     // In the program itself.
+  bool exact = false;              // Every expected value is one number.
+  std::vector<std::string> notes;
+
+  std::vector<VersionVerdict> versions;  // Oldest first.
+  std::vector<Transition> transitions;   // Those that this fault is one side of, oldest first.
+  std::vector<std::pair<std::string, std::string>> environment;
+  std::vector<ReproEvidence> evidence;
+
+  std::string program_name;  // Empty if no program could be written.
+  std::string program;
+  std::string script;
+  std::vector<std::string> other_files;
+  std::optional<ReproRun> bad_run;
+  std::optional<ReproRun> good_run;
 };
 
 }  // namespace kassay

@@ -1,0 +1,41 @@
+#include "harness/cli/write_repros.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/support/text.h"
+#include "reports/issue_markdown.h"
+
+namespace kassay {
+namespace {
+
+std::string repro_outcome(const ReproReport& report) {
+  if (!report.confirmed) {
+    return "not confirmed: " + printable(report.trouble);
+  }
+  if (const auto found = std::ranges::find_if(report.evidence, &ReproEvidence::blames_kernel);
+      found != report.evidence.end()) {
+    return fmt::format("confirmed, but the kernel itself has a fault ({})", found->check);
+  }
+  const bool passes_elsewhere = report.good_run && report.good_run->status == 0;
+  return report.control_passed ? "confirmed; passes with " + printable(report.control)
+         : passes_elsewhere    ? "confirmed; passes with " + printable(report.good_run->compiler)
+                               : "confirmed, but no control passes";
+}
+
+}  // namespace
+
+std::vector<ReproReport> write_repros(const fs::path& run_or_bisection, const ReproOptions& options) {
+  std::vector<ReproReport> reports;
+  make_repros(run_or_bisection, options, [&](const ReproReport& report) {
+    write_file(report.folder / "ISSUE.md", render_issue(report));
+    if (options.on_progress) {
+      options.on_progress(fmt::format("  {}\n  {}", repro_outcome(report), (report.folder / "ISSUE.md").string()));
+    }
+    reports.push_back(report);
+  });
+  return reports;
+}
+
+}  // namespace kassay

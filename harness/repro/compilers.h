@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/execution/sweep.h"
+#include "harness/support/process.h"
+
+namespace kassay {
+
+// How run.sh is told of a toolchain's compiler.
+struct CompilerVariable {
+  std::string name;      // CXX, NVCC or PYTHON.
+  std::string fallback;  // A bare program name, for when that is unset.
+  std::string path;      // The one that the settings mean. Empty if this machine has none.
+};
+
+CompilerVariable compiler_variable(const std::string& toolchain, const RunSettings& settings);
+// The variables under which run.sh uses the compiler of `settings`.
+Environment script_environment(const std::string& toolchain, const RunSettings& settings);
+
+struct HostCompiler {
+  std::string path;
+  std::string version;
+};
+
+// A C++ compiler on the PATH that is not the same file as `own`, of another family if there is one.
+std::optional<HostCompiler> second_host_compiler(const std::string& own);
+
+}  // namespace kassay

@@ -1,0 +1,112 @@
+#include "harness/repro/control.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace kassay {
+namespace {
+
+constexpr std::size_t kMostNeighbours = 64;
+
+Json differences(const Json& params, const Json& from) {
+  Json changes = Json::object();
+  for (const auto& item : params.items()) {
+    if (from.contains(item.key()) && from.at(item.key()) != item.value()) {
+      changes[item.key()] = item.value();
+    }
+  }
+  return changes;
+}
+
+// Each changed axis counts one, and a number a little more the further it moves.
+double distance_of(const Json& changes, const Json& from) {
+  double distance = 0;
+  for (const auto& item : changes.items()) {
+    const Json& old = from.at(item.key());
+    const bool numbers = old.is_number() && item.value().is_number();
+    const double moved = numbers ? std::abs(old.get<double>() - item.value().get<double>()) : 0;
+    distance += 1 + std::log2(1 + moved) / 1024;
+  }
+  return distance;
+}
+
+Json changed(Json params, const Json& changes) {
+  params.update(changes);
+  return params;
+}
+
+}  // namespace
+
+Specimen Control::applied_to(Specimen specimen) const {
+  specimen.candidate.params.update(changes);
+  specimen.added_flags = added_flags;
+  return specimen;
+}
+
+std::vector<Json> nearby_changes(const Json& failing, const std::vector<Json>& passing,
+                                 const std::vector<Json>& failing_too) {
+  const auto by_distance = [&](const Json& changes) { return distance_of(changes, failing); };
+  std::vector<Json> neighbours;
+  neighbours.reserve(passing.size());
+  for (const auto& params : passing) {
+    neighbours.push_back(differences(params, failing));
+  }
+  std::ranges::stable_sort(neighbours, {}, by_distance);
+  neighbours.resize(std::min(neighbours.size(), kMostNeighbours));
+
+  std::vector<Json> nearby;
+  const auto add = [&](const Json& changes) {
+    if (!changes.empty() && std::ranges::count(nearby, changes) == 0 &&
+        std::ranges::count(failing_too, changed(failing, changes)) == 0) {
+      nearby.push_back(changes);
+    }
+  };
+  std::ranges::for_each(neighbours, add);
+  // Of axes that move together, often only one matters.
+  for (const auto& changes : neighbours) {
+    for (const auto& item : changes.items()) {
+      add(Json::object({{item.key(), item.value()}}));
+    }
+  }
+  std::ranges::stable_sort(nearby, {}, [](const Json& changes) { return changes.size(); });
+  return nearby;
+}
+
+std::vector<ControlIdea> control_ideas(const Subject& subject, const Specimen& fault, const Prober& prober) {
+  std::vector<Json> passing;
+  std::vector<Json> failing;
+  for (const auto* results : {&subject.others, &subject.failures}) {
+    for (const auto& result : *results) {
+      (prober.is_fine(result) ? passing : failing).push_back(result.params);
+    }
+  }
+  const Json& params = fault.candidate.params;
+  const auto problem = resolve(*prober.variant_of(fault)).problem_key();
+  std::vector<ControlIdea> ideas;
+  for (const auto& changes : nearby_changes(params, passing, failing)) {
+    Control control{.changes = changes, .description = describe_values(changes)};
+    if (const auto variant = prober.variant_of(control.applied_to(fault))) {
+      control.same_problem = resolve(*variant).problem_key() == problem;
+      ideas.push_back({control, std::ranges::count(passing, variant->params) > 0});
+    }
+  }
+  if (const auto& kernel = fault.suite->kernel; kernel.is_native()) {
+    const std::string flag = kernel.toolchain == "host" ? "-O0" : "-G";
+    ideas.push_back({{.added_flags = {flag}, .description = fmt::format("no optimisation ({})", flag)}});
+  }
+  std::ranges::stable_partition(ideas, [](const ControlIdea& idea) { return idea.control.same_problem; });
+  return ideas;
+}
+
+std::string describe_values(const Json& values) {
+  std::vector<std::string> parts;
+  for (const auto& item : values.items()) {
+    parts.push_back(fmt::format("{} = {}", item.key(), plain_text(item.value())));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace kassay

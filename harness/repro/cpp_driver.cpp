@@ -1,0 +1,348 @@
+#include "harness/repro/cpp_driver.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/repro/cpp_reference.h"
+#include "harness/repro/listing.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+constexpr const char* kCppAllocate = R"(template <class T> T* allocate(long count, int poison) {
+  void* block = nullptr;
+  if (posix_memalign(&block, 256, count * sizeof(T) + 2 * GUARD) != 0) std::exit(2);
+  return (T*)((char*)std::memset(block, poison, count * sizeof(T) + 2 * GUARD) + GUARD);
+}
+struct Pointer { void* address; template <class T> operator T*() const { return (T*)address; } };
+)";
+
+constexpr const char* kCudaCopies = R"(void must(cudaError_t error, const char* label = "CANNOT RUN", int status = 2) {
+  if (error != cudaSuccess) std::printf("%s: %s\n", label, cudaGetErrorString(error)), std::exit(status);
+}
+template <class T> T* transfer(T* from, long count, T* to = nullptr) {  // By default, to new memory on the GPU.
+  if (!to) must(cudaMalloc(&to, count * sizeof(T) + 2 * GUARD)), to += GUARD / sizeof(T);
+  must(cudaMemcpy((char*)to - GUARD, (char*)from - GUARD, count * sizeof(T) + 2 * GUARD, cudaMemcpyDefault));
+  return to;
+}
+)";
+
+constexpr const char* kCppLoad = R"(template <class T> T* load(const char* name, long count) {
+  T* values = allocate<T>(count, 0);
+  std::FILE* file = std::fopen(name, "rb");
+  if (!file || (long)std::fread(values, sizeof(T), count, file) != count) std::perror(name), std::exit(2);
+  return std::fclose(file), values;
+}
+)";
+
+constexpr const char* kCppSum = R"(template <class Term> double sum(long count, Term term) {
+  volatile double total = 0;  // Keeps the optimiser out of the reference.
+  for (long i = 0; i < count; ++i) total = total + term(i);
+  return total;
+}
+)";
+
+// The body of trial(), for one variant.
+class CppTrial {
+ public:
+  explicit CppTrial(const Plan& plan) : plan_(plan), language_(language_of(*plan.invocation->suite)) {}
+
+  Listing write() {
+    for (const auto& block : plan_.blocks) {
+      allocate(block);
+    }
+    for (const auto& arg : plan_.invocation->args) {
+      if (const auto input = plan_.inputs.find(arg.name()); input != plan_.inputs.end()) {
+        const auto value = element_of(input->second, arg.name() + "_values");
+        out_.add("  for (long i = 0; i < {}; ++i) {} = {};", input->second.count, cpp_element(arg, "i"),
+                 stored(arg, value));
+      }
+    }
+    if (const auto declarations = computed_references(); !declarations.statements.empty()) {
+      out_.append(declarations);
+    }
+    launch();
+    std::ranges::for_each(plan_.checks, [&](const Check& check) { compare(check); });
+    for (const auto& block : plan_.blocks) {
+      if (plan_.symptom.kind == Symptom::Kind::kGuardBand && is_watched(block)) {
+        compare_guard_bands(block);
+      }
+    }
+    return out_;
+  }
+
+ private:
+  [[nodiscard]] bool on_gpu() const { return language_ == Language::kCudaCpp; }
+  [[nodiscard]] bool is_watched(const Block& block) const {
+    return plan_.symptom.arg.empty() || block.holds(plan_.symptom.arg);
+  }
+
+  // A poisoned byte is no bool.
+  [[nodiscard]] std::string type_of(DType dtype) const {
+    return dtype == DType::kBool ? "unsigned char" : spell_dtype(dtype, language_);
+  }
+
+  [[nodiscard]] std::string stored(const Arg& arg, const std::string& value) const {
+    return is_narrow_float(arg.dtype) ? fmt::format("{}(float({}))", type_of(arg.dtype), value) : value;
+  }
+
+  static std::string name_of_block(const Block& block) {
+    return block.is_plain() ? variable_name(block.members.front()->name()) : block.members.front()->name() + "_memory";
+  }
+
+  static std::int64_t count_of(const Block& block) {
+    return block.is_plain() ? block.bytes / bytes_of(block.members.front()->dtype) : block.bytes;
+  }
+
+  void allocate(const Block& block) {
+    const auto name = name_of_block(block);
+    out_.add("  auto* {} = allocate<{}>({}, {:#x});", name,
+             block.is_plain() ? type_of(block.members.front()->dtype) : "char", count_of(block), block.poison);
+    for (const Arg* arg : block.members) {
+      if (!block.is_plain()) {
+        out_.add("  auto* {} = ({}*)({} + {});", variable_name(arg->name()), type_of(arg->dtype), name,
+                 arg->at - block.start);
+      }
+    }
+  }
+
+  // An expression of `i`, after any declaration that it needs.
+  std::string element_of(const Values& values, const std::string& name) {
+    if (values.form == Values::Form::kConstant) {
+      return values.literals.front();
+    }
+    if (values.form == Values::Form::kPattern) {
+      return values.pattern.formula();
+    }
+    const auto type = spell_dtype(values.carrier, language_);
+    if (values.form == Values::Form::kHeld) {
+      out_.add("  const {} {}[] = {{{}}};", type, name, wrapped_list(values.literals, "  ", "    "));
+    } else {
+      out_.add("  const {0}* {1} = load<{0}>(\"{2}\", {3});", type, name, values.file, values.count);
+    }
+    return name + "[i]";
+  }
+
+  // Before the launch, which may change the inputs.
+  [[nodiscard]] Listing computed_references() const {
+    Listing references;
+    for (const auto& check : plan_.checks) {
+      if (check.computed) {
+        references.add("  auto* {}_expected = allocate<double>({}, 0);", check.arg->name(), check.count);
+        references.add("  for (long i = 0; i < {}; ++i)\n    {}_expected[i] = {};", check.count, check.arg->name(),
+                       *cpp_reference(*plan_.invocation, *check.arg));
+      }
+    }
+    return references;
+  }
+
+  [[nodiscard]] std::string argument(const Arg& arg) const {
+    if (arg.absent) {
+      return fmt::format("/*{}=*/{}", arg.name(), arg.spec->shape ? "nullptr" : stored(arg, "0"));
+    }
+    if (arg.scalar) {
+      const auto literal = number_literal(*arg.scalar, 0, language_);
+      return fmt::format("/*{}=*/{}", arg.name(), stored(arg, literal));
+    }
+    if (!on_gpu()) {
+      return fmt::format("Pointer{{{}}}", variable_name(arg.name()));
+    }
+    const auto& block = *std::ranges::find_if(plan_.blocks, [&](const Block& each) { return each.holds(arg.name()); });
+    return fmt::format("Pointer{{{}_gpu{}}}", name_of_block(block),
+                       block.is_plain() ? "" : fmt::format(" + {}", arg.at - block.start));
+  }
+
+  void launch() {
+    std::vector<std::string> arguments;
+    for (const auto& arg : plan_.invocation->args) {
+      if (arg.spec->role != Role::kHidden) {
+        arguments.push_back(argument(arg));
+      }
+    }
+    for (const auto& block : plan_.blocks) {
+      if (on_gpu()) {
+        out_.add("  auto* {0}_gpu = transfer({0}, {1});", name_of_block(block), count_of(block));
+      }
+    }
+    if (!plan_.symptom.compares()) {
+      out_.add(R"(  if (first) std::puts("launching; expected: it returns"), std::fflush(stdout);)");
+    }
+    if (plan_.symptom.kind == Symptom::Kind::kHang) {
+      out_.add("  alarm({});  // Ends the program if the kernel does not.", std::ceil(plan_.symptom.seconds));
+    }
+    if (on_gpu()) {
+      launch_on_gpu(arguments);
+    } else {
+      out_.add("  auto* volatile kernel = &::{};  // So that it is not inlined, or folded with these inputs.",
+               plan_.invocation->kernel.entry);
+      out_.add("  kernel({});", fmt::join(arguments, ", "));
+    }
+  }
+
+  void launch_on_gpu(std::vector<std::string> arguments) {
+    const auto& kernel = plan_.invocation->kernel;
+    if (!kernel.launcher.empty()) {
+      arguments.emplace_back("/*stream=*/nullptr");
+      out_.add(
+          "  if (int status = ::{}({}))\n    std::printf(\"FAIL: the launcher returned %d\\n\", status), std::exit(1);",
+          kernel.launcher, fmt::join(arguments, ", "));
+    } else {
+      if (kernel.shared_bytes > 48 << 10) {
+        out_.add("  must(cudaFuncSetAttribute(::{}, cudaFuncAttributeMaxDynamicSharedMemorySize, {}));", kernel.entry,
+                 kernel.shared_bytes);
+      }
+      out_.add("  ::{}<<<dim3({}), dim3({}), {}>>>({});", kernel.entry, fmt::join(kernel.grid, ", "),
+               fmt::join(kernel.block, ", "), kernel.shared_bytes, fmt::join(arguments, ", "));
+      out_.add("  must(cudaPeekAtLastError());");
+    }
+    out_.add(R"(  must(cudaDeviceSynchronize(), "FAIL", 1);)");
+    for (const auto& block : plan_.blocks) {
+      if (plan_.symptom.compares() && is_watched(block)) {
+        out_.add("  transfer({0}_gpu, {1}, {0});", name_of_block(block), count_of(block));
+      }
+    }
+  }
+
+  void compare(const Check& check) {
+    const Arg& arg = *check.arg;
+    auto actual = cpp_number(
+        arg, cpp_element(arg, check.positions ? element_of(*check.positions, arg.name() + "_defined") : "i"));
+    if (check.unordered) {
+      out_.add("  auto* {}_sorted = allocate<long double>({}, 0);  // Any order will do.", arg.name(), check.count);
+      out_.add("  for (long i = 0; i < {}; ++i) {}_sorted[i] = {};", check.count, arg.name(), actual);
+      out_.add(
+          "  std::sort({0}_sorted, {0}_sorted + {1}, [](auto x, auto y) {{ return x < y || (x == x && y != y); }});",
+          arg.name(), check.count);
+      actual = arg.name() + "_sorted[i]";
+    }
+    std::string expected;
+    if (!check.computed) {
+      expected = element_of(check.low, arg.name() + (check.high ? "_low" : "_expected"));
+      expected += check.high ? ", " + element_of(*check.high, arg.name() + "_high") : "";
+    } else if (check.tolerance > 0) {
+      expected = fmt::format("{0}_expected[i] - {1:.2g}, {0}_expected[i] + {1:.2g}", arg.name(), check.tolerance);
+    } else {
+      expected = arg.name() + "_expected[i]";
+      expected = arg.dtype == DType::kF32 ? fmt::format("float({})", expected) : cpp_number(arg, stored(arg, expected));
+    }
+    out_.add("  for (long i = 0; i < {}; ++i) expect(\"{}\", i, {}, {});", check.count, arg.name(), actual, expected);
+  }
+
+  void compare_guard_bands(const Block& block) {
+    for (const Arg* arg : block.members) {
+      out_.add("  for (long i = 0; i < {}; ++i) std::memset((void*)&{}, {:#x}, {});  // Only these may be written.",
+               element_count(arg->shape), cpp_element(*arg, "i"), block.poison, bytes_of(arg->dtype));
+    }
+    out_.add(
+        "  for (long i = -GUARD; i < {0} + GUARD; ++i) expect(\"guard band of {1}: byte \", i, ((unsigned "
+        "char*){1})[i], {2:#x});",
+        block.bytes, name_of_block(block), block.poison);
+  }
+
+  const Plan& plan_;
+  Language language_;
+  Listing out_;
+};
+
+std::string cpp_expect(const std::vector<Check>& checks) {
+  const auto any = [&](const auto& test) { return std::ranges::any_of(checks, test); };
+  const bool ranged = any([](const Check& check) { return check.high || check.tolerance > 0; });
+  const int digits =
+      any([](const Check& check) { return bytes_of(check.arg->dtype) == 8 || !is_float(check.arg->dtype); }) ? 19 : 9;
+  const char* high = ranged ? "high" : "expected";
+  const char* low = ranged ? "low" : "expected";
+  Listing out;
+  out.add("long wrong = 0;");
+  out.add("void expect(const char* name, long i, long double actual, long double {}) {{",
+          ranged ? "low, long double high" : "expected");
+  out.add("  bool right = {};", ranged ? "low <= actual && actual <= high" : "actual == expected");
+  if (any([](const Check& check) { return check.signed_zeros; })) {
+    out.add(
+        "  if (actual == 0 && {0} == {1} && std::signbit({0}) == std::signbit({1}))\n"
+        "    right = right && std::signbit(actual) == std::signbit({0});",
+        low, high);
+  }
+  if (any([](const Check& check) { return check.special; })) {
+    out.add("  if (std::isnan(actual)) right = std::isnan({}){};", low,
+            ranged ? " || (low == -INFINITY && high == INFINITY)" : "");
+  }
+  out.add(
+      "  if (!right && ++wrong <= 5) std::printf(\"%s[%ld]: expected %.{0}Lg{1}, actual %.{0}Lg\\n\", name, i, {2}, "
+      "actual);",
+      digits, ranged ? fmt::format(" to %.{}Lg", digits) : "", ranged ? "low, high" : "expected");
+  out.add("}");
+  if (ranged && any([](const Check& check) { return !check.high && check.tolerance == 0; })) {
+    out.add(
+        "void expect(const char* name, long i, long double actual, long double exact) { expect(name, i, actual, exact, "
+        "exact); }");
+  }
+  return out.text();
+}
+
+std::string cpp_main(const Plan& plan) {
+  Listing out;
+  out.add("int main() {");
+  const int launches = plan.style.launches;
+  if (!plan.symptom.compares()) {
+    out.add(launches > 1
+                ? fmt::format("  for (int launch = 0; launch < {}; ++launch) repro::trial(launch == 0);", launches)
+                : "  repro::trial(true);");
+    out.add(R"(  std::puts("PASS: the kernel returned");)");
+  } else if (launches > 1) {
+    out.add("  int failed = 0;");
+    out.add("  for (int launch = 0; launch < {}; ++launch) {{", launches);
+    out.add("    const long before = repro::wrong;\n    repro::trial();\n    failed += repro::wrong > before;\n  }");
+    out.add(R"(  std::printf("%s: %d of {} launches were wrong\n", failed ? "FAIL" : "PASS", failed);)", launches);
+    out.add("  return failed > 0;");
+  } else {
+    out.add("  repro::trial();");
+    out.add(R"(  std::printf("%s: %ld wrong\n", repro::wrong ? "FAIL" : "PASS", repro::wrong);)");
+    out.add("  return repro::wrong > 0;");
+  }
+  out.add("}");
+  return out.text();
+}
+
+}  // namespace
+
+std::string cpp_driver(const Plan& fault, const Plan& control) {
+  const Language language = language_of(*fault.invocation->suite);
+  const auto trial = merged_listing(CppTrial(fault).write(), CppTrial(control).write(), language);
+  auto checks = fault.checks;
+  checks.insert(checks.end(), control.checks.begin(), control.checks.end());
+  const auto if_used = [&](const char* use, const std::string& helper) { return contains(trial, use) ? helper : ""; };
+  const auto helpers = kCppAllocate + if_used("transfer(", kCudaCopies) + if_used(" load<", kCppLoad) +
+                       if_used("sum(", kCppSum) + if_used("expect(", cpp_expect(checks));
+
+  Listing head;
+  head.add("\n// The rest only calls the kernel and checks what it did.");
+  for (const auto& param : fault.invocation->kernel.params.items()) {
+    // Only a name that the code below, or a header, might use.
+    if (param.key().size() < 3 || identifiers_in(helpers + trial).contains(param.key()) ||
+        std::ranges::any_of(param.key(), [](char letter) { return letter >= 'a' && letter <= 'z'; })) {
+      head.add("#undef {}", param.key());
+    }
+  }
+  const auto names = identifiers_in(helpers + trial);
+  for (const auto& [header, uses] :
+       {std::pair{"algorithm", "sort"},
+        {"cmath", "NAN INFINITY isnan signbit fabs fmax fmin exp sqrt log tanh"},
+        {"cstdint", "INT64_MIN int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"},
+        {"cstdio", "allocate"},
+        {"cstdlib", "allocate"},
+        {"cstring", "allocate"},
+        {"unistd.h", "alarm"}}) {
+    if (std::ranges::any_of(identifiers_in(uses), [&](const std::string& use) { return names.contains(use); })) {
+      head.add("#include <{}>", header);
+    }
+  }
+  head.add("#ifndef GUARD\n#define GUARD {}  // Bytes of poison on each side of a buffer. A sanitizer wants 0.\n#endif",
+           fault.guard_bytes);
+  return fmt::format("{}\nnamespace repro {{\n{}\nvoid trial({}) {{\n{}}}\n}}  // namespace repro\n\n{}", head.text(),
+                     helpers, fault.symptom.compares() ? "" : "bool first", trial, cpp_main(fault));
+}
+
+}  // namespace kassay

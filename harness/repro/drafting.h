@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "harness/repro/reduction.h"
+#include "harness/repro/run_script.h"
+
+namespace kassay {
+
+// A program and its run.sh, and what came of running them.
+struct Draft {
+  Program program;
+  ScriptRun bad;
+  std::optional<ScriptRun> good;
+  bool has_control = false;
+  bool is_drawn = false;  // It has the very inputs that the sweep drew.
+
+  [[nodiscard]] bool shows_fault() const { return bad.status == 1; }
+};
+
+// Writes programs for a reduced finding, from the most readable to the most faithful, until one shows the fault.
+class Drafter {
+ public:
+  Drafter(const Subject& subject, const Reduction& reduction, const SweepOptions& bad, Reducer& reducer,
+          Prober& prober);
+
+  Draft best_draft();
+
+  [[nodiscard]] const Symptom& symptom() const { return symptom_; }
+  // For one run of run.sh, in seconds.
+  [[nodiscard]] double script_timeout() const { return 4 * bad_.settings.timeout + 120; }
+
+ private:
+  enum class Inputs { kPattern, kSimplified, kDrawn };
+
+  [[nodiscard]] bool may_choose_inputs() const;
+  [[nodiscard]] int many_launches() const;
+  std::optional<Tensors> inputs_of(Inputs source);
+  [[nodiscard]] std::optional<Case> case_of(Specimen specimen, const Tensors& inputs, bool patterned) const;
+  std::optional<Draft> write(Inputs source, const Style& style);
+  void run(Draft& draft) const;
+
+  const Subject& subject_;
+  const Reduction& reduction_;
+  const SweepOptions& bad_;
+  Reducer& reducer_;
+  Prober& prober_;
+  Symptom symptom_;
+  Invocation invocation_;
+  FunctionCaller call_;
+};
+
+// Writes `files` under `folder`, with run.sh executable.
+void write_repro_files(const ReproFiles& files, const fs::path& folder);
+
+}  // namespace kassay

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/repro/plan.h"
+#include "harness/results/repro_report.h"
+#include "harness/support/process.h"
+
+namespace kassay {
+
+struct EvidenceRequest {
+  fs::path folder;  // Of a repro that shows its fault.
+  std::string toolchain;
+  Symptom symptom;
+  bool flaky = false;
+  bool on_gpu = false;
+  Environment environment;     // Under which run.sh uses the bad compiler.
+  double timeout = 0;          // For one run of it.
+  Clock::time_point deadline;  // After this, only the checks of C++ and CUDA are made, which are quick.
+};
+
+// Runs the repro in other ways, to tell a fault of the compiler from one of the kernel.
+std::vector<ReproEvidence> gather_evidence(const EvidenceRequest& request);
+
+}  // namespace kassay

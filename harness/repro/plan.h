@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/repro/values.h"
+#include "harness/results/results.h"
+
+namespace kassay {
+
+// What a program looks for.
+struct Symptom {
+  enum class Kind { kValues, kInputOverwritten, kGuardBand, kCrash, kHang, kCompileFailure, kCompileHang };
+
+  Kind kind = Kind::kValues;
+  std::string arg;      // Empty: every output.
+  std::string message;  // Words of the compiler's or runtime's that tell this failure from others.
+  double seconds = 0;   // What counts as a hang.
+
+  [[nodiscard]] bool launches() const { return kind != Kind::kCompileFailure && kind != Kind::kCompileHang; }
+  [[nodiscard]] bool compares() const { return kind <= Kind::kGuardBand; }
+};
+
+Symptom symptom_of(const VariantResult& finding, double timeout);
+
+// The choices between a program that reads well and one that is close to what the sweep did.
+struct Style {
+  bool computed = false;  // Work out the expected values, where the reference can be translated.
+  bool faithful = false;  // Spare no detail: guard bands round every tensor, and the sweep's own narrow types.
+  bool copied = false;    // Leave the user's headers and modules as files of their own.
+  int launches = 1;
+};
+
+// One allocation: a tensor, or several that overlap.
+struct Block {
+  std::vector<const Arg*> members;
+  std::int64_t start = 0;  // In the image.
+  std::int64_t bytes = 0;
+  int poison = 0xff;
+
+  [[nodiscard]] bool is_plain() const { return members.size() == 1 && members.front()->at == start; }
+  [[nodiscard]] bool holds(const std::string& name) const;
+};
+
+// What one tensor must hold after the launch.
+struct Check {
+  const Arg* arg = nullptr;
+  std::int64_t count = 0;  // Of values compared.
+  bool computed = false;   // Then `low` and `high` are unused.
+  double tolerance = 0;
+  Values low;
+  std::optional<Values> high;       // None: `low` is exact.
+  std::optional<Values> positions;  // For an unordered output whose defined part is not its start.
+  bool unordered = false;
+  bool special = false;  // NaN is expected somewhere, or any value will do there.
+  bool signed_zeros = false;
+};
+
+// All that a program does with one variant, in no particular language. It points into `invocation`.
+struct Plan {
+  const Invocation* invocation = nullptr;
+  Symptom symptom;
+  Style style;
+  std::int64_t guard_bytes = 0;
+  std::vector<Block> blocks;
+  std::map<std::string, Values> inputs;
+  std::vector<Check> checks;
+  bool exact = true;
+};
+
+// `trial` is null for a program that launches nothing. `can_compute` says whether an output's reference translates.
+Plan make_plan(const Invocation& invocation, const Trial* trial, const Symptom& symptom, const Style& style,
+               const std::function<bool(const Arg&)>& can_compute, ReproFiles& files);
+
+Language language_of(const Suite& suite);
+
+}  // namespace kassay

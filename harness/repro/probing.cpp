@@ -1,0 +1,106 @@
+#include "harness/repro/probing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/suite/npy.h"
+#include "harness/support/hash.h"
+#include "harness/support/interrupt.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+constexpr int kFlakyProbeLaunches = 24;
+
+Template literal_flag(const std::string& flag) {
+  const auto text = replace_all(replace_all(flag, "{", "{{"), "}", "}}");
+  return Template(YamlNode{.kind = YamlNode::Kind::kScalar, .scalar = text, .quoted = true});
+}
+
+}  // namespace
+
+bool fails_to_compile(const VariantResult& finding) {
+  return is_compile_failure(finding.verdict) ||
+         (finding.verdict == Verdict::kTimeout && contains(finding.signature, "compil"));
+}
+
+bool Prober::has_time() const { return deadline_after(last_seconds_) < deadline_; }
+
+SuitePtr Prober::suite_of(const Specimen& specimen) const {
+  if (specimen.candidate.dropped_flags.empty() && specimen.added_flags.empty() && specimen.inputs.empty()) {
+    return specimen.suite;
+  }
+  auto suite = std::make_shared<Suite>(*specimen.suite);
+  suite->kernel.flags.clear();
+  for (std::size_t i = 0; i < specimen.suite->kernel.flags.size(); ++i) {
+    if (!specimen.candidate.dropped_flags.contains(i)) {
+      suite->kernel.flags.push_back(specimen.suite->kernel.flags[i]);
+    }
+  }
+  std::ranges::transform(specimen.added_flags, std::back_inserter(suite->kernel.flags), literal_flag);
+  for (auto& arg : suite->args) {
+    if (const auto input = specimen.inputs.find(arg.name); input != specimen.inputs.end()) {
+      const auto bytes = to_npy(*input->second, input->second->dtype);
+      arg.file = inputs_.path() / (hash_text(bytes) + ".npy");
+      arg.min = arg.max = std::nullopt;
+      write_file(arg.file, bytes);
+      suite->hash = Hasher().add(suite->hash).add(arg.name).add(bytes).digest();
+    }
+  }
+  return suite;
+}
+
+std::optional<Variant> Prober::variant_of(const Specimen& specimen) const {
+  return variant_at(suite_of(specimen), specimen.candidate.params);
+}
+
+RunResults Prober::run(const std::vector<Specimen>& specimens, SweepOptions options) {
+  auto& settings = options.settings;
+  settings.compile_only = settings.compile_only || fails_to_compile(finding_);
+  if (!finding_.input_kind.empty()) {
+    settings.inputs = {finding_.input_kind};
+  }
+  if (finding_.verdict == Verdict::kFlaky) {
+    settings.launches = std::max(settings.launches, kFlakyProbeLaunches);
+  }
+  // A size that the kernel was not made for may hang it, and must not use up the whole budget.
+  if (first_seconds_ && finding_.verdict != Verdict::kTimeout) {
+    settings.timeout = std::min(settings.timeout, 5 + 3 * *first_seconds_);
+  }
+
+  std::vector<Variant> variants;
+  std::vector<std::size_t> owners;
+  for (std::size_t i = 0; i < specimens.size(); ++i) {
+    if (auto variant = variant_of(specimens[i])) {
+      variant->id += fmt::format("#{}", i);
+      variants.push_back(std::move(*variant));
+      owners.push_back(i);
+    }
+  }
+  const auto start = Clock::now();
+  RunResults run = variants.empty() ? RunResults{} : sweep(variants, options);
+  throw_if_interrupted();
+  last_seconds_ = seconds_since(start);
+  first_seconds_ = first_seconds_.value_or(last_seconds_);
+
+  std::vector<VariantResult> results(specimens.size(), {.detail = "the suite no longer has this variant"});
+  for (std::size_t i = 0; i < run.variants.size(); ++i) {
+    results[owners.at(i)] = std::move(run.variants[i]);
+  }
+  run.variants = std::move(results);
+  return run;
+}
+
+bool Prober::shows_fault(const VariantResult& result) const {
+  return is_finding(result.verdict) && result.signature == finding_.signature;
+}
+
+// One kind of input can be too weak to give `pass`. It was still enough to show the fault, so holding up to it counts.
+bool Prober::is_fine(const VariantResult& result) const {
+  return result.verdict == Verdict::kPass || result.verdict == Verdict::kInconclusive ||
+         (result.verdict == Verdict::kCompiled && fails_to_compile(finding_));
+}
+
+}  // namespace kassay

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/execution/sweep.h"
+#include "harness/execution/trial.h"
+#include "harness/repro/shrink.h"
+#include "harness/support/process.h"
+
+namespace kassay {
+
+// Whether the fault shows before any launch.
+bool fails_to_compile(const VariantResult& finding);
+
+// A variant of a suite, with changes that the suite has no axis for.
+struct Specimen {
+  SuitePtr suite;
+  Candidate candidate;
+  std::vector<std::string> added_flags;
+  Tensors inputs;  // In place of drawn ones.
+};
+
+// Runs specimens through the same line as `kassay run`, until a deadline.
+class Prober {
+ public:
+  // `finding` says how to probe: on which inputs, how often, and whether to launch at all.
+  Prober(const VariantResult& finding, Clock::time_point deadline) : finding_(finding), deadline_(deadline) {}
+
+  // Whether one more call is likely to end before the deadline.
+  [[nodiscard]] bool has_time() const;
+  // Nothing if the suite excludes it.
+  [[nodiscard]] std::optional<Variant> variant_of(const Specimen& specimen) const;
+  // One result for each specimen; `error` for one that the suite excludes.
+  RunResults run(const std::vector<Specimen>& specimens, SweepOptions options);
+
+  [[nodiscard]] bool shows_fault(const VariantResult& result) const;
+  [[nodiscard]] bool is_fine(const VariantResult& result) const;
+
+ private:
+  [[nodiscard]] SuitePtr suite_of(const Specimen& specimen) const;
+
+  const VariantResult& finding_;
+  Clock::time_point deadline_;
+  double last_seconds_ = 0;
+  std::optional<double> first_seconds_;
+  TemporaryFolder inputs_;
+};
+
+}  // namespace kassay

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/repro/plan.h"
+#include "harness/support/process.h"
+
+namespace kassay {
+
+// One variant to write a program for.
+struct Case {
+  Invocation invocation;
+  std::optional<Trial> trial;  // None if nothing is launched.
+  std::string label;           // "threads = 256"
+};
+
+struct ProgramRequest {
+  const Case& fault;
+  const Case* control;  // May be null.
+  Symptom symptom;
+  Style style;
+  std::string title;
+  std::string arch;         // For CUDA.
+  Environment environment;  // The run's own variables.
+};
+
+struct Program {
+  std::string name;  // Of the one in `files` that is the program.
+  ReproFiles files;
+  // What comes between the compiler and the program's name; for Python, after that name.
+  std::vector<std::string> fault_words;
+  std::vector<std::string> control_words;
+  bool exact = true;
+  std::vector<std::string> notes;
+};
+
+// For the host and cuda toolchains.
+Program write_cpp_program(const ProgramRequest& request);
+// For Triton, TileLang and Helion.
+Program write_python_program(const ProgramRequest& request);
+
+}  // namespace kassay

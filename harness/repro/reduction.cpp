@@ -1,0 +1,264 @@
+#include "harness/repro/reduction.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "harness/repro/compilers.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+// Of the controls on the same problem, and of those on another.
+constexpr std::size_t kControlsTried = 3;
+
+// Starting a DSL's workers takes longer than many compiles, so those get more candidates at once.
+std::size_t batch_for(const Suite& suite, int jobs) {
+  const std::size_t workers = jobs > 0 ? jobs : std::thread::hardware_concurrency();
+  return std::max<std::size_t>(suite.kernel.is_native() ? 2 : 4, workers / 2);
+}
+
+// Without one of these, the kernel itself may be wrong.
+std::ptrdiff_t behaviour_flags(const Variant& variant) {
+  static const RE2 kFlags("wrapv|no-strict|fp-contract|fmad|no-fast-math|signed-char|-ftz|-prec-|std=");
+  return std::ranges::count_if(resolve(variant).kernel.flags,
+                               [](const std::string& flag) { return RE2::PartialMatch(flag, kFlags); });
+}
+
+std::vector<ControlIdea> worth_probing(const std::vector<ControlIdea>& ideas) {
+  std::vector<ControlIdea> chosen;
+  std::map<std::pair<bool, bool>, std::size_t> taken;
+  bool settled = false;
+  for (const auto& idea : ideas) {
+    const bool has_room = ++taken[{idea.control.same_problem, idea.seen}] <= (idea.seen ? 1 : kControlsTried);
+    if (!idea.control.added_flags.empty() || (has_room && !settled)) {
+      chosen.push_back(idea);
+    }
+    settled = settled || (idea.seen && idea.control.same_problem);
+  }
+  return chosen;
+}
+
+// Whether the very same variant passes when it is built in another way.
+bool builds_otherwise(const Reduction& reduction) {
+  return std::ranges::any_of(reduction.guards, [](const Control& guard) { return guard.changes.empty(); });
+}
+
+bool divides(const Json& params, const std::string& divisor, const std::string& size) {
+  const Json step = params.value(divisor, Json());
+  const Json whole = params.value(size, Json());
+  return step.is_number_integer() && whole.is_number_integer() && step > 0 &&
+         whole.get<std::int64_t>() % step.get<std::int64_t>() == 0;
+}
+
+// A control with another tile says nothing of sizes that this tile does not divide. Where the sweep tried no such
+// size, the kernel may not support one.
+std::vector<std::pair<std::string, std::string>> divisions_to_keep(const Reduction& reduction, const Subject& subject,
+                                                                   const std::set<std::string>& sizes) {
+  std::vector<std::pair<std::string, std::string>> kept;
+  if (!reduction.control || builds_otherwise(reduction)) {
+    return kept;
+  }
+  for (const auto& change : reduction.control->changes.items()) {
+    for (const auto& size : sizes) {
+      const auto holds = [&](const VariantResult& result) { return divides(result.params, change.key(), size); };
+      if (std::ranges::all_of(subject.failures, holds) && std::ranges::all_of(subject.others, holds)) {
+        kept.emplace_back(change.key(), size);
+      }
+    }
+  }
+  return kept;
+}
+
+Tensors with_only_kept(const Tensors& inputs, const std::vector<bool>& kept) {
+  Tensors simpler;
+  std::size_t position = 0;
+  for (const auto& [name, input] : inputs) {
+    Value value = *input;
+    for (std::int64_t i = 0; i < value.size(); ++i) {
+      if (kept[position++]) {
+        continue;
+      }
+      if (value.is_real()) {
+        value.reals[i] = 1;
+      } else {
+        value.integers[i] = 1;
+      }
+    }
+    simpler[name] = share(std::move(value));
+  }
+  return simpler;
+}
+
+}  // namespace
+
+void Reducer::choose_control(Reduction& reduction) {
+  const auto ideas = worth_probing(control_ideas(subject_, reduction.fault, prober_));
+  if (prober_.has_time()) {
+    std::vector<Specimen> specimens{reduction.fault};
+    for (const auto& idea : ideas) {
+      specimens.push_back(idea.control.applied_to(reduction.fault));
+    }
+    auto run = prober_.run(specimens, bad_.options);
+    const auto& again = run.variants.front();
+    reduction.probed = prober_.shows_fault(again);
+    if (reduction.probed) {
+      for (std::size_t i = 0; i < ideas.size(); ++i) {
+        const auto& control = ideas[i].control;
+        if (prober_.is_fine(run.variants[i + 1]) && (!reduction.control || !control.added_flags.empty())) {
+          reduction.control = reduction.control.value_or(control);
+          reduction.guards.push_back(control);
+        }
+      }
+      reduction.seen = std::move(run);
+      return;
+    }
+    reduction.notes.push_back(fmt::format("Nothing was shrunk: swept again here, the variant gave `{}`. {}",
+                                          name_of(again.verdict), first_line(again.detail)));
+  }
+  if (const auto idea = std::ranges::find_if(ideas, &ControlIdea::seen); idea != ideas.end()) {
+    reduction.control = idea->control;
+  }
+}
+
+void Reducer::choose_compiler(Reduction& reduction, const std::optional<HeldCompiler>& good) {
+  auto other = good;
+  if (!other && !builds_otherwise(reduction) && reduction.fault.suite->kernel.toolchain == "host") {
+    if (const auto second = second_host_compiler(compiler_variable("host", bad_.options.settings).path)) {
+      other = HeldCompiler{.options = bad_.options, .name = second->version};
+      other->options.settings.compilers["host"] = second->path;
+    }
+  }
+  if (!other) {
+    return;
+  }
+  Control control{.compiler = other, .description = other->name};
+  if (reduction.probed && prober_.has_time()) {
+    const auto run = prober_.run({reduction.fault}, other->options);
+    if (!prober_.is_fine(run.variants.front())) {
+      if (good) {
+        reduction.notes.push_back(fmt::format("The compiler that was taken to be good gave `{}`, so it is no control.",
+                                              name_of(run.variants.front().verdict)));
+      }
+      return;
+    }
+    if (control.description.empty() && !run.compilers.empty()) {
+      control.description = run.compilers.front().version;
+    }
+  } else if (!good) {
+    return;
+  }
+  control.description = control.description.empty() ? "the good compiler" : control.description;
+  reduction.compiler = control;
+  reduction.guards.push_back(control);
+}
+
+// With no control on the same problem, nothing tells a fault from a misuse, so the kernel's own settings stay listed.
+ShrinkSpace Reducer::space_of(const Reduction& reduction) const {
+  const Specimen& fault = reduction.fault;
+  const bool vouched = reduction.is_vouched_for();
+  ShrinkSpace space{.batch = batch_for(*fault.suite, bad_.options.jobs)};
+  std::set<std::string> of_problem;
+  for (const auto& arg : fault.suite->args) {
+    if (arg.shape) {
+      of_problem.merge(arg.shape->expression().names());
+    }
+  }
+  space.allows = [suite = fault.suite, kept = divisions_to_keep(reduction, subject_, of_problem)](const Candidate& to) {
+    return std::ranges::all_of(kept, [&](const auto& pair) { return divides(to.params, pair.first, pair.second); }) &&
+           variant_at(suite, to.params);
+  };
+  for (const auto& item : fault.candidate.params.items()) {
+    if (reduction.control && reduction.control->changes.contains(item.key())) {
+      continue;
+    }
+    const auto latitude = of_problem.contains(item.key()) ? Latitude::kAnySize
+                          : vouched                       ? Latitude::kPowersOfTwo
+                                                          : Latitude::kListed;
+    space.axes.emplace_back(item.key(), latitude);
+  }
+  // Smaller problems make every later probe quicker.
+  std::ranges::stable_partition(space.axes, [](const auto& axis) { return axis.second == Latitude::kAnySize; });
+  for (const auto& axis : fault.suite->axes) {
+    space.listed.insert(space.listed.end(), axis.points.begin(), axis.points.end());
+  }
+  for (std::size_t i = 0; vouched && i < fault.suite->kernel.flags.size(); ++i) {
+    Specimen without = fault;
+    without.candidate.dropped_flags = {i};
+    if (behaviour_flags(*prober_.variant_of(without)) == behaviour_flags(*prober_.variant_of(fault))) {
+      space.flags.push_back(i);
+    }
+  }
+  return space;
+}
+
+std::optional<std::vector<bool>> Reducer::probe(const Reduction& reduction, const std::vector<Specimen>& specimens) {
+  if (!prober_.has_time()) {
+    return std::nullopt;
+  }
+  const auto run = prober_.run(specimens, bad_.options);
+  std::vector<bool> answers;
+  for (const auto& result : run.variants) {
+    answers.push_back(prober_.shows_fault(result));
+  }
+  // Only the first that holds is taken, so the controls are asked about one at a time.
+  for (std::size_t i = 0; i < specimens.size(); ++i) {
+    for (const auto& guard : reduction.guards) {
+      if (answers[i]) {
+        if (!prober_.has_time()) {
+          return std::nullopt;
+        }
+        const auto& options = guard.compiler ? guard.compiler->options : bad_.options;
+        answers[i] = prober_.is_fine(prober_.run({guard.applied_to(specimens[i])}, options).variants.front());
+      }
+    }
+    if (answers[i]) {
+      std::fill(answers.begin() + i + 1, answers.end(), false);
+    }
+  }
+  return answers;
+}
+
+Reduction Reducer::reduce(Specimen fault, const std::optional<HeldCompiler>& good) {
+  Reduction reduction{.fault = std::move(fault)};
+  choose_control(reduction);
+  choose_compiler(reduction, good);
+  bool finished = reduction.probed;
+  if (reduction.probed) {
+    reduction.fault.candidate =
+        shrink(reduction.fault.candidate, space_of(reduction), [&](const std::vector<Candidate>& candidates) {
+          std::vector<Specimen> specimens;
+          specimens.reserve(candidates.size());
+          for (const auto& candidate : candidates) {
+            specimens.push_back({reduction.fault.suite, candidate});
+          }
+          const auto answers = probe(reduction, specimens);
+          finished = answers.has_value();
+          return answers;
+        });
+  }
+  if (!finished && (reduction.probed || reduction.notes.empty())) {
+    reduction.notes.emplace_back("The time for shrinking ran out, so a smaller case may exist.");
+  }
+  return reduction;
+}
+
+Tensors Reducer::simplify(const Reduction& reduction, const Tensors& inputs) {
+  std::size_t count = 0;
+  for (const auto& [name, input] : inputs) {
+    count += input->size();
+  }
+  const auto batch = batch_for(*reduction.fault.suite, bad_.options.jobs);
+  return with_only_kept(inputs, shrink_values(count, batch, [&](const std::vector<std::vector<bool>>& candidates) {
+                          std::vector<Specimen> specimens(candidates.size(), reduction.fault);
+                          for (std::size_t i = 0; i < specimens.size(); ++i) {
+                            specimens[i].inputs = with_only_kept(inputs, candidates[i]);
+                          }
+                          return probe(reduction, specimens);
+                        }));
+}
+
+}  // namespace kassay

@@ -1,0 +1,216 @@
+#include "harness/repro/repro.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "harness/repro/drafting.h"
+#include "harness/repro/evidence.h"
+#include "harness/repro/paths.h"
+#include "harness/support/error.h"
+#include "harness/support/hash.h"
+#include "harness/support/text.h"
+#include "references/suggest.h"
+
+namespace kassay {
+namespace {
+
+// Of one signature's time. The rest is for running its program and for evidence.
+constexpr double kShrinkingShare = 0.7;
+
+std::string folder_name_of(const ReproReport& report) {
+  static const RE2 kOther("[^A-Za-z0-9_]+", RE2::Latin1);
+  auto words = report.suite + " " + report.signature;
+  RE2::GlobalReplace(&words, kOther, " ");
+  words = replace_all(std::string(trimmed(words.substr(0, 60))), " ", "-");
+  return words + "-" + Hasher().add(report.suite).add(report.signature).digest().substr(0, 6);
+}
+
+// The smallest problem to start from. A fault that is always there makes a better repro than one that comes and goes.
+std::optional<VariantResult> starting_point(const Subject& subject, const SuitePtr& suite) {
+  std::optional<VariantResult> best;
+  std::pair<bool, std::int64_t> least;
+  for (const auto& failure : subject.failures) {
+    if (const auto variant = variant_at(suite, failure.params)) {
+      const std::pair size(failure.verdict == Verdict::kFlaky, resolve(*variant).image_bytes);
+      if (!best || size < least) {
+        best = failure;
+        least = size;
+      }
+    }
+  }
+  return best;
+}
+
+void describe_environment(ReproReport& report, const Subject& subject, const CompilerInfo& compiler,
+                          const std::string& revision) {
+  const auto add = [&](const std::string& name, const std::string& value) {
+    if (!value.empty()) {
+      report.environment.emplace_back(name, without_paths(value));
+    }
+  };
+  add("Compiler", compiler.version);
+  add("Revision", revision);
+  for (const auto& [name, version] : compiler.versions) {
+    add(name, version);
+  }
+  for (const auto& device : subject.devices) {
+    if (device.name != "cpu" && report.toolchain != "host") {
+      add("GPU", fmt::format("{} ({}), driver {}", device.name, device.arch, device.driver));
+    }
+  }
+  add("System", subject.system);
+}
+
+void describe_runs(ReproReport& report, const Draft& draft, const Reduction& reduction, const std::string& compiler) {
+  report.bad_run = ReproRun{compiler, draft.bad.status, draft.bad.output};
+  if (draft.good) {
+    report.good_run = ReproRun{reduction.compiler->description, draft.good->status, draft.good->output};
+  }
+  if (report.versions.empty()) {
+    report.versions.push_back({compiler, std::string(name_of(report.verdict)), report.signature});
+    if (draft.good && draft.good->status == 0) {
+      report.versions.push_back({report.good_run->compiler, is_compile_failure(report.verdict) ? "compiled" : "pass"});
+    }
+  }
+  report.confirmed = draft.shows_fault();
+  report.control = reduction.control ? reduction.control->description : "";
+  report.control_passed = draft.bad.control_passed;
+  if (draft.bad.status == 0) {
+    report.trouble = "it was run, and did not show the fault";
+  } else if (!report.confirmed) {
+    report.trouble = "it could not be run where it was written";
+  }
+}
+
+void describe_program(ReproReport& report, const Program& program, const Reduction& reduction) {
+  report.params = reduction.fault.candidate.params;
+  report.exact = program.exact;
+  report.program_name = program.name;
+  report.program = program.files.at(program.name);
+  report.script = program.files.at("run.sh");
+  for (const auto& [name, contents] : program.files) {
+    if (name != program.name && name != "run.sh") {
+      report.other_files.push_back(name);
+    }
+  }
+  for (const auto* notes : {&reduction.notes, &program.notes}) {
+    std::ranges::transform(*notes, std::back_inserter(report.notes), without_paths);
+  }
+  if (!reduction.is_vouched_for() && report.params != report.found_at) {
+    report.notes.emplace_back(
+        "Nothing is known to pass on this very problem, so check that the kernel supports the smaller sizes.");
+  }
+}
+
+void make_repro(Subject& subject, ReproReport& report, double seconds) {
+  const auto deadline = deadline_after(seconds);
+  const auto shrinking_deadline = deadline_after(seconds * kShrinkingShare);
+  const auto suite = std::make_shared<const Suite>(load_suite(subject.suite_file));
+  if (!suite->kernel.adapter.empty()) {
+    throw std::runtime_error(
+        "programs are written only for the built-in toolchains, and this suite has its own adapter");
+  }
+  const auto start = starting_point(subject, suite);
+  if (!start) {
+    throw std::runtime_error("the suite has changed, and no longer has a variant that failed");
+  }
+  std::swap(subject.failures.front(), *std::ranges::find(subject.failures, start->id, &VariantResult::id));
+  report.verdict = subject.report.verdict = start->verdict;
+  report.found_at = start->params;
+
+  const auto bad = subject.bad();
+  std::optional<HeldCompiler> good;
+  try {
+    good = subject.good ? std::optional(subject.good()) : std::nullopt;
+  } catch (const std::exception& error) {
+    report.notes.push_back("The good compiler could not be used: " + without_paths(error.what()));
+  }
+  Prober prober(*start, shrinking_deadline);
+  Reducer reducer(subject, bad, prober);
+  const auto reduction = reducer.reduce({suite, {start->params}}, good);
+  const auto& latest = reduction.seen ? reduction.seen->variants.front() : *start;
+  const auto& compiler =
+      reduction.seen && !reduction.seen->compilers.empty() ? reduction.seen->compilers.front() : subject.compiler;
+  report.symptom = without_paths(latest.detail);
+  report.environment.clear();
+  describe_environment(report, subject, compiler, bad.name);
+
+  Drafter drafter(subject, reduction, bad.options, reducer, prober);
+  const auto draft = drafter.best_draft();
+  write_repro_files(draft.program.files, report.folder);
+  describe_program(report, draft.program, reduction);
+  describe_runs(report, draft, reduction,
+                !bad.name.empty()          ? bad.name
+                : compiler.version.empty() ? "the compiler"
+                                           : without_paths(compiler.version));
+  if (report.toolchain == "cuda" && contains(compiler.version, "NVRTC")) {
+    report.notes.emplace_back("The fault was found with NVRTC; this program is built by nvcc.");
+  }
+  if (report.confirmed) {
+    report.evidence = gather_evidence({.folder = fs::absolute(report.folder),
+                                       .toolchain = report.toolchain,
+                                       .symptom = drafter.symptom(),
+                                       .flaky = report.verdict == Verdict::kFlaky,
+                                       .on_gpu = contains(report.program, "\"cuda\""),
+                                       .environment = script_environment(report.toolchain, bad.options.settings),
+                                       .timeout = drafter.script_timeout(),
+                                       .deadline = deadline});
+  }
+}
+
+// Whatever goes wrong, the folder says what is known.
+ReproReport attempt_repro(Subject& subject, const fs::path& out, double seconds) {
+  ReproReport report = subject.report;
+  const auto& failure = subject.failures.front();
+  report.folder = out / folder_name_of(report);
+  report.verdict = failure.verdict;
+  report.symptom = without_paths(failure.detail);
+  report.found_at = report.params = failure.params;
+  describe_environment(report, subject, subject.compiler, "");
+  try {
+    make_repro(subject, report, seconds);
+  } catch (const std::exception& error) {
+    report.confirmed = false;
+    report.trouble = without_paths(error.what());
+    if (report.program_name.empty()) {
+      write_repro_files({{"run.sh", write_excuse_script(report.trouble)}}, report.folder);
+    }
+  }
+  return report;
+}
+
+void keep_signatures(std::vector<Subject>& subjects, const std::vector<std::string>& wanted) {
+  std::vector<std::string> known;
+  known.reserve(subjects.size());
+  for (const auto& subject : subjects) {
+    known.push_back(subject.report.signature);
+  }
+  std::erase_if(subjects,
+                [&](const Subject& subject) { return std::ranges::count(wanted, subject.report.signature) == 0; });
+  if (subjects.empty()) {
+    throw UsageError(unknown_name("signature", wanted.front(), known));
+  }
+}
+
+}  // namespace
+
+void make_repros(const fs::path& source, const ReproOptions& options,
+                 const std::function<void(const ReproReport&)>& on_repro) {
+  const auto start = Clock::now();
+  auto subjects = read_subjects(source, options);
+  if (!options.signatures.empty()) {
+    keep_signatures(subjects, options.signatures);
+  }
+  for (std::size_t i = 0; i < subjects.size(); ++i) {
+    if (options.on_progress) {
+      options.on_progress(fmt::format("[{}/{}] {}: {}", i + 1, subjects.size(), subjects[i].report.suite,
+                                      printable(subjects[i].report.signature)));
+    }
+    const double left = std::max(options.budget_seconds - seconds_since(start), 0.0);
+    on_repro(attempt_repro(subjects[i], options.out, left / static_cast<double>(subjects.size() - i)));
+  }
+}
+
+}  // namespace kassay

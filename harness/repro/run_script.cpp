@@ -1,0 +1,128 @@
+#include "harness/repro/run_script.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/repro/listing.h"
+#include "harness/repro/paths.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+constexpr std::size_t kMostShownBytes = 5000;
+constexpr std::string_view kFaultHeading = "== fault";
+
+// Compiler text reaches the script only quoted, and is matched as a fixed string.
+std::string test_for_fault(const Symptom& symptom, bool native) {
+  const auto says = [](const std::string& words) { return fmt::format("grep -qF -e {} \"$log\"", shell_quote(words)); };
+  const std::string launched = "grep -q '^launching' \"$log\"";
+  const std::string killed = "[ \"$status\" -gt 128 ]";
+  const std::string dumped = "grep -q '^Timeout (' \"$log\"";
+  switch (symptom.kind) {
+    case Symptom::Kind::kCompileFailure:
+      return symptom.message.empty() ? killed : says(symptom.message);
+    case Symptom::Kind::kCompileHang:
+      return native ? "[ \"$status\" -eq 124 ]" : dumped;
+    case Symptom::Kind::kHang:
+      return native ? "[ \"$status\" -eq 142 ]" : dumped;
+    case Symptom::Kind::kCrash:
+      if (native) {
+        return launched + " && ! grep -q '^CANNOT RUN' \"$log\"";
+      }
+      return symptom.message.empty() ? launched + " && " + killed
+                                     : fmt::format("{} && {{ {} || {}; }}", launched, killed, says(symptom.message));
+    default:
+      return "grep -q '^FAIL' \"$log\"";
+  }
+}
+
+std::string carried_variables(const RunSettings& settings) {
+  static const RE2 kName(R"([A-Za-z_]\w*)");
+  static const RE2 kPrivate("(?i)token|secret|passw|credential|auth|key|path|home|_dir|^(CXX|NVCC|PYTHON)$");
+  std::string text;
+  for (const auto& [name, value] : settings.environment) {
+    if (RE2::FullMatch(name, kName) && !RE2::PartialMatch(name, kPrivate) && !contains(value, "/")) {
+      text += fmt::format("[ -n \"${{{0}+set}}\" ] || export {0}={1}\n", name, shell_quote(value));
+    }
+  }
+  return text;
+}
+
+std::string python_attempt(const std::string& toolchain) {
+  const std::string triton = "TRITON_CACHE_DIR=\"$work\"";
+  const auto caches = toolchain == "tilelang" ? "TILELANG_DISABLE_CACHE=1 TILELANG_CACHE_DIR=\"$work\""
+                      : toolchain == "helion"
+                          ? triton + " TORCHINDUCTOR_CACHE_DIR=\"$work\" HELION_AUTOTUNE_EFFORT=none"
+                          : triton;
+  return fmt::format("export {}  # No stale kernel.\nattempt() {{\n  $RUNNER \"$PYTHON\" -B -u repro.py \"$@\"\n}}\n",
+                     caches);
+}
+
+std::string native_attempt(const Symptom& symptom, const std::string& variable, const std::string& file) {
+  const auto limit =
+      symptom.kind == Symptom::Kind::kCompileHang ? fmt::format("timeout {} ", std::ceil(symptom.seconds)) : "";
+  return fmt::format(
+      "attempt() {{\n  # shellcheck disable=SC2086\n  {}\"${}\" {} \"$@\" $EXTRA_FLAGS -o \"$work/repro\" && {}\n}}\n",
+      limit, variable, file, symptom.launches() ? "$RUNNER \"$work/repro\"" : "echo 'PASS: it compiles'");
+}
+
+// The start and the end of long output say the most.
+std::string shown_output(std::string_view output) { return abridged(without_paths(trimmed(output)), kMostShownBytes); }
+
+}  // namespace
+
+std::string write_run_script(const ProgramRequest& request, const Program& program, const RunSettings& settings) {
+  const auto& kernel = request.fault.invocation.suite->kernel;
+  const auto variable = compiler_variable(kernel.toolchain, settings);
+  const auto heading = [](std::string_view title, const Case& which) {
+    return shell_quote(which.label.empty() ? std::string(title)
+                                           : fmt::format("{}: {}", title, comment_text(which.label)));
+  };
+  const auto attempt = [](const std::vector<std::string>& words) {
+    return words.empty() ? "attempt" : "attempt " + shell_join(words);
+  };
+  Listing out;
+  out.add("#!/bin/sh\n# Exits 1 while the fault is there, 0 when it is gone, and 2 when it could not try.");
+  out.add("cd \"$(dirname \"$0\")\" || exit 2");
+  out.add("{0}=${{{0}:-{1}}}", variable.name, shell_quote(variable.fallback));
+  out.add("work=$(mktemp -d) || exit 2\ntrap 'rm -rf \"$work\"' EXIT\nlog=$work/log");
+  out.add("{}export LC_ALL=C TMPDIR=\"$work\"", carried_variables(settings));
+  out.add(kernel.is_native() ? native_attempt(request.symptom, variable.name, program.name)
+                             : python_attempt(kernel.toolchain));
+  if (request.control != nullptr) {
+    out.add("if [ \"$1\" != --no-control ]; then\n  printf '%s\\n' {}\n  {} 2>&1\nfi",
+            heading("== control", *request.control), attempt(program.control_words));
+  }
+  out.add("printf '%s\\n' {}\n{} >\"$log\" 2>&1\nstatus=$?", heading(kFaultHeading, request.fault),
+          attempt(program.fault_words));
+  out.add("cat \"$log\"\necho \"exit status $status\"");
+  out.add("if [ \"$status\" -eq 0 ] && grep -q '^PASS' \"$log\"; then exit 0; fi");
+  out.add("if {}; then exit 1; fi\nexit 2", test_for_fault(request.symptom, kernel.is_native()));
+  return out.text();
+}
+
+std::string write_excuse_script(const std::string& reason) {
+  return fmt::format("#!/bin/sh\nprintf '%s\\n' {}\nexit 2\n", shell_quote("There is no program to run: " + reason));
+}
+
+ScriptRun run_script(const fs::path& folder, const Environment& environment, bool only_fault, double timeout) {
+  Command command{{"/bin/sh", (folder / "run.sh").string()}, environment, folder};
+  if (only_fault) {
+    command.words.emplace_back("--no-control");
+  }
+  const auto [ending, output] = run_command(command, timeout);
+  const auto split_at = std::min(output.find(fmt::format("\n{}", kFaultHeading)), output.size());
+  const bool has_control = output.starts_with("== control");
+  ScriptRun run{.status = ending.timed_out || ending.signal != 0 ? 2 : std::min(ending.exit_code, 2),
+                .fault_output = shown_output(has_control ? output.substr(split_at) : output),
+                .control_passed = has_control && contains(output.substr(0, split_at), "\nPASS")};
+  run.output = (has_control ? shown_output(output.substr(0, split_at)) + "\n" : "") + run.fault_output;
+  run.output += ending.timed_out ? fmt::format("\nStopped after {:.0f} seconds.", timeout) : "";
+  return run;
+}
+
+}  // namespace kassay

@@ -1,0 +1,224 @@
+#include "harness/repro/subject.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/bisect/revision_builder.h"
+#include "harness/results/findings.h"
+#include "harness/results/results_json.h"
+#include "harness/support/error.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+SweepOptions probing_options(RunSettings settings, const ReproOptions& options) {
+  return {.settings = std::move(settings), .jobs = options.jobs, .cache = options.cache};
+}
+
+HeldCompiler with_choice(HeldCompiler compiler, const ReproOptions::Compiler& choice) {
+  auto& settings = compiler.options.settings;
+  for (const auto& [toolchain, path] : choice.paths) {
+    settings.compilers[toolchain] = path;
+  }
+  for (const auto& [name, value] : choice.environment) {
+    settings.environment[name] = value;
+  }
+  // A program that stands alone needs the compiler itself and its own runtime, not binaries made elsewhere.
+  settings.bundle.clear();
+  settings.label.clear();
+  settings.replay = false;
+  return compiler;
+}
+
+// Wrong and flaky results of one fault share a signature, and so a repro.
+std::vector<Subject> subjects_in(const RunResults& run) {
+  std::vector<Subject> subjects;
+  for (const auto& group : group_findings(run)) {
+    const auto is_same_fault = [&](const VariantResult& variant) {
+      return variant.signature == group.variants.front()->signature && is_finding(variant.verdict);
+    };
+    if (std::ranges::any_of(subjects, [&](const Subject& subject) {
+          return subject.report.suite == group.suite && is_same_fault(subject.failures.front());
+        })) {
+      continue;
+    }
+    Subject subject{.report = {.suite = group.suite, .signature = group.signature, .condition = group.condition},
+                    .system = run.system,
+                    .devices = run.devices};
+    for (const auto& variant : run.variants) {
+      if (variant.suite == group.suite) {
+        (is_same_fault(variant) ? subject.failures : subject.others).push_back(variant);
+      }
+    }
+    if (const auto suite = std::ranges::find(run.suites, group.suite, &SuiteInfo::name); suite != run.suites.end()) {
+      subject.suite_file = suite->file;
+      subject.report.toolchain = suite->toolchain;
+    }
+    const auto compiler = std::ranges::find(run.compilers, subject.failures.front().compiler, &CompilerInfo::identity);
+    subject.compiler = compiler == run.compilers.end() ? CompilerInfo{} : *compiler;
+    subjects.push_back(std::move(subject));
+  }
+  return subjects;
+}
+
+std::vector<Subject> subjects_of_run(const RunResults& run, const ReproOptions& options) {
+  auto subjects = subjects_in(run);
+  const auto bad = with_choice({probing_options(run.settings, options)}, options.bad);
+  for (auto& subject : subjects) {
+    subject.bad = [bad] { return bad; };
+    if (options.good.is_given()) {
+      subject.good = [good = with_choice(bad, options.good)] { return good; };
+    }
+  }
+  return subjects;
+}
+
+// A bisection as the runs that it made at each revision.
+class BisectionReader {
+ public:
+  BisectionReader(BisectResults results, const ReproOptions& options)
+      : results_(std::move(results)),
+        options_(options),
+        builder_(std::make_shared<RevisionBuilder>(results_.recipe, probing_options(results_.settings, options))) {}
+
+  [[nodiscard]] std::vector<Subject> subjects() const {
+    std::vector<Subject> all;
+    for (const auto& entry : entries_by_preference()) {
+      for (auto& subject : subjects_in(run_at(*entry))) {
+        if (std::ranges::none_of(all, [&](const Subject& other) {
+              return other.report.suite == subject.report.suite && other.report.signature == subject.report.signature;
+            })) {
+          add_history(subject, entry->revision);
+          all.push_back(std::move(subject));
+        }
+      }
+    }
+    return all;
+  }
+
+ private:
+  // Maintainers want the newest revision that has a fault. The ends also have every variant measured.
+  [[nodiscard]] std::vector<const TimelineEntry*> entries_by_preference() const {
+    std::vector<const TimelineEntry*> entries;
+    for (auto entry = results_.timeline.rbegin(); entry != results_.timeline.rend(); ++entry) {
+      entries.push_back(&*entry);
+    }
+    return entries;
+  }
+
+  [[nodiscard]] std::string suite_of(const std::string& id) const {
+    for (const auto& suite : results_.suites) {
+      if (id == suite.name || id.starts_with(suite.name + "/")) {
+        return suite.name;
+      }
+    }
+    return id;
+  }
+
+  // Between the ends, a variant that was not measured is one that never changed.
+  [[nodiscard]] RunResults run_at(const TimelineEntry& entry) const {
+    RunResults run{.system = results_.system,
+                   .settings = results_.settings,
+                   .suites = results_.suites,
+                   .devices = results_.devices};
+    auto verdicts = entry.verdicts;
+    for (const auto& [id, first] : results_.timeline.front().verdicts) {
+      const auto last = results_.timeline.back().verdicts.find(id);
+      if (entry.untestable.empty() && last != results_.timeline.back().verdicts.end() &&
+          last->second.verdict == first.verdict && last->second.signature == first.signature) {
+        verdicts.try_emplace(id, first);
+      }
+    }
+    for (const auto& [id, seen] : verdicts) {
+      const auto params = results_.params.find(id);
+      run.variants.push_back({.id = id,
+                              .suite = suite_of(id),
+                              .params = params == results_.params.end() ? Json::object() : params->second,
+                              .verdict = seen.verdict,
+                              .signature = seen.signature});
+    }
+    return run;
+  }
+
+  [[nodiscard]] std::function<HeldCompiler()> compiler_at(const Revision& revision,
+                                                          const ReproOptions::Compiler& choice) const {
+    return [builder = builder_, revision, choice] {
+      const auto built = builder->prepare(revision);
+      if (!built.failure.empty()) {
+        throw std::runtime_error(fmt::format("{} was not built: {}", short_name(revision), first_line(built.failure)));
+      }
+      return with_choice({built.options, short_name(revision), built.hold}, choice);
+    };
+  }
+
+  // Keeps the failures that changed somewhere, if any did, since the history is about those.
+  void add_transitions(Subject& subject) const {
+    std::vector<VariantResult> changed;
+    for (const auto& transition : results_.transitions) {
+      for (const auto* side : {&transition.before, &transition.after}) {
+        for (const auto& result : side->results) {
+          const auto failure = std::ranges::find(subject.failures, result.id, &VariantResult::id);
+          if (failure != subject.failures.end() && result.signature == failure->signature &&
+              (changed.empty() || changed.front().id == result.id)) {
+            changed = {result};
+            subject.report.transitions.push_back(transition);
+            subject.compiler = side->compilers.empty() ? subject.compiler : side->compilers.front();
+          }
+        }
+      }
+    }
+    subject.failures = changed.empty() ? std::vector{subject.failures.front()} : changed;
+  }
+
+  void add_history(Subject& subject, const Revision& revision) const {
+    add_transitions(subject);
+    subject.bad = compiler_at(revision, options_.bad);
+    const auto& failure = subject.failures.front();
+    for (const auto& entry : results_.timeline) {
+      const auto seen = entry.verdicts.find(failure.id);
+      if (!entry.untestable.empty()) {
+        subject.report.versions.push_back({short_name(entry.revision), "could not be tested"});
+      } else if (seen != entry.verdicts.end()) {
+        const auto& [verdict, signature] = seen->second;
+        subject.report.versions.push_back({short_name(entry.revision), std::string(name_of(verdict)), signature});
+        if (verdict == Verdict::kPass || (verdict == Verdict::kCompiled && is_compile_failure(failure.verdict))) {
+          subject.good = compiler_at(entry.revision, options_.bad);
+        }
+      }
+    }
+    if (options_.good.is_given()) {
+      subject.good = [bad = subject.bad, choice = options_.good] {
+        auto good = with_choice(bad(), choice);
+        good.name.clear();
+        return good;
+      };
+    }
+  }
+
+  BisectResults results_;
+  const ReproOptions& options_;
+  std::shared_ptr<RevisionBuilder> builder_;
+};
+
+}  // namespace
+
+std::vector<Subject> read_subjects(const fs::path& run_or_bisection, const ReproOptions& options) {
+  const auto holds = [&](const char* name) {
+    return run_or_bisection.filename() == name || fs::is_regular_file(run_or_bisection / name);
+  };
+  if (holds("bisect.json")) {
+    return BisectionReader(read_bisect_results(run_or_bisection), options).subjects();
+  }
+  if (holds("results.json")) {
+    return subjects_of_run(read_results(run_or_bisection), options);
+  }
+  throw UsageError(
+      fmt::format("{}: there is no results.json or bisect.json here; name the --out folder of a run or "
+                  "a bisection",
+                  run_or_bisection.string()));
+}
+
+}  // namespace kassay

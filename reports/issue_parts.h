@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "harness/results/repro_report.h"
+
+namespace kassay {
+
+// Paragraphs of Markdown, which each tracker's form puts under its own headings. Empty where nothing is known.
+
+std::string issue_symptom(const ReproReport& report);
+std::string issue_expectation(const ReproReport& report);
+// The verdicts by version, and the commits at which they changed.
+std::string issue_history(const ReproReport& report);
+std::string issue_version(const ReproReport& report);
+std::string issue_environment(const ReproReport& report);
+std::string issue_program(const ReproReport& report);
+std::string issue_output(const ReproReport& report);
+std::string issue_evidence(const ReproReport& report);
+
+}  // namespace kassay
