@@ -1,0 +1,74 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "reports/issue_markdown.h"
+
+namespace kassay {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+ReproReport confirmed_report(const std::string& toolchain) {
+  return {.suite = "gemm",
+          .verdict = Verdict::kCompileAssert,
+          .signature = "Not a canonical layout",
+          .confirmed = true,
+          .toolchain = toolchain,
+          .control = "threads = 128",
+          .control_passed = true,
+          .environment = {{"Compiler", "0.1.12"}},
+          .program_name = "repro.py",
+          .program = "print(1)\n",
+          .bad_run = ReproRun{"0.1.12", 1, "AssertionError"}};
+}
+
+TEST(IssueMarkdown, FollowsEachTrackersForm) {
+  EXPECT_THAT(render_issue(confirmed_report("tilelang")),
+              ContainsRegex("^# \\[BUG\\] .*version of TileLang.*System information.*Problem description.*"
+                            "Reproducible example code.*Traceback.*Expected behavior"));
+  EXPECT_THAT(render_issue(confirmed_report("triton")), ContainsRegex("Describe the bug.*print.*Environment details"));
+  EXPECT_THAT(render_issue(confirmed_report("helion")),
+              ContainsRegex("Describe the bug.*To Reproduce.*Expected behavior.*Versions"));
+}
+
+TEST(IssueMarkdown, NeverCallsAnExposedFaultARegression) {
+  auto report = confirmed_report("tilelang");
+  report.transitions = {{.kind = TransitionKind::kExposed,
+                         .before = {.verdict = Verdict::kWrong},
+                         .after = {.revision = {.commit = "b1e1e25"}, .verdict = Verdict::kCompileAssert}}};
+  EXPECT_THAT(render_issue(report), AllOf(HasSubstr("older silent wrong code, now caught by an assert"),
+                                          HasSubstr("b1e1e25"), Not(HasSubstr("egression"))));
+}
+
+TEST(IssueMarkdown, NamesNoCulpritAmongSuspects) {
+  auto report = confirmed_report("host");
+  report.transitions = {{.kind = TransitionKind::kRegression, .suspects = {{.commit = "aaa"}, {.commit = "bbb"}}}};
+  EXPECT_THAT(render_issue(report), HasSubstr("one of `aaa`, `bbb`"));
+}
+
+TEST(IssueMarkdown, WarnsAtTheTop) {
+  auto report = confirmed_report("cuda");
+  EXPECT_THAT(render_issue(report), Not(HasSubstr("> **")));
+  report.evidence = {{.check = "Second compiler", .outcome = "fails too", .fails_without_compiler = true}};
+  EXPECT_THAT(render_issue(report), HasSubstr("> **The fault is probably the kernel's own"));
+  report.evidence = {{"ASan", "found a fault in the kernel", "overflow", true}};
+  EXPECT_THAT(render_issue(report), ContainsRegex("^[^\n]*\n\n> \\*\\*The kernel itself has a fault"));
+  report.confirmed = false;
+  EXPECT_THAT(render_issue(report), ContainsRegex("^[^\n]*\n\n> \\*\\*Not run"));
+}
+
+TEST(IssueMarkdown, KeepsCompilerTextAsText) {
+  auto report = confirmed_report("host");
+  report.signature = "a `b` | <img src=x>\n# c";
+  report.versions = {{"<b>1</b>", "wrong", "x | y"}};
+  report.bad_run->output = "```\n# not a heading";
+  EXPECT_THAT(render_issue(report), AllOf(HasSubstr("`` a `b` | <img src=x> # c ``"),
+                                          HasSubstr("| &lt;b&gt;1&lt;/b&gt; | wrong: `x \\| y` |"),
+                                          HasSubstr("````text\n```\n# not a heading\n````")));
+}
+
+}  // namespace
+}  // namespace kassay
