@@ -53,6 +53,12 @@ void check_recipe(const BuildRecipe& recipe, const RunSettings& settings) {
 
 }  // namespace
 
+SweepOptions with_launches(SweepOptions options, int launches) {
+  options.launches_in_batch = std::min(options.launches_in_batch, options.settings.launches);
+  options.settings.launches = launches;
+  return options;
+}
+
 bool mentions(const RunSettings& settings, std::string_view placeholder) {
   const auto holds_it = [&](const auto& setting) { return contains(setting.second, placeholder); };
   return std::ranges::any_of(settings.compilers, holds_it) || std::ranges::any_of(settings.environment, holds_it);

@@ -59,6 +59,9 @@ class RevisionBuilder {
   std::unique_ptr<Implementation> implementation_;
 };
 
+// More launches than the user's own get as much time each, so that a slow kernel does not seem to hang.
+SweepOptions with_launches(SweepOptions options, int launches);
+
 // Whether --compiler or --env holds `placeholder`, such as "{src}".
 bool mentions(const RunSettings& settings, std::string_view placeholder);
 // Throws UsageError if every revision would get the same compiler.

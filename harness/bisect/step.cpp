@@ -15,9 +15,7 @@ namespace kassay {
 namespace {
 
 RunResults sweep_built(const std::vector<Variant>& variants, const BuiltRevision& built, int launches) {
-  SweepOptions options = built.options;
-  options.settings.launches = launches;
-  RunResults run = sweep(variants, options);
+  RunResults run = sweep(variants, with_launches(built.options, launches));
   if (run.interrupted) {
     throw Interrupted{};
   }

@@ -157,10 +157,9 @@ RunResults SweepProbe::build_and_sweep(const Question& question, const Revision&
   if (!built.failure.empty()) {
     return untestable(question, built.failure);
   }
-  SweepOptions& options = built.options;
+  SweepOptions options = with_launches(built.options, question.launches);
   options.out = step;
   options.resume = false;
-  options.settings.launches = question.launches;
   options.keep_code = question.purpose == Purpose::kConfirm ? Keep::kEverything : Keep::kNothing;
   options.dump = question.purpose == Purpose::kConfirm ? options.dump : Keep::kNothing;
   if (question.purpose == Purpose::kStep) {

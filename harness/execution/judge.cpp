@@ -14,7 +14,6 @@ namespace kassay {
 namespace {
 
 constexpr std::int64_t kLargestBatchBytes = 256 << 20;
-constexpr int kMostLaunchesInBatch = 16;
 // A result that is always wrong gets this many more chances to show that it is a race.
 constexpr int kLaunchesToConfirm = 12;
 constexpr std::int64_t kLargestExplainedImage = 64 << 20;
@@ -59,7 +58,7 @@ class Judge {
   // False if the launch itself failed, which settles the verdict.
   bool try_inputs(const PreparedTrial& trial, int launches) {
     const std::int64_t bytes = invocation_.image_bytes;
-    const auto batch = static_cast<int>(std::clamp<std::int64_t>(kLargestBatchBytes / bytes, 1, kMostLaunchesInBatch));
+    const auto batch = static_cast<int>(std::clamp<std::int64_t>(kLargestBatchBytes / bytes, 1, options_.launches_in_batch));
     for (int done = 0; done < launches; done += batch) {
       const int count = std::min(batch, launches - done);
       const Reply reply = launch_({{"op", "launch"}, {"memory", stage_trial(trial, count, stage_)}});

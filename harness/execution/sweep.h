@@ -19,6 +19,7 @@ struct SweepOptions {
   std::string cache_salt;          // Joins the compiler's identity, such as the key of the build that made it.
   std::uint64_t memory_bytes = 0;  // For inputs and references; 0: half of the machine's.
   bool time = false;
+  int launches_in_batch = 16;  // At most so many run back to back, under one time limit.
 
   // For artifacts, and for the journal that `resume` continues from. Empty: nothing is written.
   fs::path out;
