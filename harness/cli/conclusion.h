@@ -4,6 +4,7 @@
 #include <string>
 
 #include "harness/history/review.h"
+#include "harness/suite/variant.h"
 
 namespace kassay {
 
@@ -15,9 +16,8 @@ class Conclusion {
   // For before the sweep. Throws UsageError if the baseline, the history or the known issues cannot be used.
   void check() const;
   // Writes results.json, junit.xml, summary.md and report.html, even if the history fails, which becomes a gap.
-  // `narrowed` says that --only or --set left variants out on purpose. Shards and interrupted runs are recognised
-  // from `run`, and are not recorded in the history.
-  void finish(RunResults& run, const fs::path& out, bool narrowed) const;
+  // What `selection` leaves out is not lost coverage. Shards and interrupted runs are not recorded in the history.
+  void finish(RunResults& run, const fs::path& out, const Selection& selection) const;
 
  private:
   [[nodiscard]] ReviewFiles files() const { return {baseline_, history_, known_}; }
@@ -27,5 +27,8 @@ class Conclusion {
   std::string series_;
   std::string known_;
 };
+
+// The terminal summary, and where the rest is.
+void print_conclusion(const RunResults& run, const fs::path& out);
 
 }  // namespace kassay

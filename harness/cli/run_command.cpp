@@ -1,10 +1,7 @@
-#include <fmt/format.h>
-
 #include "harness/cli/commands.h"
 #include "harness/cli/conclusion.h"
 #include "harness/cli/sweep_arguments.h"
 #include "reports/progress.h"
-#include "reports/terminal.h"
 
 namespace kassay {
 namespace {
@@ -29,9 +26,8 @@ int run_suites(RunArguments& arguments) {
   variants = {};
 
   run.shard = shard;
-  const Selection selection = arguments.sweep.selection();
-  arguments.conclusion.finish(run, options.out, !selection.only.empty() || !selection.overrides.empty());
-  print_text(render_terminal(run, wants_colour()) + fmt::format("Results: {}\n", (options.out / "report.html").string()));
+  arguments.conclusion.finish(run, options.out, arguments.sweep.selection());
+  print_conclusion(run, options.out);
   return exit_status(run);
 }
 

@@ -145,7 +145,7 @@ void note_missing_variants(RunResults& run, const Past& past) {
   for (const auto& [id, trail] : past.trails()) {
     const Record* tested = last_tested(trail.records);
     const bool expected = std::ranges::any_of(trail.records, [&](const Record& record) {
-      return record.result.run == past.last_whole_run() && record.result.verdict != Verdict::kUnsupported;
+      return record.result.run == past.expected_run() && record.result.verdict != Verdict::kUnsupported;
     });
     if (expected && tested != nullptr && !present.contains(id)) {
       run.lost.push_back({id, std::string(trail.suite), tested->result.verdict, "missing"});
@@ -186,7 +186,7 @@ void compare_with_past(RunResults& run, const Past& past) {
       run.lost.push_back(std::move(*loss));
     }
   }
-  if (is_whole_sweep(run) && !run.narrowed) {
+  if (is_whole_sweep(run)) {
     note_missing_variants(run, past);
   }
   std::ranges::sort(run.lost, {}, &LostVariant::id);

@@ -23,29 +23,29 @@ HistoryFile::HistoryFile(const fs::path& file) : database_(open_history_database
 // A run without a GPU matches every GPU, or the night on which one vanished would have nothing to be compared with.
 std::vector<std::int64_t> HistoryFile::recent_run_ids(const RunResults& run) const {
   auto query = database_.prepare(R"sql(
-      SELECT id, narrowed FROM runs
+      SELECT id, selection FROM runs
       WHERE series = ?1 AND (gpus = ?2 OR gpus = '' OR ?2 = '')
         AND EXISTS (SELECT 1 FROM run_suites WHERE run = id AND suite IN (SELECT value FROM json_each(?3)))
       ORDER BY id DESC)sql");
   query.with(run.series, gpus_of(run), dump_json(suite_names(run)));
   std::vector<std::int64_t> ids;
-  // However many narrowed reruns came since, the last whole run counts.
-  bool has_whole = false;
-  while ((ids.size() < kRecentRuns || !has_whole) && query.step()) {
-    const bool whole = query.integer(1) == 0;
-    if (ids.size() < kRecentRuns || whole) {
+  // However many reruns of a few variants came since, the last run with this selection counts.
+  bool has_peer = false;
+  while ((ids.size() < kRecentRuns || !has_peer) && query.step()) {
+    const bool peer = query.text(1) == run.selection;
+    if (ids.size() < kRecentRuns || peer) {
       ids.push_back(query.integer(0));
     }
-    has_whole = has_whole || whole;
+    has_peer = has_peer || peer;
   }
   std::ranges::reverse(ids);
   return ids;
 }
 
-void HistoryFile::load_run(std::int64_t id, Past& past) const {
-  auto head = database_.prepare("SELECT started, revision, compile_only, narrowed FROM runs WHERE id = ?");
+void HistoryFile::load_run(std::int64_t id, const std::string& selection, Past& past) const {
+  auto head = database_.prepare("SELECT started, revision, compile_only, selection FROM runs WHERE id = ?");
   head.with(id).step();
-  past.add_run({head.text(0), head.text(1)}, head.integer(2) != 0, head.integer(3) == 0);
+  past.add_run({head.text(0), head.text(1)}, head.integer(2) != 0, head.text(3) == selection);
   auto rows = database_.prepare(R"sql(
       SELECT name, suite, verdict, signature, device, error_ratio, kernel_seconds, since, fine_revision, fingerprint
       FROM results JOIN variants ON variants.id = variant WHERE run = ?)sql");
@@ -71,7 +71,7 @@ void HistoryFile::load_run(std::int64_t id, Past& past) const {
 Past HistoryFile::recent(const RunResults& run) const {
   Past past;
   for (const std::int64_t id : recent_run_ids(run)) {
-    load_run(id, past);
+    load_run(id, run.selection, past);
   }
   return past;
 }
@@ -79,7 +79,7 @@ Past HistoryFile::recent(const RunResults& run) const {
 std::int64_t HistoryFile::insert_run(const RunResults& run) const {
   database_.prepare("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")
       .with(run.series, run.started, run.revision, dump_json(run.compilers), gpus_of(run),
-            std::to_string(run.settings.seed), std::int64_t{run.settings.compile_only}, std::int64_t{run.narrowed})
+            std::to_string(run.settings.seed), std::int64_t{run.settings.compile_only}, run.selection)
       .step();
   const std::int64_t id = database_.last_row_id();
   auto insert_suite = database_.prepare("INSERT INTO run_suites VALUES (?, ?)");

@@ -26,7 +26,7 @@ class HistoryFile {
 
  private:
   [[nodiscard]] std::vector<std::int64_t> recent_run_ids(const RunResults& run) const;
-  void load_run(std::int64_t id, Past& past) const;
+  void load_run(std::int64_t id, const std::string& selection, Past& past) const;
   [[nodiscard]] std::int64_t insert_run(const RunResults& run) const;
 
   Database database_;

@@ -78,7 +78,7 @@ void give_notice_of_surprises(RunResults& run, const KnownIssue& issue, const st
     accepted += variant->signature == issue.signature ? 1 : 0;
   }
   // With no condition, an issue does not claim that every variant fails.
-  if (!passes.empty() && (issue.condition || (accepted == 0 && is_whole_sweep(run) && !run.narrowed))) {
+  if (!passes.empty() && (issue.condition || (accepted == 0 && is_whole_sweep(run) && run.selection.empty()))) {
     run.notices.push_back(fmt::format("unexpected pass of {} under known issue {}, such as {}",
                                       counted(std::ssize(passes), "variant"), issue.link, passes.front()->id));
   }

@@ -12,9 +12,9 @@ bool names_a_gpu(const std::string& device) { return !device.empty() && device !
 
 }  // namespace
 
-void Past::add_run(PastRun run, bool compile_only, bool whole) {
-  if (whole) {
-    last_whole_run_ = static_cast<int>(runs_.size());
+void Past::add_run(PastRun run, bool compile_only, bool expected) {
+  if (expected) {
+    expected_run_ = static_cast<int>(runs_.size());
   }
   runs_.push_back(std::move(run));
   compile_only_ = compile_only;
@@ -35,8 +35,8 @@ void Past::add_variant(const VariantResult& variant, std::uint64_t fingerprint) 
                            .fine_revision = keep(variant.fine_revision)});
 }
 
-void Past::add_results(const RunResults& run, bool whole) {
-  add_run({run.started, run.revision}, run.settings.compile_only, whole);
+void Past::add_results(const RunResults& run, bool expected) {
+  add_run({run.started, run.revision}, run.settings.compile_only, expected);
   for (const auto& variant : run.variants) {
     add_variant(variant, short_fingerprint(variant));
   }

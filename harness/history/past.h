@@ -34,21 +34,21 @@ class Past {
   // A copy's views would point into the original.
   Past(Past&&) = default;
 
-  // Runs are added oldest first, each followed by its variants.
-  void add_run(PastRun run, bool compile_only, bool whole);
+  // Runs are added oldest first, each followed by its variants. `expected`: all that it had should still be there.
+  void add_run(PastRun run, bool compile_only, bool expected);
   void add_variant(const VariantResult& variant, std::uint64_t fingerprint);
-  void add_results(const RunResults& run, bool whole);
+  void add_results(const RunResults& run, bool expected);
 
   [[nodiscard]] const std::vector<PastRun>& runs() const { return runs_; }
-  // The latest run that says which variants there should be, or -1.
-  [[nodiscard]] int last_whole_run() const { return last_whole_run_; }
+  // The latest run whose variants are expected, or -1.
+  [[nodiscard]] int expected_run() const { return expected_run_; }
   [[nodiscard]] const std::unordered_map<std::string, Trail>& trails() const { return trails_; }
 
  private:
   std::string_view keep(const std::string& text) { return *texts_.insert(text).first; }
 
   std::vector<PastRun> runs_;
-  int last_whole_run_ = -1;
+  int expected_run_ = -1;
   bool compile_only_ = false;
   std::unordered_map<std::string, Trail> trails_;  // By variant id.
   std::set<std::string> texts_;

@@ -27,7 +27,8 @@ void attempt_with(const fs::path& file, std::string_view name, RunResults& run, 
 
 void compare_with_baseline(RunResults& run, const fs::path& baseline) {
   Past past;
-  past.add_results(read_results(baseline), true);
+  const RunResults earlier = read_results(baseline);
+  past.add_results(earlier, run.selection.empty() || run.selection == earlier.selection);
   compare_with_past(run, past);
 }
 

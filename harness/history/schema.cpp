@@ -25,7 +25,7 @@ CREATE TABLE runs (
   gpus TEXT NOT NULL,
   seed TEXT NOT NULL,
   compile_only INTEGER NOT NULL,
-  narrowed INTEGER NOT NULL
+  selection TEXT NOT NULL
 );
 CREATE TABLE run_suites (run INTEGER NOT NULL REFERENCES runs, suite TEXT NOT NULL, PRIMARY KEY (run, suite));
 CREATE TABLE variants (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, suite TEXT NOT NULL);

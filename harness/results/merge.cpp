@@ -76,7 +76,6 @@ void absorb_shard(RunResults& whole, RunResults part) {
   whole.started = std::min(whole.started, part.started);
   whole.seconds = std::max(whole.seconds, part.seconds);
   whole.compiles += part.compiles;
-  whole.narrowed = whole.narrowed || part.narrowed;
   unite(whole.suites, part.suites, &SuiteInfo::name);
   unite(whole.compilers, part.compilers, &CompilerInfo::identity);
   unite(whole.devices, part.devices, &DeviceInfo::name);

@@ -147,7 +147,7 @@ struct RunResults {
   // Why the run cannot be called clean though it has no finding, such as a missing shard. Gives exit status 3.
   std::vector<std::string> gaps;
 
-  bool narrowed = false;          // --only or --set left variants out on purpose.
+  std::string selection;          // The --only and --set options that left variants out on purpose.
   bool incomplete = false;        // A merge that lacks a shard: exit status 3, whatever it found.
   std::string series;             // Its line in a history; in a nightly run, the compiler's name.
   std::string revision;           // The commit that the compiler was built from, if kassay built it.

@@ -138,7 +138,7 @@ void run_fields(auto& run, const auto& field) {
   field("compilers", run.compilers);
   field("devices", run.devices);
   field("gaps", run.gaps);
-  field.optional("narrowed", run.narrowed);
+  field.optional("selection", run.selection);
   field.optional("incomplete", run.incomplete);
   field.optional("series", run.series);
   field.optional("revision", run.revision);
