@@ -1,0 +1,33 @@
+#include "harness/cli/commands.h"
+#include "harness/cli/conclusion.h"
+#include "harness/results/merge.h"
+
+namespace kassay {
+namespace {
+
+struct MergeArguments {
+  std::vector<std::string> folders;
+  std::string out;
+  Conclusion conclusion;
+};
+
+int merge_runs(const MergeArguments& arguments) {
+  arguments.conclusion.check();
+  RunResults run = merge_folders({arguments.folders.begin(), arguments.folders.end()}, arguments.out);
+  arguments.conclusion.finish(run, arguments.out, {});
+  print_conclusion(run, arguments.out);
+  return exit_status(run);
+}
+
+Action declare_merge(CLI::App& command) {
+  const auto arguments = std::make_shared<MergeArguments>();
+  command.add_option("runs", arguments->folders, "The shards' folders")->type_name("RUN_DIR")->required();
+  command.add_option("--out", arguments->out, "Where the results go")->type_name("DIR")->required();
+  arguments->conclusion.declare(command);
+  return [arguments] { return merge_runs(*arguments); };
+}
+
+const CommandRegistration kMergeCommand(50, "merge", "Join the shards of a sweep", declare_merge);
+
+}  // namespace
+}  // namespace kassay
