@@ -65,6 +65,8 @@ void SweepArguments::declare(CLI::App& command) {
   command.add_option("--label", settings.label, "A compiler's name in a bundle")->type_name("NAME");
   command.add_option("--cache-size", options_.cache_bytes, "The most that compiled binaries may take (default: 5GB)")->transform(CLI::AsSizeValue(false))->option_text("SIZE");
   command.add_option("--memory", options_.memory_bytes, "For inputs and references (default: half of the machine's)")->transform(CLI::AsSizeValue(false))->option_text("SIZE");
+  // For Slurm tasks, whose compiler kassay built.
+  command.add_option("--cache-salt", options_.cache_salt)->group("");
   command.add_flag("--resume", options_.resume, "Keep what an earlier run into the same folder finished");
   command.add_flag("--time", options_.time, "Also time the variants that pass");
   command.add_flag_callback("--dump", [this] { options_.dump = std::max(options_.dump, Keep::kFindings); }, "Save each finding's inputs, output and reference as .npy");

@@ -1,0 +1,153 @@
+#include "harness/slurm/slurm_sweep.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/results/findings.h"
+#include "harness/results/merge.h"
+#include "harness/results/results_json.h"
+#include "harness/support/error.h"
+#include "harness/support/interrupt.h"
+#include "harness/support/locations.h"
+#include "harness/support/process.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+constexpr std::size_t kTaskLogBytes = 600;
+
+// One job array, whose task N writes its results into `folder`/N.
+struct SlurmStage {
+  fs::path folder;
+  std::vector<std::string> command;
+  std::vector<std::string> sbatch_options;
+
+  [[nodiscard]] fs::path shard(int task) const { return folder / std::to_string(task); }
+};
+
+std::vector<std::string> option_arguments(const SweepOptions& options) {
+  std::vector<std::string> words = settings_arguments(options.settings);
+  const auto add_if = [&](bool wanted, const std::string& word) {
+    if (wanted) {
+      words.push_back(word);
+    }
+  };
+  add_if(!options.cache.empty(), "--cache=" + options.cache.string());
+  add_if(options.cache_bytes != SweepOptions().cache_bytes, fmt::format("--cache-size={}", options.cache_bytes));
+  add_if(!options.cache_salt.empty(), "--cache-salt=" + options.cache_salt);
+  add_if(options.memory_bytes > 0, fmt::format("--memory={}", options.memory_bytes));
+  add_if(options.time, "--time");
+  add_if(options.dump != Keep::kNothing, options.dump == Keep::kFindings ? "--dump" : "--dump-all");
+  return words;
+}
+
+std::vector<std::string> task_command(const std::vector<Variant>& variants, const std::vector<std::string>& only,
+                                      const SweepOptions& options) {
+  std::vector<std::string> words{own_program(), "run"};
+  for (const Suite* last = nullptr; const auto& variant : variants) {
+    if (std::exchange(last, variant.suite.get()) != variant.suite.get()) {
+      words.push_back(variant.suite->file);
+    }
+  }
+  for (const auto& expression : only) {
+    words.insert(words.end(), {"--only", expression});
+  }
+  std::ranges::copy(option_arguments(options), std::back_inserter(words));
+  return words;
+}
+
+std::string task_script(const SlurmStage& stage, int shards, int jobs) {
+  // A retry resumes from the journal of the attempt that was lost.
+  return fmt::format(R"(#!/bin/sh
+exec {} \
+  --jobs {} --resume --shard "$SLURM_ARRAY_TASK_ID/{}" --out {}/"$SLURM_ARRAY_TASK_ID"
+)",
+                     shell_join(stage.command), jobs > 0 ? std::to_string(jobs) : R"("${SLURM_CPUS_ON_NODE:-1}")",
+                     shards, shell_quote(stage.folder.string()));
+}
+
+bool holds_finished_shard(const fs::path& folder) {
+  try {
+    return !read_results(folder).interrupted;
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+// Gives a line for each task that never finished.
+std::vector<std::string> run_stage(const SlurmStage& stage, const ArrayPolicy& policy, int jobs,
+                                   const std::function<void(const std::string&)>& say) {
+  const ArrayJob job{stage.folder / "task.sh", stage.sbatch_options};
+  write_file(job.script, task_script(stage, policy.tasks, jobs));
+  SlurmScheduler scheduler;
+  say(fmt::format("submitting {}; their logs are in {}", counted(policy.tasks, "task"), stage.folder.string()));
+  const auto finished = [&](int task) { return holds_finished_shard(stage.shard(task)); };
+  std::vector<std::string> failures;
+  for (const auto& [task, reason] : run_array(scheduler, job, policy, finished, say)) {
+    const auto log = read_file_if_present(stage.folder / fmt::format("{}.log", task)).value_or("");
+    failures.push_back(fmt::format("Slurm task {} failed: {}{}{}", task, reason,
+                                   log.empty() ? "" : ". Its log: ", abridged(trimmed(log), kTaskLogBytes)));
+  }
+  return failures;
+}
+
+// Results of an earlier sweep must not pass for this one's.
+void clear_stage(const SlurmStage& stage, int shards, bool resume) {
+  if (!resume) {
+    fs::remove_all(stage.folder);
+  }
+  for (int task = 1; task <= shards; ++task) {
+    fs::remove(stage.shard(task) / "results.json");
+  }
+}
+
+RunResults merge_stage(const SlurmStage& stage, int shards, const SweepOptions& options) {
+  std::vector<fs::path> folders;
+  for (int task = 1; task <= shards; ++task) {
+    if (fs::exists(stage.shard(task) / "results.json")) {
+      folders.push_back(stage.shard(task));
+    }
+  }
+  return folders.empty() ? RunResults{.settings = options.settings, .gaps = {"no shard finished"}, .incomplete = true}
+                         : merge_folders(folders, options.out);
+}
+
+}  // namespace
+
+RunResults sweep_on_slurm(const std::vector<Variant>& variants, const std::vector<std::string>& only,
+                          const SweepOptions& options, const SlurmSettings& slurm,
+                          const std::function<void(const std::string& line)>& say) {
+  const std::string started = utc_now();
+  const auto start = Clock::now();
+  const bool compile_first = !slurm.compile_options.empty();
+  SweepOptions launching = options;
+  launching.settings.replay = options.settings.replay || compile_first;
+  SweepOptions compiling = launching;
+  compiling.settings.compile_only = true;
+  const fs::path folder = fs::absolute(options.out) / "slurm";
+  const SlurmStage compiles{folder / "compile", task_command(variants, only, compiling), slurm.compile_options};
+  const SlurmStage launches{folder / "run", task_command(variants, only, launching), slurm.options};
+  for (const auto* stage : {&compiles, &launches}) {
+    clear_stage(*stage, slurm.policy.tasks, options.resume);
+  }
+  std::vector<std::string> failures;
+  try {
+    if (compile_first) {
+      // What is not in the cache gets compiled where it is launched, so a failure here costs time alone.
+      std::ranges::for_each(run_stage(compiles, slurm.policy, options.jobs, say), say);
+    }
+    failures = run_stage(launches, slurm.policy, options.jobs, say);
+  } catch (const Interrupted&) {
+    say("cancelled the jobs");
+  }
+  RunResults run = merge_stage(launches, slurm.policy.tasks, options);
+  run.started = started;
+  run.seconds = seconds_since(start);
+  run.interrupted = interrupted();
+  run.gaps.insert(run.gaps.end(), failures.begin(), failures.end());
+  return run;
+}
+
+}  // namespace kassay

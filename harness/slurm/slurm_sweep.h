@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "harness/execution/sweep.h"
+#include "harness/slurm/array.h"
+
+namespace kassay {
+
+struct SlurmSettings {
+  ArrayPolicy policy;                // One task is one shard.
+  std::vector<std::string> options;  // For sbatch.
+  // If there are any, an array with these options compiles everything into the shared cache first.
+  std::vector<std::string> compile_options;
+};
+
+// As sweep(), but each shard is a task that runs this program under `options.out`/slurm, which every node must see.
+// `variants` must be all that `only` and the settings select from their suites. Shards that never finish make the
+// result `incomplete`. On Ctrl-C it cancels the jobs, and returns what was finished with `interrupted` set.
+RunResults sweep_on_slurm(const std::vector<Variant>& variants, const std::vector<std::string>& only,
+                          const SweepOptions& options, const SlurmSettings& slurm,
+                          const std::function<void(const std::string& line)>& say);
+
+}  // namespace kassay
