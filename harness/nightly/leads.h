@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/results/bisect_results.h"
+
+namespace kassay {
+
+// A signature of one suite that no known issue accepts.
+struct Lead {
+  std::string suite;
+  std::string signature;
+  std::string since;
+  std::string fine_revision;          // Empty: there is no range to bisect.
+  std::vector<std::string> variants;  // A few, all of which were last fine at that revision.
+  std::string key;                    // The same on every night until the fault goes away.
+};
+
+std::vector<Lead> find_leads(const RunResults& run);
+
+// The conclusions and the timeline of a lead's bisection.
+void summarise_bisection(const BisectResults& results, Investigation& investigation);
+
+}  // namespace kassay

@@ -1,0 +1,111 @@
+#include "harness/nightly/night.h"
+
+#include <fmt/format.h>
+
+#include "harness/bisect/revision_builder.h"
+#include "harness/history/review.h"
+#include "harness/nightly/investigator.h"
+#include "harness/results/results_json.h"
+#include "harness/support/interrupt.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+constexpr double kUpdateSeconds = 1800;
+constexpr std::size_t kUpdateLogBytes = 1000;
+
+// Nothing, or a gap: the compiler is still swept, but as it was before.
+std::optional<std::string> update_repository(const NightlyCompiler& compiler) {
+  if (compiler.update.empty()) {
+    return std::nullopt;
+  }
+  const auto result =
+      run_command({.words = {"sh", "-c", compiler.update}, .folder = compiler.recipe.repo}, kUpdateSeconds);
+  if (result.ending.succeeded()) {
+    return std::nullopt;
+  }
+  return fmt::format("`update` failed ({}), so the revision may be stale: {}", result.ending.describe(),
+                     abridged(trimmed(result.output), kUpdateLogBytes));
+}
+
+BuiltRevision build_tonights_revision(const PlannedSweep& plan) {
+  if (plan.compiler.recipe.repo.empty()) {
+    return {.options = plan.options};
+  }
+  RevisionBuilder builder(plan.compiler.recipe, plan.options);
+  BuiltRevision built = builder.prepare(builder.resolve(plan.compiler.ref));
+  if (const auto log = read_file_if_present(built.log)) {
+    write_file(plan.options.out / "build.log", *log);
+  }
+  if (!built.failure.empty()) {
+    throw std::runtime_error(fmt::format("{} could not be built: {}", short_name(built.revision), built.failure));
+  }
+  return built;
+}
+
+// `built` keeps the compiler on disk for the repros.
+RunResults sweep_compiler(const NightlyConfig& config, const PlannedSweep& plan, const NightHooks& hooks,
+                          BuiltRevision& built) {
+  RunResults run{.started = utc_now(), .settings = plan.options.settings};
+  std::optional<std::string> stale;
+  try {
+    throw_if_interrupted();
+    hooks.say(fmt::format("{}: {}", plan.compiler.name, counted(std::ssize(plan.variants), "variant")));
+    stale = update_repository(plan.compiler);
+    built = build_tonights_revision(plan);
+    run = config.slurm ? sweep_on_slurm(plan.variants, plan.only, built.options, *config.slurm, hooks.say)
+                       : sweep(plan.variants, built.options);
+  } catch (const Interrupted&) {
+    run.interrupted = true;
+  } catch (const std::exception& error) {
+    run.incomplete = true;
+    run.gaps.push_back(fmt::format("nothing ran: {}", error.what()));
+  }
+  if (stale) {
+    run.gaps.push_back(*stale);
+  }
+  run.series = plan.compiler.name;
+  run.revision = built.revision.commit;
+  // What the config selects is the whole of a night, so that narrowing it shows as lost coverage.
+  run.selection.clear();
+  review(run, {.history = config.history, .known = config.known});
+  return run;
+}
+
+}  // namespace
+
+std::vector<RunResults> run_night(const NightlyConfig& config, const std::vector<PlannedSweep>& plans,
+                                  const NightHooks& hooks) {
+  std::vector<RunResults> runs;
+  std::vector<BuiltRevision> compilers(plans.size());
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    runs.push_back(sweep_compiler(config, plans[i], hooks, compilers[i]));
+    write_results(runs.back(), plans[i].options.out);
+  }
+  hooks.write_reports(runs);
+  investigate_night(config, plans, runs, hooks);
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    write_results(runs[i], plans[i].options.out);
+  }
+  hooks.write_reports(runs);
+  return runs;
+}
+
+fs::path make_night_folder(const fs::path& out) {
+  fs::create_directories(out);
+  const std::string name = replace_all(utc_now(), ":", "");
+  fs::path folder = out / name;
+  for (int repeat = 2; !fs::create_directory(folder); ++repeat) {
+    folder = out / fmt::format("{}-{}", name, repeat);
+  }
+  return folder;
+}
+
+void mark_latest_night(const fs::path& night) {
+  const fs::path draft = night / ".latest";
+  fs::create_directory_symlink(night.filename(), draft);
+  fs::rename(draft, night.parent_path() / "latest");
+}
+
+}  // namespace kassay

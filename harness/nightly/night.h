@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/nightly/config.h"
+#include "harness/repro/repro.h"
+
+namespace kassay {
+
+// One compiler's sweep, ready to start.
+struct PlannedSweep {
+  NightlyCompiler compiler;
+  SweepOptions options;  // With {src}, {prefix} and {rev} not filled in. `out` is the compiler's folder.
+  std::vector<std::string> only;
+  std::vector<Variant> variants;
+};
+
+// What a night needs from the reports, which only the command line may use.
+struct NightHooks {
+  std::function<void(const std::string& line)> say;
+  std::function<void(std::span<const RunResults>)> write_reports;
+  std::function<void(const BisectResults&, const fs::path& folder)> write_bisection;
+  std::function<std::vector<ReproReport>(const fs::path& source, const ReproOptions&)> write_repros;
+};
+
+// Sweeps each compiler, compares with the history, and then bisects and writes repros. Reports are written after the
+// sweeps and again at the end. Trouble with one compiler becomes a gap in its run, and the others go on.
+std::vector<RunResults> run_night(const NightlyConfig& config, const std::vector<PlannedSweep>& plans,
+                                  const NightHooks& hooks);
+
+// A new folder under `out`, named after the present time.
+fs::path make_night_folder(const fs::path& out);
+// Points the link `latest`, beside the folder, at it.
+void mark_latest_night(const fs::path& night);
+
+}  // namespace kassay
