@@ -1,0 +1,7 @@
+pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
+add_executable(part_benchmarks parts.cpp)
+target_link_libraries(part_benchmarks PRIVATE kassay_settings PkgConfig::openblas benchmark::benchmark_main)
+foreach(part IN ITEMS references LISTS KASSAY_MATRIX_KERNELS)
+  target_sources(part_benchmarks PRIVATE $<TARGET_OBJECTS:${part}>)
+endforeach()
+set_target_properties(part_benchmarks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
