@@ -65,7 +65,9 @@ class Investigator {
   [[nodiscard]] BisectResults search(const Inquiry& inquiry, Clock::time_point deadline) const {
     std::vector<Variant> variants;
     std::ranges::copy_if(inquiry.plan->variants, std::back_inserter(variants), [&](const Variant& variant) {
-      return std::ranges::count(inquiry.lead.variants, variant.id) > 0;
+      return std::ranges::count(inquiry.lead.variants, variant.id) +
+                 std::ranges::count(inquiry.lead.passes, variant.id) >
+             0;
     });
     std::string selector;
     for (const auto& variant : variants) {

@@ -12,6 +12,17 @@ namespace {
 // Enough to notice that one signature has two causes, and few enough to run at every revision.
 constexpr std::size_t kVariantsPerLead = 8;
 
+// Tried at the two ends alone, so that the drafted report can say where the fault does not occur.
+constexpr std::size_t kPassesPerLead = 32;
+
+std::vector<std::string> evenly_spaced_ids(const std::vector<const VariantResult*>& variants, std::size_t most) {
+  std::vector<std::string> ids(std::min(variants.size(), most));
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    ids[i] = variants[i * variants.size() / ids.size()]->id;
+  }
+  return ids;
+}
+
 Lead lead_for(const RunResults& run, std::vector<const VariantResult*> failing) {
   // The first to fail stands for the rest, unless it has never been fine and another has.
   const VariantResult& first = *std::ranges::min(failing, {}, [](const VariantResult* variant) {
@@ -29,10 +40,7 @@ Lead lead_for(const RunResults& run, std::vector<const VariantResult*> failing) 
                        .add(first.since)
                        .add(first.fine_revision)
                        .digest()};
-  const std::size_t count = std::min(failing.size(), kVariantsPerLead);
-  for (std::size_t i = 0; i < count; ++i) {
-    lead.variants.push_back(failing[i * failing.size() / count]->id);
-  }
+  lead.variants = evenly_spaced_ids(failing, kVariantsPerLead);
   return lead;
 }
 
@@ -62,8 +70,11 @@ std::optional<Verdict> verdict_at(const TimelineEntry& entry) {
 
 std::vector<Lead> find_leads(const RunResults& run) {
   std::map<std::pair<std::string_view, std::string_view>, std::vector<const VariantResult*>> failing;
+  std::map<std::string_view, std::vector<const VariantResult*>> passing;
   for (const auto& variant : run.variants) {
-    if (is_finding(variant.verdict) && variant.known.empty()) {
+    if (variant.verdict == Verdict::kPass && variant.change == "same") {
+      passing[variant.suite].push_back(&variant);
+    } else if (is_finding(variant.verdict) && variant.known.empty()) {
       failing[{variant.suite, variant.signature}].push_back(&variant);
     }
   }
@@ -71,6 +82,7 @@ std::vector<Lead> find_leads(const RunResults& run) {
   leads.reserve(failing.size());
   for (auto& [name, variants] : failing) {
     leads.push_back(lead_for(run, std::move(variants)));
+    leads.back().passes = evenly_spaced_ids(passing[name.first], kPassesPerLead);
   }
   return leads;
 }

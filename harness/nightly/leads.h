@@ -14,6 +14,7 @@ struct Lead {
   std::string since;
   std::string fine_revision;          // Empty: there is no range to bisect.
   std::vector<std::string> variants;  // A few, all of which were last fine at that revision.
+  std::vector<std::string> passes;    // Some of the suite's variants that still pass.
   std::string key;                    // The same on every night until the fault goes away.
 };
 

@@ -81,7 +81,8 @@ def test_three_nights_clean_then_broken_then_fixed(team):
     for report in (team.output, team.summary, (team.latest / "report.html").read_text()):
         assert f"{culprit[:10]}: Drop the remainder loop" in report
     [script] = team.latest.glob("trunk/findings/*/repro/*/run.sh")
-    assert culprit[:10] in (script.parent / "ISSUE.md").read_text()
+    issue = (script.parent / "ISSUE.md").read_text()
+    assert culprit[:10] in issue and "unroll = 4 and n = 67; passes elsewhere" in issue
     for compiler, status in (("bad", 1), ("good", 0)):
         environment = {**os.environ, "CXX": str(team.kassay.folder / compiler)}
         assert subprocess.run([script], env=environment, capture_output=True).returncode == status
