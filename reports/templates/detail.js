@@ -21,8 +21,9 @@ function errorPicture(map) {
   if (!spots.length) return null;
   const region = (some) => {
     const range = (key) => [Math.min, Math.max].map((end) => end(...some.map((spot) => spot[key])));
-    return `rows ${span(...range("row"), map.grid_rows, map.rows)}, ` +
-      `columns ${span(...range("column"), map.grid_columns, map.columns)}`;
+    const columns = span(...range("column"), map.grid_columns, map.columns);
+    if (map.rows === 1) return `elements ${columns}`;
+    return `rows ${span(...range("row"), map.grid_rows, map.rows)}, columns ${columns}`;
   };
   const words = `Errors in ${map.output} (${map.rows} × ${map.columns}) lie within ${region(spots)}.`;
   const rectangles = spots.map((spot) =>

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import tempfile
@@ -11,15 +12,18 @@ from slurm_cluster import Cluster, wait_until
 pytestmark = pytest.mark.heavy
 
 # Like `bad`, but it notes where it ran, and task 2 stops in it for as long as the file `hold` exists.
+# The listing (-S) that is made for a finding does not count as a compile.
+# It uses printenv, since the variables and files that a wrapper names are part of a compiler's identity.
 WATCHED_COMPILER = """
 #!/bin/sh
-case "$*" in *UNROLL*)
-  echo "$SLURM_JOB_PARTITION" >> '{folder}/partitions'
-  while [ "$SLURM_ARRAY_TASK_ID" = 2 ] && [ -e '{folder}/hold' ]; do
-    echo "$SLURM_JOB_ID" > '{folder}/draft' && mv '{folder}/draft' '{folder}/held'
+case " $* " in *" -S "*) ;; *UNROLL*) (
+  cd "$(printenv WATCH_FOLDER)"
+  printenv SLURM_JOB_PARTITION >> partitions
+  while [ "$(printenv SLURM_ARRAY_TASK_ID)" = 2 ] && [ -e hold ]; do
+    printenv SLURM_TASK_PID > draft && mv draft held
     sleep 0.2
   done
-esac
+) esac
 exec c++ -DSHORT_LOOP "$@"
 """
 SWEEP = ("scale.yaml", "--compiler", "host=./watched")
@@ -40,20 +44,21 @@ def cluster():
 @pytest.fixture(autouse=True)
 def on_the_cluster(kassay, cluster):
     write_suite(kassay)
-    kassay.write("watched", WATCHED_COMPILER.format(folder=kassay.folder), executable=True)
-    kassay.environment.update(cluster.variables)
+    kassay.write("watched", WATCHED_COMPILER, executable=True)
+    kassay.environment.update(cluster.variables, WATCH_FOLDER=str(kassay.folder / "watch"))
+    (kassay.folder / "watch").mkdir()
 
 
 @pytest.fixture
 def start_held(kassay):
-    """Starts a sweep. Gives it and the job id of task 2, once that task is in the middle of a compile."""
+    """Starts a sweep. Gives it and the process id of task 2, once that task is in the middle of a compile."""
     started = []
 
     def start(*words):
-        kassay.write("hold", "")
+        kassay.write("watch/hold", "")
         started.append(kassay.start("slurm", *SWEEP, "--shards", 3, "--out", "out", *words))
-        wait_until((kassay.folder / "held").exists, "task 2 to start")
-        return started[0], (kassay.folder / "held").read_text().strip()
+        wait_until((kassay.folder / "watch/held").exists, "task 2 to start")
+        return started[0], int((kassay.folder / "watch/held").read_text())
 
     yield start
     for process in started:
@@ -61,15 +66,10 @@ def start_held(kassay):
         process.communicate()
 
 
-def kill_task(cluster, job):
-    cluster("scancel", "--full", "--signal=KILL", job)
-
-
-def test_a_killed_task_is_retried_and_the_verdicts_are_a_local_runs(kassay, cluster, start_held):
-    sweep, job = start_held()
-    kill_task(cluster, job)
-    wait_until(lambda: "RUNNING" not in cluster("squeue", "--jobs", job, "--format=%T"), "the task to die")
-    (kassay.folder / "hold").unlink()
+def test_a_killed_task_is_retried_and_the_verdicts_are_a_local_runs(kassay, start_held):
+    sweep, task = start_held()
+    os.kill(task, signal.SIGKILL)
+    (kassay.folder / "watch/hold").unlink()
     output, _ = sweep.communicate(timeout=120)
     assert sweep.returncode == 1, output
     assert "task 2 was lost; retrying it" in output
@@ -79,9 +79,9 @@ def test_a_killed_task_is_retried_and_the_verdicts_are_a_local_runs(kassay, clus
         assert by_id(kassay.results()["variants"], field) == by_id(local, field)
 
 
-def test_a_task_with_no_retry_left_is_a_missing_shard(kassay, cluster, start_held):
-    sweep, job = start_held("--retries", 0)
-    kill_task(cluster, job)
+def test_a_task_with_no_retry_left_is_a_missing_shard(kassay, start_held):
+    sweep, task = start_held("--retries", 0)
+    os.kill(task, signal.SIGKILL)
     output, _ = sweep.communicate(timeout=120)
     assert sweep.returncode == 3, output
     assert "shard 2/3 is missing" in output
@@ -105,7 +105,7 @@ def test_the_example_compiles_on_cpu_nodes_alone(kassay, root):
     done = subprocess.run(command, cwd=kassay.folder, env=environment, timeout=180)
     [log] = kassay.folder.glob("kassay-*.log")
     assert done.returncode == 1, log.read_text()
-    assert set((kassay.folder / "partitions").read_text().split()) == {"cpu"}
+    assert set((kassay.folder / "watch/partitions").read_text().split()) == {"cpu"}
     variants = json.loads((log.with_suffix("") / "results.json").read_text())["variants"]
     assert sorted(by_id(variants, "verdict").values()) == ["pass"] * 5 + ["wrong"]
 
@@ -122,7 +122,7 @@ def test_a_night_runs_on_slurm(kassay):
     )
     kassay("nightly", "nightly.yaml", "--out", "night", status=0)
     assert len(kassay.results("night/watched")["variants"]) == 3
-    assert set((kassay.folder / "partitions").read_text().split()) == {"gpu"}
+    assert set((kassay.folder / "watch/partitions").read_text().split()) == {"gpu"}
 
 
 def test_a_refusal_by_slurm_is_passed_on(kassay):
