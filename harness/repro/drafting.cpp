@@ -49,7 +49,7 @@ Drafter::Drafter(const Subject& subject, const Reduction& reduction, const Sweep
 // A suite that limits its kinds of input has a kernel that is not meant for the others.
 bool Drafter::may_choose_inputs() const {
   const auto& kinds = reduction_.fault.suite->inputs;
-  return symptom_.launches() && (kinds.empty() || std::ranges::count(kinds, InputKind::kExact) > 0);
+  return kinds.empty() || std::ranges::count(kinds, InputKind::kExact) > 0;
 }
 
 int Drafter::many_launches() const {
@@ -60,7 +60,7 @@ int Drafter::many_launches() const {
 }
 
 std::optional<Tensors> Drafter::inputs_of(Inputs source) {
-  if (source == Inputs::kDrawn) {
+  if (source == Inputs::kDrawn || !symptom_.launches()) {
     return Tensors{};
   }
   if (!may_choose_inputs()) {
@@ -87,7 +87,7 @@ std::optional<Tensors> Drafter::inputs_of(Inputs source) {
 std::optional<Case> Drafter::case_of(Specimen specimen, const Tensors& inputs, bool patterned) const {
   const auto plain = resolve(*prober_.variant_of(specimen));
   const bool is_same_problem = plain.problem_key() == invocation_.problem_key() || !specimen.added_flags.empty();
-  specimen.inputs = patterned ? patterned_inputs(plain) : is_same_problem ? inputs : Tensors{};
+  specimen.inputs = patterned && symptom_.launches() ? patterned_inputs(plain) : is_same_problem ? inputs : Tensors{};
   Case made{.invocation = resolve(*prober_.variant_of(specimen), bad_.settings.target)};
   // Given inputs replace the limits, by which a pattern is recognised again.
   for (std::size_t i = 0; i < plain.args.size(); ++i) {
@@ -156,7 +156,7 @@ void Drafter::run(Draft& draft) const {
 
 Draft Drafter::best_draft() {
   const int launches = subject_.report.verdict == Verdict::kFlaky ? many_launches() : 1;
-  const bool computed = reduction_.control || reduction_.compiler;
+  const bool computed = symptom_.compares() && (reduction_.control || reduction_.compiler);
   const std::vector<std::pair<Inputs, Style>> ladder{
       {Inputs::kPattern, {.computed = computed, .launches = launches}},
       {Inputs::kPattern, {.launches = launches}},

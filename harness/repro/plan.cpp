@@ -25,7 +25,7 @@ std::string message_of(const VariantResult& finding) {
   static const RE2 kWordless(R"(\bSIG[A-Z]+\b|exit status)");
   // Each compiler, and each way of calling one, puts its own label before the same words.
   static const RE2 kLabel(R"(^(?:\w*(?:Error|Exception|Failure)|static assertion failed): (.{8,}))");
-  static const RE2 kGap(R"(\b(?:N|PATH|SYMBOL)\b|\[\.\.\.\])");
+  static const RE2 kGap(R"(\b(?:N|n|PATH|SYMBOL)\b|\[\.\.\.\])");
   if (RE2::PartialMatch(finding.signature, kWordless)) {
     return "";
   }
