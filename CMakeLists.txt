@@ -27,14 +27,19 @@ target_compile_options(references PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-m
 include(cmake/MatrixKernels.cmake)
 kassay_part(reports reports)
 file(GLOB harness_folders RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS harness/*)
-list(REMOVE_ITEM harness_folders harness/cli)
+list(REMOVE_ITEM harness_folders harness/cli harness/execution)
+kassay_part(execution harness/execution)
 kassay_part(harness ${harness_folders})
 kassay_part(cli harness/cli)
+# These touch no tensor, and take twice as long to compile at -O2.
+foreach(part IN ITEMS harness cli reports)
+  target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
 
 # Object libraries, since operations and commands register themselves and an archive would drop them.
 add_library(kassay_core INTERFACE)
 target_link_libraries(kassay_core INTERFACE kassay_settings)
-foreach(part IN ITEMS references reports harness LISTS KASSAY_MATRIX_KERNELS)
+foreach(part IN ITEMS references reports execution harness LISTS KASSAY_MATRIX_KERNELS)
   target_sources(kassay_core INTERFACE $<TARGET_OBJECTS:${part}>)
 endforeach()
 

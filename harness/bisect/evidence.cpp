@@ -40,11 +40,11 @@ std::vector<RevisionId> Evidence::revisions_tried(std::size_t variant) const {
   return tried;
 }
 
-void Evidence::measure(const RevisionId& revision, const std::vector<std::size_t>& variants, Purpose purpose) {
-  Question question{revision, {}, purpose, purpose == Purpose::kStep ? rules_.launches : thorough_launches_};
+void Evidence::measure(const RevisionId& revision, const std::vector<std::size_t>& variants, ProbePurpose purpose) {
+  Question question{revision, {}, purpose, purpose == ProbePurpose::kStep ? rules_.launches : thorough_launches_};
   for (const auto variant : variants) {
     // state() launches a racy variant as often as it needs.
-    if (find(revision, variant) == nullptr && (purpose != Purpose::kStep || !is_racy(variant))) {
+    if (find(revision, variant) == nullptr && (purpose != ProbePurpose::kStep || !is_racy(variant))) {
       question.variants.push_back(variant);
     }
   }
@@ -54,7 +54,7 @@ void Evidence::measure(const RevisionId& revision, const std::vector<std::size_t
 State Evidence::state(const RevisionId& revision, std::size_t variant, int steps_left) {
   if (find(revision, variant) == nullptr) {
     follow(variant);
-    Question question{revision, {}, Purpose::kStep, rules_.launches, steps_left};
+    Question question{revision, {}, ProbePurpose::kStep, rules_.launches, steps_left};
     std::ranges::copy_if(followed_, std::back_inserter(question.variants),
                          [&](std::size_t other) { return !is_racy(other) && find(revision, other) == nullptr; });
     ask(question);
@@ -71,7 +71,7 @@ State Evidence::state(const RevisionId& revision, std::size_t variant, int steps
 }
 
 bool Evidence::confirm(const RevisionId& revision, const std::set<std::size_t>& variants) {
-  Question question{revision, {}, Purpose::kConfirm, thorough_launches_};
+  Question question{revision, {}, ProbePurpose::kConfirm, thorough_launches_};
   std::ranges::copy_if(variants, std::back_inserter(question.variants),
                        [&](std::size_t variant) { return !find(revision, variant)->confirmation_asked; });
   ask(question);
@@ -96,10 +96,10 @@ void Evidence::ask(const Question& question) {
 void Evidence::record(const Question& question, std::size_t variant, VariantResult result) {
   const auto [position, is_first] = readings_[question.revision].try_emplace(variant);
   Reading& reading = position->second;
-  reading.confirmation_asked |= question.purpose == Purpose::kConfirm;
+  reading.confirmation_asked |= question.purpose == ProbePurpose::kConfirm;
   if (standing_of(result.verdict, rules_.compile_only) == Standing::kUntold) {
     // A confirmation that could not be made leaves the first answer standing, unconfirmed.
-    if (question.purpose != Purpose::kConfirm) {
+    if (question.purpose != ProbePurpose::kConfirm) {
       reading.result = std::move(result);
       reading.testable = false;
       upsets_ += is_first ? 0 : 1;
@@ -131,8 +131,8 @@ void Evidence::record(const Question& question, std::size_t variant, VariantResu
     reading.result.verdict = Verdict::kFlaky;
   }
   reading.testable = true;
-  reading.confirmed |= question.purpose == Purpose::kConfirm;
-  if (question.purpose != Purpose::kStep) {
+  reading.confirmed |= question.purpose == ProbePurpose::kConfirm;
+  if (question.purpose != ProbePurpose::kStep) {
     reading.launched = true;
     // The race may show on only one kind of input, so the launches on the other kinds do not count.
     reading.clean_launches += reading.result.verdict == Verdict::kPass ? question.launches : 0;
@@ -166,7 +166,7 @@ int Evidence::launches_owed(const RevisionId& revision, std::size_t variant) con
 }
 
 void Evidence::settle_races(const RevisionId& revision, int steps_left) {
-  Question question{revision, {}, Purpose::kRace, thorough_launches_, steps_left};
+  Question question{revision, {}, ProbePurpose::kRace, thorough_launches_, steps_left};
   for (const auto variant : followed_) {
     if (const int owed = launches_owed(revision, variant); owed > 0) {
       question.variants.push_back(variant);

@@ -38,7 +38,7 @@ class Evidence {
   Evidence(Probe probe, const ProbeRules& rules, double race_rate);
 
   // These ask about many variants at once, since they share the build.
-  void measure(const RevisionId& revision, const std::vector<std::size_t>& variants, Purpose purpose);
+  void measure(const RevisionId& revision, const std::vector<std::size_t>& variants, ProbePurpose purpose);
   // Also measures the followed variants.
   State state(const RevisionId& revision, std::size_t variant, int steps_left = 0);
   // Whether anything was left to confirm.

@@ -9,7 +9,7 @@
 
 namespace kassay {
 
-enum class Purpose {
+enum class ProbePurpose {
   kEnd,
   kStep,  // The only one for which a verdict may be reused.
   kRace,
@@ -19,7 +19,7 @@ enum class Purpose {
 struct Question {
   RevisionId revision;
   std::vector<std::size_t> variants;
-  Purpose purpose = Purpose::kStep;
+  ProbePurpose purpose = ProbePurpose::kStep;
   int launches = 1;
   int steps_left = 0;  // A guess, for progress; 0 where there is none.
 };

@@ -21,7 +21,7 @@ RevisionId look_back(History& history, Evidence& evidence, RevisionId start, Var
     for (std::size_t i = 0; i < stride && !history.parents(revision).empty(); ++i) {
       revision = history.parents(revision).front();
     }
-    evidence.measure(revision, failing, Purpose::kEnd);
+    evidence.measure(revision, failing, ProbePurpose::kEnd);
     start = evidence.stopped() ? start : revision;
   }
   return start;
@@ -32,7 +32,7 @@ void take_samples(Evidence& evidence, const Line& line, const VariantList& varia
   for (std::size_t i = 1; i <= count; ++i) {
     const RevisionId& revision = line[i * (line.size() - 1) / (count + 1)];
     // As thoroughly as an end: nothing else would show a race that came and went.
-    evidence.measure(revision, variants, Purpose::kEnd);
+    evidence.measure(revision, variants, ProbePurpose::kEnd);
   }
 }
 
@@ -71,7 +71,7 @@ SearchResult search_history(History& history, Evidence& evidence, std::size_t va
   VariantList all(variants);
   std::iota(all.begin(), all.end(), 0);
   for (const auto& end : {old_end, new_end, base}) {
-    evidence.measure(end, all, Purpose::kEnd);
+    evidence.measure(end, all, ProbePurpose::kEnd);
   }
   VariantList told;
   std::ranges::copy_if(all, std::back_inserter(told), [&](std::size_t variant) {

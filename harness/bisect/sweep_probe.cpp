@@ -64,9 +64,9 @@ std::string describe_step(const Question& question, const Revision& revision, co
   const bool is_broken = count_verdicts(run)[Verdict::kError] == std::ssize(run.variants);
   const std::string found =
       is_broken ? "untestable: " + first_line(first.detail) : fmt::format("{}", fmt::join(counts, ", "));
-  const std::string_view label = question.purpose == Purpose::kEnd       ? "measure"
-                                 : question.purpose == Purpose::kConfirm ? "confirm"
-                                 : question.purpose == Purpose::kRace    ? "repeat"
+  const std::string_view label = question.purpose == ProbePurpose::kEnd       ? "measure"
+                                 : question.purpose == ProbePurpose::kConfirm ? "confirm"
+                                 : question.purpose == ProbePurpose::kRace    ? "repeat"
                                                                          : "try";
   const std::string left =
       question.steps_left > 0 ? fmt::format(" (about {} left)", counted(question.steps_left - 1, "step")) : "";
@@ -160,9 +160,9 @@ RunResults SweepProbe::build_and_sweep(const Question& question, const Revision&
   SweepOptions options = with_launches(built.options, question.launches);
   options.out = step;
   options.resume = false;
-  options.keep_code = question.purpose == Purpose::kConfirm ? Keep::kEverything : Keep::kNothing;
-  options.dump = question.purpose == Purpose::kConfirm ? options.dump : Keep::kNothing;
-  if (question.purpose == Purpose::kStep) {
+  options.keep_code = question.purpose == ProbePurpose::kConfirm ? Keep::kEverything : Keep::kNothing;
+  options.dump = question.purpose == ProbePurpose::kConfirm ? options.dump : Keep::kNothing;
+  if (question.purpose == ProbePurpose::kStep) {
     options.recall = [this](const std::string& fingerprint) {
       const auto known = by_fingerprint_.find(fingerprint);
       return known == by_fingerprint_.end() ? std::nullopt : std::optional(known->second);
@@ -203,7 +203,7 @@ void SweepProbe::remember(const Question& question, const RunResults& run) {
   for (const auto& result : run.variants) {
     if (result.verdict != Verdict::kPass && result.verdict != Verdict::kWrong) {
       by_fingerprint_.erase(result.fingerprint);
-    } else if (!result.fingerprint.empty() && question.purpose != Purpose::kRace) {
+    } else if (!result.fingerprint.empty() && question.purpose != ProbePurpose::kRace) {
       VariantResult& kept = by_fingerprint_[result.fingerprint] = result;
       kept.artifacts.clear();
       kept.code.clear();

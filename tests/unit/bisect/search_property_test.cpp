@@ -199,7 +199,7 @@ TEST(RaceProperty, ARarerRaceGetsMoreLaunchesAndNoReusedVerdicts) {
   EXPECT_THAT(simulation.blamed(), testing::ElementsAre("40"));
   EXPECT_GE(simulation.evidence->confidence("39", 0), 0.999);
   for (const auto& question : simulation.questions) {
-    EXPECT_NE(question.purpose, Purpose::kStep);
+    EXPECT_NE(question.purpose, ProbePurpose::kStep);
     EXPECT_GT(question.launches, 600);
   }
 }

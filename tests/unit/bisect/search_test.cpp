@@ -113,7 +113,7 @@ TEST(Search, VariantsShareEachQuestionAndUnchangedOnesAreLeftOut) {
 TEST(Search, AConfirmationOverturnsAStrayTimeout) {
   auto history = SimulatedHistory::linear(9);
   Simulation simulation([](int commit, auto, const Question& question) {
-    const bool is_stray = commit == 4 && question.purpose == Purpose::kStep;
+    const bool is_stray = commit == 4 && question.purpose == ProbePurpose::kStep;
     return is_stray ? result_with(Verdict::kTimeout, "slow") : result_in_state(commit >= 7 ? 1 : 0);
   });
   simulation.search(history);
