@@ -7,6 +7,7 @@
 #include "harness/results/results_json.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
+#include "harness/toolchains/cpp_kernel.h"
 #include "harness/toolchains/diagnostics.h"
 
 namespace kassay {
@@ -225,8 +226,7 @@ class VariantRun {
       write_file(options_.out / result_.artifacts / name, contents);
     }
     if (result_.verdict != Verdict::kError) {
-      // A C++ kernel's own files are in the key already, and its system headers are too many to list on each line.
-      const bool lists_files = stored_ && stored_->binary.depends && !invocation_.suite->kernel.is_native();
+      const bool lists_files = stored_ && stored_->binary.depends;
       sweep_.journal->append(journal_key_, lists_files ? *stored_->binary.depends : std::map<std::string, std::string>(), result_);
     }
   }
@@ -256,7 +256,10 @@ std::shared_ptr<const StoredBinary> compile_for_schedule(SweepState& sweep, std:
       return nullptr;
     }
     Binary binary = sweep.source.binary_for(invocation, route);
-    if (invocation.suite->kernel.is_native()) {
+    // A C++ kernel's system headers are too many to list on each line of the journal, and its own files are in the
+    // key already, unless a macro names one.
+    if (invocation.suite->kernel.is_native() &&
+        sweep.workshop.contents().of_includes(kernel_sources(invocation), include_folders(invocation)).complete) {
       binary.depends.reset();
     }
     return std::make_shared<const StoredBinary>(std::move(binary));
