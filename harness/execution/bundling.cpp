@@ -7,6 +7,7 @@
 #include "harness/support/error.h"
 #include "harness/support/janitor.h"
 #include "harness/support/text.h"
+#include "references/suggest.h"
 
 namespace kassay {
 namespace {
@@ -112,6 +113,16 @@ void add_label_axis(Suite& suite, const std::vector<Bundle::Part>& parts) {
   suite.axes.insert(suite.axes.begin(), std::move(axis));
 }
 
+void check_bundle_label(const std::string& label, const std::vector<Bundle::Part>& parts) {
+  std::set<std::string> labels;
+  for (const auto& part : parts) {
+    labels.insert(part.compiler.label);
+  }
+  if (!label.empty() && !labels.contains(label)) {
+    throw UsageError("--label: " + unknown_name("label", label, {labels.begin(), labels.end()}));
+  }
+}
+
 }  // namespace
 
 RunResults write_bundle(const std::vector<Variant>& variants, const SweepOptions& options, const fs::path& folder) {
@@ -122,6 +133,7 @@ RunResults write_bundle(const std::vector<Variant>& variants, const SweepOptions
 std::vector<Variant> bundled_variants(const fs::path& folder, std::vector<Suite> suites, const std::string& label, const std::string& target, const Selection& selection) {
   const Bundle bundle = Bundle::open(folder);
   const auto parts = bundle.parts();
+  check_bundle_label(label, parts);
   const bool whole_bundle = suites.empty();
   for (const auto& part : parts) {
     if (whole_bundle && (label.empty() || part.compiler.label == label) && std::ranges::count(suites, part.suite, &Suite::name) == 0) {

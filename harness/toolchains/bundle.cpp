@@ -42,6 +42,12 @@ std::vector<Bundle::Part> Bundle::parts() const {
       throw UsageError(fmt::format("{}: this part of the bundle is damaged: {}", entry.path().string(), error.what()));
     }
   }
+  for (const auto& entry : fs::directory_iterator(folder_ / "index", none_yet)) {
+    const fs::path label = folder_ / "labels" / entry.path().filename();
+    if (label.extension() == ".json" && !fs::exists(label)) {
+      throw UsageError(fmt::format("{}: this bundle is incomplete: {} is missing", folder_.string(), label.string()));
+    }
+  }
   std::ranges::sort(parts, [](const Part& a, const Part& b) {
     const int order = strverscmp(a.compiler.label.c_str(), b.compiler.label.c_str());
     return order != 0 ? order < 0 : a.suite < b.suite;
@@ -57,8 +63,10 @@ void Bundle::add_suite(const Suite& suite, const CompilerInfo& compiler) const {
       write_file(folder_ / "files" / file.lexically_normal().relative_path(), read_file(file));
     }
   }
-  write_file(folder_ / "labels" / (Hasher().add(compiler.label).add(suite.name).digest() + ".json"),
+  const std::string name = Hasher().add(compiler.label).add(suite.name).digest() + ".json";
+  write_file(folder_ / "labels" / name,
              dump_json({{"suite", suite.name}, {"file", suite.file.string()}, {"compiler", compiler}}, 1) + "\n");
+  write_file(folder_ / "index" / name, "");
 }
 
 void Bundle::add(const std::string& label, const Invocation& invocation, Binary binary, ContentHashes& contents) const {
