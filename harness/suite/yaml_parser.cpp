@@ -64,6 +64,15 @@ std::string as_plain_utf8(std::string text, const Place& place) {
   return text;
 }
 
+// yaml-cpp words these as "illegal map value", and they cannot be seen in an editor.
+std::string invisible_cause(const std::string& text) {
+  static const RE2 kTabIndent(R"((?m)^ *\t\s*[^\s#])", RE2::Latin1);
+  if (RE2::PartialMatch(text, kTabIndent)) {
+    return "; indent with spaces, not tabs";
+  }
+  return contains(text, "\xc2\xa0") ? "; the file has a no-break space (U+00A0), which is no space to YAML" : "";
+}
+
 class TreeBuilder : public YAML::EventHandler {
  public:
   TreeBuilder(const std::string& text, std::string file) : text_(text), file_(std::move(file)) {}
@@ -231,7 +240,7 @@ YamlNode parse_yaml(const std::string& bytes, const std::string& name) {
       }
     }
   } catch (const YAML::Exception& error) {
-    Place{name, std::max(error.mark.line, 0) + 1}.fail("not valid YAML: " + error.msg);
+    Place{name, std::max(error.mark.line, 0) + 1}.fail("not valid YAML: " + error.msg + invisible_cause(text));
   }
   return document;
 }
