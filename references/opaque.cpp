@@ -12,6 +12,11 @@ constexpr int kDisturbedCalls = 12;
 constexpr double kDisturbance = 0x1p-12;
 // Student's t with 12 degrees of freedom makes an estimate this far too low a one-in-10^12 event.
 constexpr double kSafety = 12;
+constexpr std::uint64_t kInputGroups = 4;
+// A sum of more terms has none in some group with a chance of 4 (3/4)^128, which is below 10^-15.
+constexpr double kShortSum = 128;
+
+using OpaqueFunction = std::function<NamedValues(const NamedValues&)>;
 
 NamedValues disturbed(NamedValues inputs, std::mt19937_64& random) {
   for (auto& [name, input] : inputs) {
@@ -39,6 +44,45 @@ double longest_sum(const NamedValues& inputs, const Value& output) {
   return static_cast<double>(terms);
 }
 
+// Shrinks the elements of one random group. Inputs of one shape are divided alike.
+NamedValues with_group_changed(NamedValues inputs, std::uint64_t group) {
+  for (auto& [name, input] : inputs) {
+    std::mt19937_64 random(kInputGroups);
+    Value copy = *input;
+    for (double& element : copy.reals) {
+      const std::uint64_t word = random();
+      element *= word % kInputGroups == group ? 1 - (1 + static_cast<double>(word >> 11U) * 0x1p-53) / 32 : 1;
+    }
+    input = share(std::move(copy));
+  }
+  return inputs;
+}
+
+// For each element of each real output, the most terms that it can plausibly be a sum of. One that some group of the
+// inputs does not move depends on few of them, so an elementwise function of a long vector keeps a tight bound.
+std::map<std::string, Array<double>> count_terms(const OpaqueFunction& function, const NamedValues& inputs,
+                                                 const NamedValues& outputs) {
+  std::map<std::string, Array<double>> terms;
+  bool long_sums = false;
+  for (const auto& [name, output] : outputs) {
+    terms[name].assign(output->reals.size(), longest_sum(inputs, *output));
+    long_sums = long_sums || (output->is_real() && longest_sum(inputs, *output) > kShortSum);
+  }
+  // Integers are never changed, so a sum of them would look short.
+  const bool has_integers = std::ranges::any_of(inputs, [](const auto& input) { return input.second->integers.size() > 1; });
+  for (std::uint64_t group = 0; group < kInputGroups && long_sums && !has_integers; ++group) {
+    const NamedValues moved = function(with_group_changed(inputs, group));
+    for (auto& [name, counts] : terms) {
+      const Value& after = *moved.at(name);
+      const Value& before = *outputs.at(name);
+      for (std::size_t i = 0; i < counts.size(); ++i) {
+        counts[i] = after.reals[i] == before.reals[i] ? std::min(counts[i], kShortSum) : counts[i];
+      }
+    }
+  }
+  return terms;
+}
+
 // The relative error with which an operand may reach a product.
 double operand_unit(const NamedValues& inputs, const RealModel& model) {
   const Precision& precision = model.precision();
@@ -49,12 +93,11 @@ double operand_unit(const NamedValues& inputs, const RealModel& model) {
          (precision.tf32 && beyond_tf32 ? 2 * kTf32.unit() : 0);
 }
 
-ValuePtr with_estimated_bound(const Value& output, const Array<double>& squared_moves, const NamedValues& inputs,
-                              Context& context) {
+ValuePtr with_estimated_bound(const Value& output, const Array<double>& squared_moves, const Array<double>& terms,
+                              const NamedValues& inputs, Context& context) {
   const Value literal{.constant = true};
   const RealModel model(context, {&literal});
-  const double terms = longest_sum(inputs, output);
-  const double summing = (terms + 16) * SumModel(model, SumModel::Unit::kMatrix).step();
+  const double step = SumModel(model, SumModel::Unit::kMatrix).step();
   const double operands = operand_unit(inputs, model);
   double typical = 0;
   for (const double element : output.reals) {
@@ -66,6 +109,7 @@ ValuePtr with_estimated_bound(const Value& output, const Array<double>& squared_
     const double value = output.reals[i];
     // About the root of the sum of the squares of the terms.
     const double spread = std::sqrt(squared_moves[i] / kDisturbedCalls) / kDisturbance;
+    const double summing = (terms[i] + 16) * step;
     const double error = summing * (std::abs(value) + 4 * spread) + operands * (2 * std::abs(value) + kSafety * spread) +
                          16 * model.unit() * typical + model.working().smallest_normal();
     const bool from_specials = context.specials && !std::isfinite(value);
@@ -97,8 +141,9 @@ NamedValues evaluate_opaque(const std::function<NamedValues(const NamedValues&)>
       }
     }
   }
+  const auto terms = count_terms(function, inputs, outputs);
   for (const auto& [name, squares] : squared_moves) {
-    outputs[name] = with_estimated_bound(*outputs[name], squares, inputs, context);
+    outputs[name] = with_estimated_bound(*outputs[name], squares, terms.at(name), inputs, context);
   }
   return outputs;
 }
