@@ -87,7 +87,7 @@ ValuePtr before_scaling(const ValuePtr& value, const ValuePtr& factor, bool divi
 
 // `alpha * matmul(a, b) + c` is still one sum.
 void keep_sum_open(Value& result, const Value& sum, double factor) {
-  if (sum.sum && sum.shape == result.shape && std::isfinite(factor)) {
+  if (!result.placeholder && sum.shape == result.shape && std::isfinite(factor)) {
     OpenSum scaled = *sum.sum;
     for (double& magnitude : scaled.magnitudes) {
       magnitude *= std::abs(factor);
@@ -122,8 +122,10 @@ ValuePtr multiply_reals(const ValuePtr& given_a, const ValuePtr& given_b, Contex
   const ValuePtr a = before_scaling(given_a, given_b, false, context);
   const ValuePtr b = given_a == given_b ? a : before_scaling(given_b, given_a, false, context);
   Value result = map_reals(a, b, context, multiply_rule);
-  if (is_one_number(*a) != is_one_number(*b) && !result.placeholder) {
-    keep_sum_open(result, is_one_number(*a) ? *b : *a, (is_one_number(*a) ? a : b)->number(0));
+  if (a->sum && is_one_number(*b)) {
+    keep_sum_open(result, *a, b->number(0));
+  } else if (b->sum && is_one_number(*a)) {
+    keep_sum_open(result, *b, a->number(0));
   }
   return share(std::move(result));
 }

@@ -173,9 +173,15 @@ bool SumModel::is_exact(double largest_magnitude, int quantum) const {
   return excess < 0 && quantum >= format_.min_exponent;
 }
 
-Bounded SumModel::settle(Bounded sum, double magnitude, double terms) const {
+bool SumModel::may_overflow(double magnitude) const {
   if (magnitude > format_.largest) {
     reals_.note_overflow(std::min(bits_over(magnitude, format_.largest), 64.0));
+  }
+  return magnitude > format_.largest;
+}
+
+Bounded SumModel::settle(Bounded sum, double magnitude, double terms) const {
+  if (may_overflow(magnitude)) {
     return {sum.value, kInfinity};
   }
   if (!std::isfinite(sum.value)) {

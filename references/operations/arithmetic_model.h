@@ -93,6 +93,8 @@ class SumModel {
   [[nodiscard]] double step() const { return step_; }
   // Whether every partial sum is exact, for exact terms that are multiples of 2^quantum.
   [[nodiscard]] bool is_exact(double largest_magnitude, int quantum) const;
+  // Whether some partial sum can overflow, which is then noted.
+  [[nodiscard]] bool may_overflow(double magnitude) const;
   // `sum.error` is that of the terms, `terms` counts those that are not zero, and `magnitude` leaves out any that are
   // not finite. Pass no terms for an exact sum.
   [[nodiscard]] Bounded settle(Bounded sum, double magnitude, double terms) const;

@@ -86,6 +86,21 @@ double integer_error(Op operation, Bounded a, Bounded b, DType dtype) {
   return bounded ? a.reach() * b.error + std::abs(b.value) * a.error : kInfinity;
 }
 
+// NumPy counts the bits of the absolute value, and hardware those of the two's complement.
+Object count_bits(const Value& x, bool of_magnitude) {
+  if (x.is_real()) {
+    throw ExpressionError("counting bits needs integers");
+  }
+  const std::uint64_t width = ~std::uint64_t{0} >> (64 - 8 * bytes_of(x.dtype));
+  Value result = make_integer_result(x, x, DType::kU8);
+  for_each_index(std::ssize(result.integers), [&](std::int64_t i) {
+    const Integer element = of_magnitude && x.integers[i] < 0 ? -x.integers[i] : x.integers[i];
+    result.integers[i] = std::popcount(static_cast<std::uint64_t>(element) & width);
+  });
+  std::ranges::transform(x.errors, result.errors.begin(), [](double error) { return error > 0 ? kInfinity : 0; });
+  return {share(std::move(result))};
+}
+
 void add_bit_operations(Library& library) {
   const auto add = [&](const char* signature, Op operation) {
     library.add(signature, [operation](const Call& call) {
@@ -103,18 +118,8 @@ void add_bit_operations(Library& library) {
                                                    : integer_constant(is_unsigned(x->dtype) ? highest_of(x->dtype) : -1);
     return Object{integer_operation(Op::kXor, x, ones, call.context)};
   });
-  library.add("bitwise_count|popcount(x)", [](const Call& call) {
-    const ValuePtr x = call.tensor(0);
-    if (x->is_real()) {
-      throw ExpressionError("bitwise_count() needs integers");
-    }
-    Value result = make_integer_result(*x, *x, DType::kU8);
-    for_each_index(std::ssize(result.integers), [&](std::int64_t i) {
-      result.integers[i] = std::popcount(static_cast<std::uint64_t>(x->integers[i] < 0 ? -x->integers[i] : x->integers[i]));
-    });
-    std::ranges::transform(x->errors, result.errors.begin(), [](double error) { return error > 0 ? kInfinity : 0; });
-    return Object{share(std::move(result))};
-  });
+  library.add("bitwise_count(x)", [](const Call& call) { return count_bits(*call.tensor(0), true); });
+  library.add("popcount(x)", [](const Call& call) { return count_bits(*call.tensor(0), false); });
   library.define("cdiv|ceildiv(a, b)", "-(-cast(a, i64) // b)");
 }
 
@@ -137,10 +142,16 @@ ValuePtr integer_operation(Op operation, const ValuePtr& a, const ValuePtr& b, C
   const Stretched left(a, result.shape);
   const Stretched right(b, result.shape);
   std::atomic<const char*> undefined{nullptr};
+  // The lowest value % -1 is zero, but the division behind it overflows, and traps on x86.
+  const bool is_remainder = operation == Op::kRemainder || operation == Op::kTruncatedRemainder;
+  std::atomic<bool> quotient_overflows{false};
   for_each_index(std::ssize(result.integers), [&](std::int64_t i) {
     const char* reason = undefined_because(operation, right.integer(i), bits);
     if (reason != nullptr) {
       undefined = reason;
+    }
+    if (is_remainder && right.integer(i) == -1 && left.integer(i) == lowest_of(dtype)) {
+      quotient_overflows = true;
     }
     const Integer exact = reason != nullptr ? 0 : integer_result(operation, left.integer(i), right.integer(i), wraps);
     result.integers[i] = wraps ? wrap_to(exact, dtype) : exact;
@@ -151,6 +162,7 @@ ValuePtr integer_operation(Op operation, const ValuePtr& a, const ValuePtr& b, C
   if (undefined != nullptr) {
     note_undefined(undefined.load(), b->constant, context);
   }
+  context.note_overflow(quotient_overflows ? 1 : 0);
   check_integer_range(result, context);
   return share(std::move(result));
 }

@@ -15,11 +15,14 @@ class RunningProduct {
 
   // In some order the large factors come first, or the small ones.
   [[nodiscard]] Bounded bounded(const RealModel& model) const {
-    const double excess = std::max(growth_, shrinkage_) + model.working().min_exponent;
-    if (excess > 0) {
+    const SumModel accumulator(model);
+    const double range = -std::max(model.working().min_exponent, accumulator.format().min_exponent);
+    if (std::max(growth_, shrinkage_) > range) {
+      // Smaller inputs help only against growth.
+      model.note_overflow(std::isfinite(growth_) ? (growth_ - range) / factors_ : 0);
       return {product_.value, kInfinity};
     }
-    const double share = std::expm1(factors_ * (SumModel(model).step() + model.intermediate_unit()));
+    const double share = std::expm1(factors_ * (accumulator.step() + model.intermediate_unit()));
     return model.keep({product_.value, product_.error + share * product_.reach()});
   }
 
@@ -79,8 +82,9 @@ void add_products(Library& library) {
     const Rows rows(call.tensor(0), call.axes(1, call.tensor(0)->rank()));
     return Object{share(multiply_rows(rows, rows.reduced_shape(call[2].truth()), false, call.context))};
   });
-  library.add("cumprod(x, axis=-1)", [](const Call& call) {
-    const Rows rows(call.tensor(0), {call.axis(1, call.tensor(0)->rank())});
+  library.add("cumprod(x, axis=None)", [](const Call& call) {
+    const ValuePtr x = call[1].is_none() ? reshape(call.tensor(0), {call.tensor(0)->size()}) : call.tensor(0);
+    const Rows rows(x, {call[1].is_none() ? 0 : call.axis(1, x->rank())});
     return Object{rows.restore(multiply_rows(rows, rows.value->shape, true, call.context))};
   });
 }

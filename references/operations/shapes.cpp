@@ -238,7 +238,9 @@ void add_shape_operations(Library& library) {
   library.add("broadcast_to(x, shape)", [](const Call& call) {
     return Object{broadcast_to(bulk_operand(call[0], call.context), call[1].integers())};
   });
-  library.define("roll(x, shift, axis=-1)", "take(x, (arange(shape(x)[axis]) - shift) % shape(x)[axis], axis)");
+  library.define("roll(x, shift, axis=None)",
+                 "reshape(roll(flatten(x), shift, 0), shape(x)) if axis == None else "
+                 "take(x, (arange(shape(x)[axis]) - shift) % shape(x)[axis], axis)");
   library.define("tril(x, k=0)", "where(arange(shape(x)[-2])[:, None] + k >= arange(shape(x)[-1]), x, 0)");
   library.define("triu(x, k=0)", "where(arange(shape(x)[-2])[:, None] + k <= arange(shape(x)[-1]), x, 0)");
 

@@ -85,7 +85,8 @@ Object cumulative_sum_operation(const Call& call) {
 // Never taken as exact: a kernel may divide each term, or update a running mean.
 Bounded mean_of(const RunningSum& sum, double length, const RealModel& model) {
   const SumModel accumulator(model);
-  return accumulator.settle({sum.total.value / length, sum.total.error / length}, sum.magnitude / length, length + 6);
+  const double error = accumulator.may_overflow(sum.magnitude) ? kInfinity : sum.total.error;
+  return accumulator.settle({sum.total.value / length, error / length}, sum.magnitude / length, length + 6);
 }
 
 // Covers two passes, Welford's update, and the mean of the squares less the square of the mean.
@@ -110,7 +111,9 @@ Bounded variance_of(const Rows& rows, std::int64_t row, const RunningSum& sum, d
     model.note_overflow(std::log2(magnitude / model.working().largest));
     deviations.error = kInfinity;
   }
-  return SumModel(model).settle({deviations.value / divisor, deviations.error / divisor}, magnitude / divisor, length + 12);
+  const SumModel accumulator(model);
+  deviations.error += accumulator.may_overflow(magnitude) ? kInfinity : 0;
+  return accumulator.settle({deviations.value / divisor, deviations.error / divisor}, magnitude / divisor, length + 12);
 }
 
 Object moment_operation(const Call& call, bool variance) {
