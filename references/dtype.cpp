@@ -37,14 +37,18 @@ std::optional<DType> canonical_dtype(std::string_view text) {
 
 std::optional<DType> parse_dtype(std::string_view text) {
   static const std::map<std::string_view, DType> kOtherSpellings{
-      {"fp64", DType::kF64},         {"double", DType::kF64},         {"fp32", DType::kF32},
-      {"float", DType::kF32},        {"fp16", DType::kF16},           {"half", DType::kF16},
-      {"__half", DType::kF16},       {"__nv_bfloat16", DType::kBF16}, {"float8_e4m3", DType::kE4M3},
-      {"fp8_e4m3", DType::kE4M3},    {"fp8e4m3", DType::kE4M3},       {"e4m3fn", DType::kE4M3},
-      {"float8e4nv", DType::kE4M3},  {"f8e4m3", DType::kE4M3},        {"fp8_e5m2", DType::kE5M2},
-      {"fp8e5m2", DType::kE5M2},     {"float8e5", DType::kE5M2},      {"f8e5m2", DType::kE5M2},
-      {"long", DType::kI64},         {"int", DType::kI32},            {"short", DType::kI16},
-      {"boolean", DType::kBool},     {"bool_", DType::kBool}};
+      {"fp64", DType::kF64},         {"double", DType::kF64},
+      {"fp32", DType::kF32},         {"float", DType::kF32},
+      {"fp16", DType::kF16},         {"half", DType::kF16},
+      {"__half", DType::kF16},       {"__nv_bfloat16", DType::kBF16},
+      {"float8_e4m3", DType::kE4M3}, {"fp8_e4m3", DType::kE4M3},
+      {"fp8e4m3", DType::kE4M3},     {"e4m3fn", DType::kE4M3},
+      {"float8e4nv", DType::kE4M3},  {"f8e4m3", DType::kE4M3},
+      {"fp8_e5m2", DType::kE5M2},    {"fp8e5m2", DType::kE5M2},
+      {"float8e5", DType::kE5M2},    {"f8e5m2", DType::kE5M2},
+      {"long", DType::kI64},         {"int", DType::kI32},
+      {"short", DType::kI16},        {"boolean", DType::kBool},
+      {"bool_", DType::kBool}};
   std::string lower(text);
   std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
   std::string_view name = lower;

@@ -19,7 +19,8 @@ struct KeyOrder {
   explicit KeyOrder(const DTypeInfo& type) {
     if (is_float(type.dtype)) {
       negative_flip = kHighest;
-      largest_number = static_cast<Word>(encode_real(type.dtype == DType::kE4M3 ? type.format.largest : kInfinity, type));
+      largest_number =
+          static_cast<Word>(encode_real(type.dtype == DType::kE4M3 ? type.format.largest : kInfinity, type));
     } else if (is_unsigned(type.dtype)) {
       flip = kLowest;
     }
@@ -86,7 +87,9 @@ class IntervalRule {
   // Nothing if any bits would do.
   [[nodiscard]] std::optional<BitRange> at(std::int64_t i) const {
     const Bounded x = bounded_at(stored_, i);
-    return x.is_unknown() ? std::nullopt : stored_.is_real() ? real_range(x) : integer_range(stored_.integers[i], x.error);
+    return x.is_unknown()      ? std::nullopt
+           : stored_.is_real() ? real_range(x)
+                               : integer_range(stored_.integers[i], x.error);
   }
   [[nodiscard]] double overflow_bits() const { return overflow_.value(); }
 
@@ -115,7 +118,8 @@ class IntervalRule {
     const Integer low = value - truncate_to_integer(error);
     const Integer high = value + truncate_to_integer(error);
     if (value >= lowest && value <= highest) {
-      return BitRange{static_cast<std::uint64_t>(std::max(low, lowest)), static_cast<std::uint64_t>(std::min(high, highest))};
+      return BitRange{static_cast<std::uint64_t>(std::max(low, lowest)),
+                      static_cast<std::uint64_t>(std::min(high, highest))};
     }
     overflow_.note(std::max(1.0, std::log2(std::abs(static_cast<double>(value)) / static_cast<double>(highest))));
     const auto wrapped = static_cast<std::uint64_t>(value);
@@ -179,7 +183,8 @@ void Expectation::set_intervals(const Value& stored, Context& context) {
     for_each_index(size_, [&](std::int64_t i) {
       const auto range = is_defined(i) ? rule.at(i) : std::nullopt;
       store_bits(low_keys_.data(), i, sizeof(Word), range ? order.key(static_cast<Word>(range->low)) : order.kLowest);
-      store_bits(high_keys_.data(), i, sizeof(Word), range ? order.key(static_cast<Word>(range->high)) : order.kHighest);
+      store_bits(high_keys_.data(), i, sizeof(Word),
+                 range ? order.key(static_cast<Word>(range->high)) : order.kHighest);
       if (exact.load(std::memory_order_relaxed) && (!range || stored.error(i) > 0)) {
         exact = false;
       }
@@ -204,7 +209,8 @@ Array<std::byte> Expectation::arranged(const std::byte* actual) const {
   Array<std::byte> copy(actual, actual + low_keys_.size());
   if (unordered_) {
     with_width(bytes_of(dtype_), [&]<typename Word>(Word) {
-      sort_defined<Word>(*this, copy.data(), [order = KeyOrder<Word>(info_of(dtype_))](Word bits) { return order.key(bits); });
+      sort_defined<Word>(*this, copy.data(),
+                         [order = KeyOrder<Word>(info_of(dtype_))](Word bits) { return order.key(bits); });
     });
   }
   return copy;
@@ -252,7 +258,8 @@ double Expectation::error_ratio(const std::byte* actual) const {
   for (const auto& [index, bound] : samples_) {
     const double value = decode_number(load_bits(actual, index, type.bytes), type);
     // What the store's own rounding explains is no use of the bound.
-    const double rounding = is_float(dtype_) ? std::max(type.format.unit() * std::abs(value), type.format.smallest()) : 0;
+    const double rounding =
+        is_float(dtype_) ? std::max(type.format.unit() * std::abs(value), type.format.smallest()) : 0;
     ratio = std::max(ratio, (std::abs(value - reference_.number(index)) - rounding) / bound);
   }
   return std::min(ratio, 1.0);

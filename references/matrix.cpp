@@ -30,7 +30,8 @@ Array<T> multiply_batches(MatrixKernel<T>* kernel, const Array<T>& a, const Arra
   const std::int64_t k = shape.k;
   const std::int64_t n = shape.n;
   Array<T> c(shape.batch * m * n);
-  const std::int64_t rows_per_thread = std::max<std::int64_t>(32, kProductsPerThread / std::max<std::int64_t>(k * n, 1));
+  const std::int64_t rows_per_thread =
+      std::max<std::int64_t>(32, kProductsPerThread / std::max<std::int64_t>(k * n, 1));
   in_ranges(shape.batch * m, rows_per_thread, [&](std::int64_t row, std::int64_t end) {
     while (row < end) {
       const std::int64_t rows = std::min(end - row, m - row % m);

@@ -52,19 +52,24 @@ std::string marked_text(const char* noun, const std::vector<bool>& marked) {
 class Diagnosis {
  public:
   Diagnosis(const Expectation& expected, const std::byte* actual, const std::byte* before)
-      : expected_(expected), type_(info_of(expected.dtype())), actual_(expected.arranged(actual)), before_(expected.arranged(before)) {
+      : expected_(expected),
+        type_(info_of(expected.dtype())),
+        actual_(expected.arranged(actual)),
+        before_(expected.arranged(before)) {
     result_.columns = expected.shape().empty() ? 1 : expected.shape().back();
     result_.rows = expected.size() / result_.columns;
     result_.wrong.resize(expected.size());
-    for_each_index(expected.size(), [&](std::int64_t i) { result_.wrong[i] = expected.accepts_at(i, bits(i)) ? 0 : 1; });
+    for_each_index(expected.size(),
+                   [&](std::int64_t i) { result_.wrong[i] = expected.accepts_at(i, bits(i)) ? 0 : 1; });
     result_.count = std::ranges::count(result_.wrong, 1);
-    result_.never_written = all_wrong([&](std::int64_t i) { return bits(i) == load_bits(before_.data(), i, type_.bytes); });
+    result_.never_written =
+        all_wrong([&](std::int64_t i) { return bits(i) == load_bits(before_.data(), i, type_.bytes); });
   }
 
   Mismatch finish() && {
     const std::string pattern = describe_pattern();
-    result_.description = fmt::format("{}{}{} of {} elements {} wrong{}; {}", pattern, pattern.empty() ? "" : "; ", result_.count,
-                                      expected_.size(), result_.count == 1 ? "is" : "are",
+    result_.description = fmt::format("{}{}{} of {} elements {} wrong{}; {}", pattern, pattern.empty() ? "" : "; ",
+                                      result_.count, expected_.size(), result_.count == 1 ? "is" : "are",
                                       expected_.unordered() ? " after sorting" : "", describe_worst());
     return std::move(result_);
   }
@@ -144,7 +149,8 @@ class Diagnosis {
       return "";
     }
     const auto one_step_towards_zero = [&](std::int64_t i) {
-      return std::abs(got(i)) < std::abs(wanted(i)) && std::abs(wanted(i)) < std::abs(decode_number(bits(i) + 1, type_));
+      return std::abs(got(i)) < std::abs(wanted(i)) &&
+             std::abs(wanted(i)) < std::abs(decode_number(bits(i) + 1, type_));
     };
     if (is_float(type_.dtype) && all_wrong(one_step_towards_zero)) {
       return "truncated, not rounded to nearest";
@@ -177,7 +183,8 @@ class Diagnosis {
     const auto holds = [&](std::int64_t line, std::int64_t source) {
       const auto at = [&](std::int64_t l, std::int64_t i) { return by_rows ? l * length + i : i * lines + l; };
       std::int64_t i = 0;
-      while (i < length && expected_.is_checked(at(source, i)) && expected_.accepts_at(at(source, i), bits(at(line, i)))) {
+      while (i < length && expected_.is_checked(at(source, i)) &&
+             expected_.accepts_at(at(source, i), bits(at(line, i)))) {
         ++i;
       }
       return i == length;
@@ -203,10 +210,12 @@ class Diagnosis {
     const auto [first, last, shift] = moves[0];
     const std::string here = range_text(first, last);
     const std::string there = range_text(first + shift, last + shift);
-    if (moves.size() == 2 && moves[1].first == first + shift && moves[1].last == last + shift && moves[1].shift == -shift) {
+    if (moves.size() == 2 && moves[1].first == first + shift && moves[1].last == last + shift &&
+        moves[1].shift == -shift) {
       return fmt::format("{} {} and {} swapped", noun, here, there);
     }
-    return fmt::format("{0} {1} hold the values of {0} {2}{3}", noun, here, there, moves.size() > 1 ? ", and others are moved too" : "");
+    return fmt::format("{0} {1} hold the values of {0} {2}{3}", noun, here, there,
+                       moves.size() > 1 ? ", and others are moved too" : "");
   }
 
   [[nodiscard]] bool is_transposed() const {
@@ -224,7 +233,8 @@ class Diagnosis {
       return result_.never_written ? values : "";
     }
     if (values.empty()) {
-      for (const auto& moved : {describe_exchange(true), describe_exchange(false), std::string(is_transposed() ? "transposed" : "")}) {
+      for (const auto& moved :
+           {describe_exchange(true), describe_exchange(false), std::string(is_transposed() ? "transposed" : "")}) {
         if (!moved.empty()) {
           return moved;
         }

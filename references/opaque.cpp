@@ -69,7 +69,8 @@ std::map<std::string, Array<double>> count_terms(const OpaqueFunction& function,
     long_sums = long_sums || (output->is_real() && longest_sum(inputs, *output) > kShortSum);
   }
   // Integers are never changed, so a sum of them would look short.
-  const bool has_integers = std::ranges::any_of(inputs, [](const auto& input) { return input.second->integers.size() > 1; });
+  const bool has_integers =
+      std::ranges::any_of(inputs, [](const auto& input) { return input.second->integers.size() > 1; });
   for (std::uint64_t group = 0; group < kInputGroups && long_sums && !has_integers; ++group) {
     const NamedValues moved = function(with_group_changed(inputs, group));
     for (auto& [name, counts] : terms) {
@@ -86,10 +87,10 @@ std::map<std::string, Array<double>> count_terms(const OpaqueFunction& function,
 // The relative error with which an operand may reach a product.
 double operand_unit(const NamedValues& inputs, const RealModel& model) {
   const Precision& precision = model.precision();
-  const bool beyond_tf32 = std::ranges::any_of(inputs, [](const auto& input) {
-    return input.second->is_real() && !always_fits(*input.second, kTf32);
-  });
-  return model.unit() + 2 * model.intermediate_unit() + (precision.multiply ? format_of(*precision.multiply).unit() : 0) +
+  const bool beyond_tf32 = std::ranges::any_of(
+      inputs, [](const auto& input) { return input.second->is_real() && !always_fits(*input.second, kTf32); });
+  return model.unit() + 2 * model.intermediate_unit() +
+         (precision.multiply ? format_of(*precision.multiply).unit() : 0) +
          (precision.tf32 && beyond_tf32 ? 2 * kTf32.unit() : 0);
 }
 
@@ -110,10 +111,12 @@ ValuePtr with_estimated_bound(const Value& output, const Array<double>& squared_
     // About the root of the sum of the squares of the terms.
     const double spread = std::sqrt(squared_moves[i] / kDisturbedCalls) / kDisturbance;
     const double summing = (terms[i] + 16) * step;
-    const double error = summing * (std::abs(value) + 4 * spread) + operands * (2 * std::abs(value) + kSafety * spread) +
-                         16 * model.unit() * typical + model.working().smallest_normal();
+    const double error = summing * (std::abs(value) + 4 * spread) +
+                         operands * (2 * std::abs(value) + kSafety * spread) + 16 * model.unit() * typical +
+                         model.working().smallest_normal();
     const bool from_specials = context.specials && !std::isfinite(value);
-    set_bounded(result, i, std::isfinite(value) ? model.keep({value, error}) : Bounded{value, from_specials ? 0 : kInfinity});
+    set_bounded(result, i,
+                std::isfinite(value) ? model.keep({value, error}) : Bounded{value, from_specials ? 0 : kInfinity});
   });
   return share(std::move(result));
 }

@@ -17,10 +17,10 @@ struct Precision {
   std::optional<DType> multiply;  // Operands of a matrix product may be rounded to this,
   bool tf32 = false;              // or truncated to tf32.
   std::optional<DType> intermediate;
-  bool approximate = false;   // Hardware approximations of exp, log, division and so on.
-  bool flush = false;         // Subnormal f32 values may become zero.
-  bool tensor_cores = false;  // Matrix products may truncate as they add.
-  bool wide = false;          // The kernel has f64 operands, so its constants and converted integers are f64 too.
+  bool approximate = false;    // Hardware approximations of exp, log, division and so on.
+  bool flush = false;          // Subnormal f32 values may become zero.
+  bool tensor_cores = false;   // Matrix products may truncate as they add.
+  bool wide = false;           // The kernel has f64 operands, so its constants and converted integers are f64 too.
   bool wide_integers = false;  // It has 64-bit integer outputs, so its integer arithmetic is that wide.
 
   bool operator==(const Precision&) const = default;

@@ -44,7 +44,8 @@ ProbeOutcome try_probe(const Expectation& expectation, const Probe& probe) {
   for (std::int64_t i = 0; i < expectation.size(); ++i) {
     const double right = expectation.reference().number(i);
     const double wrong = probe.scale == 0 ? 0 : right * probe.scale + offset;
-    const auto bits = is_float(type.dtype) ? encode_real(wrong, type) : static_cast<std::uint64_t>(truncate_to_integer(wrong));
+    const auto bits =
+        is_float(type.dtype) ? encode_real(wrong, type) : static_cast<std::uint64_t>(truncate_to_integer(wrong));
     if (!expectation.accepts_at(i, bits)) {
       return ProbeOutcome::kRejected;
     }
@@ -82,9 +83,10 @@ Array<float> narrowest_intervals(const std::vector<const Expectation*>& kinds) {
       }
       const double value = kind->reference().number(i);
       // A NaN or an infinity in the right place says little of the arithmetic, but it is a check.
-      const double width = !kind->is_checked(i)    ? kInfinity
-                           : !std::isfinite(value) ? 1
-                                                   : (kind->highest(i) - kind->lowest(i)) / 2 / std::max(std::abs(value), typical);
+      const double width = !kind->is_checked(i) ? kInfinity
+                           : !std::isfinite(value)
+                               ? 1
+                               : (kind->highest(i) - kind->lowest(i)) / 2 / std::max(std::abs(value), typical);
       const auto narrowed = static_cast<float>(std::isnan(width) ? kInfinity : width);
       widths[i] = widths[i] == kNeverDefined ? narrowed : std::min(widths[i], narrowed);
     });
@@ -94,7 +96,9 @@ Array<float> narrowest_intervals(const std::vector<const Expectation*>& kinds) {
 
 }  // namespace
 
-bool rejects_zeros(const Expectation& expectation) { return try_probe(expectation, kZerosProbe) == ProbeOutcome::kRejected; }
+bool rejects_zeros(const Expectation& expectation) {
+  return try_probe(expectation, kZerosProbe) == ProbeOutcome::kRejected;
+}
 
 Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds) {
   const DType dtype = kinds.at(0)->dtype();

@@ -65,7 +65,9 @@ ValuePtr placeholder_for(const Value& value) {
   return share({.shape = value.shape, .dtype = value.dtype, .placeholder = true, .constant = value.constant});
 }
 
-ValuePtr integer_constant(Integer value) { return share({.dtype = DType::kI64, .integers = {value}, .constant = true}); }
+ValuePtr integer_constant(Integer value) {
+  return share({.dtype = DType::kI64, .integers = {value}, .constant = true});
+}
 
 ValuePtr real_constant(double value) { return share({.dtype = DType::kF64, .reals = {value}, .constant = true}); }
 

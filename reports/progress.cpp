@@ -16,23 +16,28 @@ constexpr const char* kClearLine = "\r\x1b[K";
 
 }  // namespace
 
-Progress::Progress(std::int64_t total) : total_(total), on_terminal_(isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb") {
+Progress::Progress(std::int64_t total)
+    : total_(total), on_terminal_(isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb") {
   std::fputs((on_terminal_ ? status(0) : fmt::format("Sweeping {}\n", counted(total, "variant"))).c_str(), stderr);
 }
 
 std::string Progress::status(double seconds) const {
   std::string text = fmt::format("{}/{}, {}", done_, total_, counted(findings_, "finding"));
   if (done_ > 0 && done_ < total_ && seconds > 2) {
-    text += fmt::format(", about {:.0f} s left", seconds * static_cast<double>(total_ - done_) / static_cast<double>(done_));
+    text += fmt::format(", about {:.0f} s left",
+                        seconds * static_cast<double>(total_ - done_) / static_cast<double>(done_));
   }
   const auto filled = total_ > 0 ? kBarWidth * done_ / total_ : 0;
-  return on_terminal_ ? fmt::format("{}[{:<{}}] {}", kClearLine, std::string(filled, '#'), kBarWidth, text) : text + "\n";
+  return on_terminal_ ? fmt::format("{}[{:<{}}] {}", kClearLine, std::string(filled, '#'), kBarWidth, text)
+                      : text + "\n";
 }
 
 void Progress::add(const VariantResult& result) {
   ++done_;
   const bool announced = is_finding(result.verdict) && ++findings_ <= kMostAnnouncedFindings;
-  std::string text = announced ? fmt::format("{}{}: {}\n", on_terminal_ ? kClearLine : "", name_of(result.verdict), printable(result.id)) : "";
+  std::string text = announced ? fmt::format("{}{}: {}\n", on_terminal_ ? kClearLine : "", name_of(result.verdict),
+                                             printable(result.id))
+                               : "";
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   if (seconds - shown_at_ >= (on_terminal_ ? 0.1 : 10) || (announced && on_terminal_)) {
     shown_at_ = seconds;

@@ -29,7 +29,9 @@ class TerminalSummary {
  private:
   [[nodiscard]] std::string painted(Verdict verdict, const std::string& words) const {
     const Standing standing = standing_of(verdict, run_.settings.compile_only);
-    const auto colour = standing == Standing::kFinding ? fmt::terminal_color::red : standing == Standing::kUntold ? fmt::terminal_color::yellow : fmt::terminal_color::green;
+    const auto colour = standing == Standing::kFinding  ? fmt::terminal_color::red
+                        : standing == Standing::kUntold ? fmt::terminal_color::yellow
+                                                        : fmt::terminal_color::green;
     return colour_ ? fmt::format(fmt::fg(colour) | fmt::emphasis::bold, "{}", words) : words;
   }
 
@@ -39,8 +41,10 @@ class TerminalSummary {
     for (std::size_t i = 0; i < std::min(groups.size(), kMostPrintedGroups); ++i) {
       const FindingGroup& group = groups[i];
       const VariantResult& first = *group.variants.front();
-      text_ += fmt::format("\n{} {}: {} ({}{})\n", painted(group.verdict, std::string(name_of(group.verdict))), printable(group.suite), printable(group.signature),
-                           counted(std::ssize(group.variants), "variant"), first.change.empty() ? "" : ", " + first.change);
+      text_ +=
+          fmt::format("\n{} {}: {} ({}{})\n", painted(group.verdict, std::string(name_of(group.verdict))),
+                      printable(group.suite), printable(group.signature),
+                      counted(std::ssize(group.variants), "variant"), first.change.empty() ? "" : ", " + first.change);
       add_indented(group.condition);
       if (first.detail != group.signature) {
         add_indented(abridged(first.detail, 600));
@@ -61,7 +65,8 @@ class TerminalSummary {
     std::vector<std::string> lines = run_.gaps;
     lines.insert(lines.end(), run_.notices.begin(), run_.notices.end());
     if (!run_.lost.empty()) {
-      lines.push_back(fmt::format("coverage lost: {}, such as {} (now {})", counted(std::ssize(run_.lost), "variant"), run_.lost[0].id, run_.lost[0].now));
+      lines.push_back(fmt::format("coverage lost: {}, such as {} (now {})", counted(std::ssize(run_.lost), "variant"),
+                                  run_.lost[0].id, run_.lost[0].now));
     }
     std::map<std::string, std::int64_t> remarks;
     for (const auto& variant : run_.variants) {
@@ -85,14 +90,16 @@ class TerminalSummary {
     for (const auto& [verdict, count] : count_verdicts(run_)) {
       counts.push_back(painted(verdict, fmt::format("{} {}", count, name_of(verdict))));
     }
-    text_ += fmt::format("\n{} in {:.1f} s, {} compiled anew{}{}\n", counted(std::ssize(run_.variants), "variant"), run_.seconds, run_.compiles, counts.empty() ? "" : ": ", fmt::join(counts, ", "));
+    text_ += fmt::format("\n{} in {:.1f} s, {} compiled anew{}{}\n", counted(std::ssize(run_.variants), "variant"),
+                         run_.seconds, run_.compiles, counts.empty() ? "" : ": ", fmt::join(counts, ", "));
     std::optional<double> weakest;
     for (const auto& variant : run_.variants) {
       weakest = variant.verdict == Verdict::kPass ? std::max(weakest, variant.smallest_error) : weakest;
     }
     if (weakest) {
-      text_ += *weakest == 0 ? "Every pass was exact: the smallest error would have been seen.\n"
-                             : fmt::format("Smallest relative error that every pass would have seen: {:.2g}\n", *weakest);
+      text_ += *weakest == 0
+                   ? "Every pass was exact: the smallest error would have been seen.\n"
+                   : fmt::format("Smallest relative error that every pass would have seen: {:.2g}\n", *weakest);
     }
     text_ += run_.interrupted ? "Interrupted. The same command with --resume continues from here.\n" : "";
   }
@@ -106,7 +113,9 @@ class TerminalSummary {
 
 std::string render_terminal(const RunResults& run, bool colour) { return TerminalSummary(run, colour).render(); }
 
-bool wants_colour() { return isatty(STDOUT_FILENO) != 0 && !environment_value("NO_COLOR") && environment_value("TERM") != "dumb"; }
+bool wants_colour() {
+  return isatty(STDOUT_FILENO) != 0 && !environment_value("NO_COLOR") && environment_value("TERM") != "dumb";
+}
 
 void print_text(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stdout); }
 

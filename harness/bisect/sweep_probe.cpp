@@ -67,7 +67,7 @@ std::string describe_step(const Question& question, const Revision& revision, co
   const std::string_view label = question.purpose == ProbePurpose::kEnd       ? "measure"
                                  : question.purpose == ProbePurpose::kConfirm ? "confirm"
                                  : question.purpose == ProbePurpose::kRace    ? "repeat"
-                                                                         : "try";
+                                                                              : "try";
   const std::string left =
       question.steps_left > 0 ? fmt::format(" (about {} left)", counted(question.steps_left - 1, "step")) : "";
   return fmt::format("{:<8}{}: {}{}", label, short_name(revision), found, left);

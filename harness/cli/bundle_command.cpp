@@ -41,7 +41,8 @@ Action declare_bundle(CLI::App& command) {
   return [arguments] { return bundle_suites(*arguments); };
 }
 
-const CommandRegistration kBundleCommand(3, "bundle", "Compile here, with no GPU, for `kassay run` on another machine", declare_bundle);
+const CommandRegistration kBundleCommand(3, "bundle", "Compile here, with no GPU, for `kassay run` on another machine",
+                                         declare_bundle);
 
 }  // namespace
 }  // namespace kassay

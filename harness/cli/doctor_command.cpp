@@ -30,7 +30,9 @@ void check_toolchain(const char* name, const KernelSpec& kernel, Workshop& works
       print_text(fmt::format("{:29}target {}: {}\n", "", printable(target), describe_target(target, runs, has_gpu)));
     }
   } catch (const std::runtime_error& error) {
-    print_check(false, name, first_line(error.what()) + (kernel.is_native() ? "" : fmt::format("; install it, or give --compiler {}=PYTHON", name)));
+    print_check(false, name,
+                first_line(error.what()) +
+                    (kernel.is_native() ? "" : fmt::format("; install it, or give --compiler {}=PYTHON", name)));
   }
 }
 
@@ -56,11 +58,13 @@ int run_doctor(const SweepOptions& options) {
   }
 
   print_text("\nTools\n");
-  for (const auto& [program, use] : {std::pair{"compute-sanitizer", "evidence in a repro"}, {"sbatch", "sweeps on Slurm"}}) {
+  for (const auto& [program, use] :
+       {std::pair{"compute-sanitizer", "evidence in a repro"}, {"sbatch", "sweeps on Slurm"}}) {
     const auto found = find_program(program);
     print_check(found.has_value(), program, found ? found->string() : fmt::format("needed only for {}", use));
   }
-  print_text(fmt::format("\nData: {}\nCache: {}\n", data_folder().string(), (options.cache.empty() ? default_cache_folder() : options.cache).string()));
+  print_text(fmt::format("\nData: {}\nCache: {}\n", data_folder().string(),
+                         (options.cache.empty() ? default_cache_folder() : options.cache).string()));
   return kExitFine;
 }
 
@@ -70,7 +74,9 @@ Action declare_doctor(CLI::App& command) {
   return [arguments] { return run_doctor(arguments->options()); };
 }
 
-const CommandRegistration kDoctorCommand(80, "doctor", "Show the compilers and devices that were found, and what is missing", declare_doctor);
+const CommandRegistration kDoctorCommand(80, "doctor",
+                                         "Show the compilers and devices that were found, and what is missing",
+                                         declare_doctor);
 
 }  // namespace
 }  // namespace kassay

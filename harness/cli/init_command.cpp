@@ -15,7 +15,8 @@ int write_starter(const fs::path& folder, const std::string& toolchain) {
   const std::set<fs::path> files(fs::begin(listing), fs::end(listing));
   for (const auto& file : files) {
     if (fs::exists(fs::symlink_status(folder / file.filename()))) {
-      throw UsageError(fmt::format("{} exists already; nothing was written", (folder / file.filename()).lexically_normal().string()));
+      throw UsageError(fmt::format("{} exists already; nothing was written",
+                                   (folder / file.filename()).lexically_normal().string()));
     }
   }
   for (const auto& file : files) {
@@ -30,7 +31,9 @@ Action declare_init(CLI::App& command) {
   const auto folder = std::make_shared<std::string>(".");
   const auto toolchain = std::make_shared<std::string>("host");
   command.add_option("folder", *folder, "Where to write them")->capture_default_str();
-  command.add_option("--toolchain", *toolchain)->check(CLI::IsMember({"host", "cuda", "triton"}))->capture_default_str();
+  command.add_option("--toolchain", *toolchain)
+      ->check(CLI::IsMember({"host", "cuda", "triton"}))
+      ->capture_default_str();
   return [folder, toolchain] { return write_starter(*folder, *toolchain); };
 }
 

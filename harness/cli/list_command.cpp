@@ -27,9 +27,15 @@ int list_variants(ListArguments& arguments) {
     const Invocation invocation = resolve(variant);
     binaries.insert(invocation.binary_key());
     problems.insert(invocation.problem_key());
-    print_text((arguments.json ? dump_json({{"id", variant.id}, {"suite", variant.suite->name}, {"params", variant.params}}) : variant.id) + "\n");
+    print_text((arguments.json
+                    ? dump_json({{"id", variant.id}, {"suite", variant.suite->name}, {"params", variant.params}})
+                    : variant.id) +
+               "\n");
   }
-  std::fputs(fmt::format("{}: {} to compile, {} to compute\n", counted(std::ssize(variants), "variant"), binaries.size(), counted(std::ssize(problems), "reference")).c_str(), stderr);
+  std::fputs(fmt::format("{}: {} to compile, {} to compute\n", counted(std::ssize(variants), "variant"),
+                         binaries.size(), counted(std::ssize(problems), "reference"))
+                 .c_str(),
+             stderr);
   return kExitFine;
 }
 
@@ -42,7 +48,8 @@ Action declare_list(CLI::App& command) {
   return [arguments] { return list_variants(*arguments); };
 }
 
-const CommandRegistration kListCommand(2, "list", "Check suites and list their variants, compiling nothing", declare_list);
+const CommandRegistration kListCommand(2, "list", "Check suites and list their variants, compiling nothing",
+                                       declare_list);
 
 }  // namespace
 }  // namespace kassay

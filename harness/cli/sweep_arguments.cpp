@@ -28,14 +28,24 @@ std::string anchored(const std::string& path) {
 }  // namespace
 
 void SweepArguments::declare_selection(CLI::App& command) {
-  command.add_option("--only", only_, "Keep the variants for which this holds, as in 'threads == 256 and dtype == f16'")->type_name("EXPR")->allow_extra_args(false);
-  command.add_option("--set", options_.settings.overrides, "Replace an axis's values")->type_name("AXIS=V1,V2")->allow_extra_args(false);
+  command
+      .add_option("--only", only_, "Keep the variants for which this holds, as in 'threads == 256 and dtype == f16'")
+      ->type_name("EXPR")
+      ->allow_extra_args(false);
+  command.add_option("--set", options_.settings.overrides, "Replace an axis's values")
+      ->type_name("AXIS=V1,V2")
+      ->allow_extra_args(false);
 }
 
 void SweepArguments::declare_environment(CLI::App& command) {
-  command.add_option("--compiler", compilers_, "The compiler or Python interpreter of a toolchain")->type_name("TOOLCHAIN=PATH")->allow_extra_args(false);
-  command.add_option("--env", environment_, "Set a variable for compilers and kernels")->type_name("NAME=VALUE")->allow_extra_args(false);
-  command.add_option("--cache", cache_, "For compiled binaries (default: $KASSAY_CACHE, or ~/.cache/kassay)")->type_name("DIR");
+  command.add_option("--compiler", compilers_, "The compiler or Python interpreter of a toolchain")
+      ->type_name("TOOLCHAIN=PATH")
+      ->allow_extra_args(false);
+  command.add_option("--env", environment_, "Set a variable for compilers and kernels")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--cache", cache_, "For compiled binaries (default: $KASSAY_CACHE, or ~/.cache/kassay)")
+      ->type_name("DIR");
 }
 
 void SweepArguments::declare_good_compiler(CLI::App& command) {
@@ -52,25 +62,50 @@ void SweepArguments::declare(CLI::App& command) {
   declare_selection(command);
   declare_environment(command);
   command.add_option("--out", out_, "Where results go")->type_name("DIR")->capture_default_str();
-  command.add_option("-j,--jobs", options_.jobs, "Compiles and launches at a time (default: the cores)")->type_name("N")->check(CLI::Range(1, 4096));
-  command.add_option("--seed", settings.seed, "For the inputs")->type_name("N")->check(CLI::NonNegativeNumber)->capture_default_str();
-  command.add_option("--timeout", settings.timeout, "For one compile, and for the launches on one input")->type_name("SECONDS")->check(CLI::Range(1e-3, 1e9))->capture_default_str();
-  command.add_option("--launches", settings.launches, "On each kind of input")->type_name("N")->check(CLI::Range(1, 1'000'000))->capture_default_str();
-  command.add_option("--inputs", settings.inputs, "Use only these kinds of input")->type_name("KIND,KIND")->delimiter(',')->allow_extra_args(false);
+  command.add_option("-j,--jobs", options_.jobs, "Compiles and launches at a time (default: the cores)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096));
+  command.add_option("--seed", settings.seed, "For the inputs")
+      ->type_name("N")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  command.add_option("--timeout", settings.timeout, "For one compile, and for the launches on one input")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1e-3, 1e9))
+      ->capture_default_str();
+  command.add_option("--launches", settings.launches, "On each kind of input")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000))
+      ->capture_default_str();
+  command.add_option("--inputs", settings.inputs, "Use only these kinds of input")
+      ->type_name("KIND,KIND")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_flag("--compile-only", settings.compile_only, "Compile, and launch nothing; needs no GPU");
-  command.add_flag("--replay", settings.replay, "Launch a DSL's binaries directly and cache them, in place of using its runtime");
-  command.add_option("--arch", settings.arch, "The architecture to compile for (default: the GPU's, or sm_90a)")->type_name("sm_90a");
-  command.add_option("--target", settings.target, "A DSL's target: cuda, cpu, rocm, metal or ascend")->type_name("NAME");
-  command.add_option("--bundle", settings.bundle, "Take the binaries from this bundle, and compile nothing")->type_name("DIR");
+  command.add_flag("--replay", settings.replay,
+                   "Launch a DSL's binaries directly and cache them, in place of using its runtime");
+  command.add_option("--arch", settings.arch, "The architecture to compile for (default: the GPU's, or sm_90a)")
+      ->type_name("sm_90a");
+  command.add_option("--target", settings.target, "A DSL's target: cuda, cpu, rocm, metal or ascend")
+      ->type_name("NAME");
+  command.add_option("--bundle", settings.bundle, "Take the binaries from this bundle, and compile nothing")
+      ->type_name("DIR");
   command.add_option("--label", settings.label, "A compiler's name in a bundle")->type_name("NAME");
-  command.add_option("--cache-size", options_.cache_bytes, "The most that compiled binaries may take (default: 5GB)")->transform(CLI::AsSizeValue(false))->option_text("SIZE");
-  command.add_option("--memory", options_.memory_bytes, "For inputs and references (default: half of the machine's)")->transform(CLI::AsSizeValue(false))->option_text("SIZE");
+  command.add_option("--cache-size", options_.cache_bytes, "The most that compiled binaries may take (default: 5GB)")
+      ->transform(CLI::AsSizeValue(false))
+      ->option_text("SIZE");
+  command.add_option("--memory", options_.memory_bytes, "For inputs and references (default: half of the machine's)")
+      ->transform(CLI::AsSizeValue(false))
+      ->option_text("SIZE");
   // For Slurm tasks, whose compiler kassay built.
   command.add_option("--cache-salt", options_.cache_salt)->group("");
   command.add_flag("--resume", options_.resume, "Keep what an earlier run into the same folder finished");
   command.add_flag("--time", options_.time, "Also time the variants that pass");
-  command.add_flag_callback("--dump", [this] { options_.dump = std::max(options_.dump, Keep::kFindings); }, "Save each finding's inputs, output and reference as .npy");
-  command.add_flag_callback("--dump-all", [this] { options_.dump = Keep::kEverything; }, "The same for every variant that ran");
+  command.add_flag_callback(
+      "--dump", [this] { options_.dump = std::max(options_.dump, Keep::kFindings); },
+      "Save each finding's inputs, output and reference as .npy");
+  command.add_flag_callback(
+      "--dump-all", [this] { options_.dump = Keep::kEverything; }, "The same for every variant that ran");
 }
 
 SweepOptions SweepArguments::options() const {
@@ -91,7 +126,8 @@ SweepOptions SweepArguments::options() const {
   if (out_.empty()) {
     throw UsageError("--out needs a folder");
   }
-  if (!RE2::FullMatch(settings.arch, R"(|sm_\d+[af]?|gfx\w+)") && (settings.target.empty() || settings.target == "cuda" || settings.target == "rocm")) {
+  if (!RE2::FullMatch(settings.arch, R"(|sm_\d+[af]?|gfx\w+)") &&
+      (settings.target.empty() || settings.target == "cuda" || settings.target == "rocm")) {
     throw UsageError(fmt::format("--arch needs a name such as sm_90a or gfx942, but got '{}'", settings.arch));
   }
   return options;

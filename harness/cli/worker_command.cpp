@@ -9,7 +9,9 @@ Action declare_worker(CLI::App& command) {
   const auto device = std::make_shared<int>(0);
   command.add_option("kind", *kind)->required()->check(CLI::IsMember({"cpu", "cuda", "nvrtc"}));
   command.add_option("device", *device);
-  return [kind, device] { return *kind == "cpu" ? serve_cpu() : *kind == "cuda" ? serve_cuda(*device) : serve_nvrtc(); };
+  return [kind, device] {
+    return *kind == "cpu" ? serve_cpu() : *kind == "cuda" ? serve_cuda(*device) : serve_nvrtc();
+  };
 }
 
 const CommandRegistration kWorkerCommand(100, "worker", "", declare_worker);

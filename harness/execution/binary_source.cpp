@@ -36,7 +36,8 @@ std::string BinarySource::lack_of_gpu() {
 }
 
 Route BinarySource::bundle_route(const Invocation& invocation) {
-  const std::string label = !settings_.label.empty() ? settings_.label : plain_text(invocation.params.value(kLabelAxis, Json("")));
+  const std::string label =
+      !settings_.label.empty() ? settings_.label : plain_text(invocation.params.value(kLabelAxis, Json("")));
   std::vector<std::string> labels;
   for (const auto& part : parts_) {
     if (part.suite == invocation.suite->name && part.compiler.label == label) {
@@ -44,7 +45,8 @@ Route BinarySource::bundle_route(const Invocation& invocation) {
     }
     labels.insert(labels.end(), part.suite == invocation.suite->name ? 1 : 0, part.compiler.label);
   }
-  throw std::runtime_error(fmt::format("the bundle does not hold {}: {}", invocation.suite->name, unknown_name("label", label, labels)));
+  throw std::runtime_error(
+      fmt::format("the bundle does not hold {}: {}", invocation.suite->name, unknown_name("label", label, labels)));
 }
 
 Route BinarySource::route_for(const Invocation& invocation) {
@@ -56,9 +58,12 @@ Route BinarySource::route_for(const Invocation& invocation) {
   Route route{.toolchain = &toolchain, .compiler = toolchain.info(), .target = target};
   const bool on_gpu = target == "cuda";
   const bool asks_device = on_gpu && !(settings_.compile_only && settings_.arch.starts_with("sm_"));
-  route.arch = workshop_.arch_for(target, invocation, asks_device && lack_of_gpu().empty() ? devices_.gpus().all[0].arch : "");
+  route.arch =
+      workshop_.arch_for(target, invocation, asks_device && lack_of_gpu().empty() ? devices_.gpus().all[0].arch : "");
   if (!settings_.compile_only) {
-    route.cannot_run = !runs ? fmt::format("compiled, but not run: kassay cannot launch on the {} target", target) : on_gpu ? lack_of_gpu() : "";
+    route.cannot_run = !runs    ? fmt::format("compiled, but not run: kassay cannot launch on the {} target", target)
+                       : on_gpu ? lack_of_gpu()
+                                : "";
   }
   const bool launches = !settings_.compile_only && route.cannot_run.empty();
   if (toolchain.has_runtime() && !(settings_.replay && runs)) {
@@ -71,8 +76,9 @@ Route BinarySource::route_for(const Invocation& invocation) {
 }
 
 std::string BinarySource::key_for(const Invocation& invocation, const Route& route) {
-  return route.toolchain != nullptr ? route.toolchain->cache_key(job_for(invocation, route))
-                                    : workshop_.contents().of(bundle_->file_for(route.compiler.label, invocation, workshop_.contents()));
+  return route.toolchain != nullptr
+             ? route.toolchain->cache_key(job_for(invocation, route))
+             : workshop_.contents().of(bundle_->file_for(route.compiler.label, invocation, workshop_.contents()));
 }
 
 Binary BinarySource::binary_for(const Invocation& invocation, const Route& route) {
@@ -82,12 +88,14 @@ Binary BinarySource::binary_for(const Invocation& invocation, const Route& route
   const fs::path file = bundle_->file_for(route.compiler.label, invocation, workshop_.contents());
   const auto bytes = read_file_if_present(file);
   if (!bytes) {
-    return failed_binary(Verdict::kError, "the bundle does not hold this variant, or was made from another version of the kernel");
+    return failed_binary(Verdict::kError,
+                         "the bundle does not hold this variant, or was made from another version of the kernel");
   }
   try {
     return parse_binary(*bytes);
   } catch (const std::runtime_error& error) {
-    return failed_binary(Verdict::kError, fmt::format("this variant's binary in the bundle cannot be used: {}\n{}", error.what(), file.string()));
+    return failed_binary(Verdict::kError, fmt::format("this variant's binary in the bundle cannot be used: {}\n{}",
+                                                      error.what(), file.string()));
   }
 }
 

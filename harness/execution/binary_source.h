@@ -11,7 +11,7 @@ struct Route {
   CompilerInfo compiler;
   std::string target;
   std::string arch;
-  std::string cannot_run;  // Why it stops at `compiled`; empty if it goes on.
+  std::string cannot_run;   // Why it stops at `compiled`; empty if it goes on.
   bool in_runtime = false;  // Compiled and launched by the DSL's own runtime, in one worker.
   Purpose purpose = Purpose::kReplay;
 };
@@ -49,6 +49,8 @@ class BinarySource {
   std::vector<Bundle::Part> parts_;
 };
 
-inline CompileJob job_for(const Invocation& invocation, const Route& route) { return {invocation, route.target, route.arch, route.purpose}; }
+inline CompileJob job_for(const Invocation& invocation, const Route& route) {
+  return {invocation, route.target, route.arch, route.purpose};
+}
 
 }  // namespace kassay

@@ -16,7 +16,8 @@ namespace {
 std::string default_label(const CompilerInfo& compiler) {
   std::string number;
   RE2::PartialMatch(compiler.version, R"(.*(?:^|\s)(\d+\.\d[\w.+]*))", &number);
-  const std::string name = compiler.toolchain == "cuda" ? compiler.version.starts_with("nvcc") ? "nvcc" : "nvrtc" : compiler.toolchain;
+  const std::string name =
+      compiler.toolchain == "cuda" ? compiler.version.starts_with("nvcc") ? "nvcc" : "nvrtc" : compiler.toolchain;
   return number.empty() ? name : name + "-" + number;
 }
 
@@ -37,7 +38,8 @@ class Bundler {
     run_.variants.resize(variants_.size());
     schedule_.run([&](std::size_t index, SharedMemory& /*stage*/) {
       const Variant& variant = variants_[index];
-      VariantResult result{.id = variant.id, .suite = variant.suite->name, .params = variant.params, .verdict = Verdict::kCompiled};
+      VariantResult result{
+          .id = variant.id, .suite = variant.suite->name, .params = variant.params, .verdict = Verdict::kCompiled};
       if (const auto stored = schedule_.binary_for(index); stored->binary.failure) {
         report_compile_failure(stored->binary, *variant.suite, result);
         result.detail = printable(result.detail);
@@ -61,7 +63,8 @@ class Bundler {
     } catch (const std::exception& error) {
       binary = failed_binary(Verdict::kError, error.what());
     }
-    return std::make_shared<const StoredBinary>(Binary{.failure = binary.failure, .message = binary.message, .log = binary.log});
+    return std::make_shared<const StoredBinary>(
+        Binary{.failure = binary.failure, .message = binary.message, .log = binary.log});
   }
 
   Binary compile_into_bundle(const Invocation& invocation) {
@@ -99,7 +102,8 @@ class Bundler {
 
 void add_label_axis(Suite& suite, const std::vector<Bundle::Part>& parts) {
   if (std::ranges::count(suite.axis_names(), kLabelAxis) > 0) {
-    throw UsageError(fmt::format("{}: it has an axis named '{}' already, so choose one label with --label", suite.file.string(), kLabelAxis));
+    throw UsageError(fmt::format("{}: it has an axis named '{}' already, so choose one label with --label",
+                                 suite.file.string(), kLabelAxis));
   }
   Axis axis{kLabelAxis, {}};
   for (const auto& part : parts) {
@@ -130,13 +134,15 @@ RunResults write_bundle(const std::vector<Variant>& variants, const SweepOptions
   return Bundler(variants, options, folder).run();
 }
 
-std::vector<Variant> bundled_variants(const fs::path& folder, std::vector<Suite> suites, const std::string& label, const std::string& target, const Selection& selection) {
+std::vector<Variant> bundled_variants(const fs::path& folder, std::vector<Suite> suites, const std::string& label,
+                                      const std::string& target, const Selection& selection) {
   const Bundle bundle = Bundle::open(folder);
   const auto parts = bundle.parts();
   check_bundle_label(label, parts);
   const bool whole_bundle = suites.empty();
   for (const auto& part : parts) {
-    if (whole_bundle && (label.empty() || part.compiler.label == label) && std::ranges::count(suites, part.suite, &Suite::name) == 0) {
+    if (whole_bundle && (label.empty() || part.compiler.label == label) &&
+        std::ranges::count(suites, part.suite, &Suite::name) == 0) {
       suites.push_back(load_suite(part.suite_file));
     }
   }
@@ -150,11 +156,14 @@ std::vector<Variant> bundled_variants(const fs::path& folder, std::vector<Suite>
     const TemporaryFolder memory;
     ContentHashes contents(memory.path());
     std::erase_if(variants, [&](const Variant& variant) {
-      return !bundle.lists(label.empty() ? variant.params[kLabelAxis].get<std::string>() : label, resolve(variant, target), contents);
+      return !bundle.lists(label.empty() ? variant.params[kLabelAxis].get<std::string>() : label,
+                           resolve(variant, target), contents);
     });
   }
   if (variants.empty()) {
-    throw UsageError(folder.string() + ": nothing selected: the bundle holds none of these variants; was it made with --set or --target?");
+    throw UsageError(
+        folder.string() +
+        ": nothing selected: the bundle holds none of these variants; was it made with --set or --target?");
   }
   return variants;
 }

@@ -24,9 +24,12 @@ const Gpus& Devices::gpus() {
   scout_ = std::make_unique<Worker>(own_worker({"cuda", "0"}, environment_));
   const Reply reply = scout_->ask({{"op", "hello"}}, kStartupSeconds);
   found.all = reply.body.value("devices", std::vector<DeviceInfo>());
-  found.absence = reply.death ? "asking the driver ended with " + reply.death->describe() : reply.ok() ? "the driver lists none" : reply.message();
+  found.absence = reply.death  ? "asking the driver ended with " + reply.death->describe()
+                  : reply.ok() ? "the driver lists none"
+                               : reply.message();
   const auto chosen = environment_.find("CUDA_VISIBLE_DEVICES");
-  const auto names = split(chosen != environment_.end() ? chosen->second : environment_value("CUDA_VISIBLE_DEVICES").value_or(""), ',');
+  const auto names = split(
+      chosen != environment_.end() ? chosen->second : environment_value("CUDA_VISIBLE_DEVICES").value_or(""), ',');
   for (int ordinal = 0; ordinal < std::ssize(found.all); ++ordinal) {
     if (found.all[ordinal].name == found.all[0].name) {
       found.ordinals.push_back(ordinal);
@@ -62,7 +65,8 @@ std::string describe_system() {
   RE2::PartialMatch(read_file_if_present("/proc/cpuinfo").value_or(""), R"(model name\s*:( .*))", &processor);
   utsname names{};
   uname(&names);
-  return fmt::format("{}, {}{}{}", system, static_cast<const char*>(names.machine), processor.empty() ? "" : ",", processor);
+  return fmt::format("{}, {}{}{}", system, static_cast<const char*>(names.machine), processor.empty() ? "" : ",",
+                     processor);
 }
 
 }  // namespace kassay

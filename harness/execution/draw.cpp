@@ -15,13 +15,17 @@ class Random {
   std::uint64_t word() { return mixed(state_ += 0x9e3779b97f4a7c15U); }
   double uniform() { return static_cast<double>(word() >> 11U) * 0x1p-53; }
   bool one_in(std::uint64_t count) { return word() % count == 0; }
-  Integer between(Integer low, Integer high) { return low + static_cast<Integer>(static_cast<UnsignedInteger>(high - low + 1) * word() >> 64U); }
+  Integer between(Integer low, Integer high) {
+    return low + static_cast<Integer>(static_cast<UnsignedInteger>(high - low + 1) * word() >> 64U);
+  }
 
   // The sum of nine uniform numbers, which is close to normal and needs no library function.
   double normal() {
     double sum = uniform();
     for (const std::uint64_t bits : {word(), word()}) {
-      sum += static_cast<double>((bits & 0xffffU) + (bits >> 16U & 0xffffU) + (bits >> 32U & 0xffffU) + (bits >> 48U) + 2) * 0x1p-16;
+      sum += static_cast<double>((bits & 0xffffU) + (bits >> 16U & 0xffffU) + (bits >> 32U & 0xffffU) + (bits >> 48U) +
+                                 2) *
+             0x1p-16;
     }
     return (sum - 4.5) * 1.1547005383792515;
   }
@@ -43,7 +47,8 @@ class TensorDraw {
   [[nodiscard]] ValuePtr tensor() const {
     Value value = make_value(arg_.shape, arg_.dtype);
     value.signed_zeros = true;
-    const bool may_be_zero = draw_.thinning > 0 && range_.low <= 0 && range_.high >= 0 && (is_float(arg_.dtype) || !draw_.non_zero);
+    const bool may_be_zero =
+        draw_.thinning > 0 && range_.low <= 0 && range_.high >= 0 && (is_float(arg_.dtype) || !draw_.non_zero);
     const double scale = is_float(arg_.dtype) ? power_of_two(float_scale()) : 1;
     const IntegerRange whole = whole_numbers();
     for_each_index(value.size(), [&](std::int64_t i) {
@@ -52,7 +57,9 @@ class TensorDraw {
       if (!value.is_real()) {
         value.integers[i] = zero ? 0 : integer(random, whole);
       } else {
-        value.reals[i] = zero ? 0 : holds_integers() ? static_cast<double>(integer(random, whole)) * whole.step : fitted(real(random, i) * scale, random);
+        value.reals[i] = zero               ? 0
+                         : holds_integers() ? static_cast<double>(integer(random, whole)) * whole.step
+                                            : fitted(real(random, i) * scale, random);
       }
     });
     if (draw_.kind == InputKind::kSpecials && value.is_real() && arg_.spec->specials.any()) {
@@ -68,7 +75,9 @@ class TensorDraw {
     double step = 1;
   };
 
-  [[nodiscard]] bool holds_integers() const { return draw_.kind == InputKind::kExact || draw_.kind == InputKind::kWide; }
+  [[nodiscard]] bool holds_integers() const {
+    return draw_.kind == InputKind::kExact || draw_.kind == InputKind::kWide;
+  }
 
   [[nodiscard]] int float_scale() const {
     if (draw_.kind == InputKind::kSmall) {
@@ -144,7 +153,8 @@ class TensorDraw {
   }
 
   [[nodiscard]] IntegerRange integer_range() const {
-    IntegerRange limits{truncate_to_integer(range_.low), std::min(truncate_to_integer(range_.high), highest_of(arg_.dtype))};
+    IntegerRange limits{truncate_to_integer(range_.low),
+                        std::min(truncate_to_integer(range_.high), highest_of(arg_.dtype))};
     limits.low = std::min(draw_.positive ? std::max<Integer>(limits.low, 1) : limits.low, limits.high);
     // Limits on both sides usually mean indices, which should reach everywhere.
     const bool indices = arg_.min && arg_.max && !draw_.narrowed;
@@ -165,7 +175,10 @@ class TensorDraw {
     if (draw_.kind == InputKind::kWide && !is_float(arg_.dtype) && !(arg_.min && arg_.max)) {
       // A uniform draw would never reach the ends, nor the small values.
       const std::uint64_t choice = random.word() % 32;
-      x = choice == 0 ? range.low : choice == 1 ? range.high : choice < 12 ? x >> random.word() % (8 * static_cast<std::uint64_t>(bytes_of(arg_.dtype))) : x;
+      x = choice == 0   ? range.low
+          : choice == 1 ? range.high
+          : choice < 12 ? x >> random.word() % (8 * static_cast<std::uint64_t>(bytes_of(arg_.dtype)))
+                        : x;
       x = std::clamp(x, range.low, range.high);
     }
     const bool is_index = !is_float(arg_.dtype) && (arg_.dtype == DType::kBool || (arg_.min && arg_.max));
@@ -181,12 +194,14 @@ class TensorDraw {
     const Specials& wanted = arg_.spec->specials;
     std::vector<double> specials{-0.0, 0.0};
     if (wanted.subnormal) {
-      specials.insert(specials.end(), {format_.smallest(), -format_.smallest_normal() / 2, format_.smallest_normal() - format_.smallest()});
+      specials.insert(specials.end(), {format_.smallest(), -format_.smallest_normal() / 2,
+                                       format_.smallest_normal() - format_.smallest()});
     }
     if (wanted.inf && arg_.dtype != DType::kE4M3) {
       specials.insert(specials.end(), {-kInfinity, kInfinity});
     }
-    std::erase_if(specials, [&](double x) { return x < arg_.min.value_or(-kInfinity) || x > arg_.max.value_or(kInfinity); });
+    std::erase_if(specials,
+                  [&](double x) { return x < arg_.min.value_or(-kInfinity) || x > arg_.max.value_or(kInfinity); });
     specials.insert(specials.end(), wanted.nan ? 1 : 0, kNaN);
     const std::int64_t rows = value.size() / columns_;
     const std::int64_t each = std::max<std::int64_t>(rows > 1 ? rows / 16 : value.size() / 64, 1);
@@ -274,6 +289,8 @@ bool holds_input(const Arg& arg) {
   return arg.is_tensor() && spec.role != Role::kOut && (spec.role != Role::kScratch || described);
 }
 
-ValuePtr draw_tensor(const Arg& arg, const Draw& draw, std::uint64_t seed) { return TensorDraw(arg, draw, seed).tensor(); }
+ValuePtr draw_tensor(const Arg& arg, const Draw& draw, std::uint64_t seed) {
+  return TensorDraw(arg, draw, seed).tensor();
+}
 
 }  // namespace kassay

@@ -8,13 +8,13 @@ namespace kassay {
 // the kinds that aim at it, rounds.
 struct Draw {
   InputKind kind = InputKind::kExact;
-  int scale = 0;           // Floats are multiplied by 2^scale.
-  int float_bits = 0;      // Where floats hold integers, those are at most 2^float_bits.
-  int integer_bits = 64;   // Integers are below 2^integer_bits.
-  int thinning = 0;        // Only one element in 2^thinning is not zero.
-  bool narrowed = false;   // So an integer's min and max no longer mean "all of this range".
-  bool non_zero = false;   // Of integers.
-  bool positive = false;   // Of integers.
+  int scale = 0;          // Floats are multiplied by 2^scale.
+  int float_bits = 0;     // Where floats hold integers, those are at most 2^float_bits.
+  int integer_bits = 64;  // Integers are below 2^integer_bits.
+  int thinning = 0;       // Only one element in 2^thinning is not zero.
+  bool narrowed = false;  // So an integer's min and max no longer mean "all of this range".
+  bool non_zero = false;  // Of integers.
+  bool positive = false;  // Of integers.
 
   static Draw first(InputKind kind, const Invocation& invocation);
   // Each of these is false if it can go no further.

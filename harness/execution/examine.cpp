@@ -18,7 +18,8 @@ bool is_untouched(const ByteRange& range, const PreparedTrial& trial, const std:
 }
 
 // The first output that is not as expected.
-const Arg* rejected_output(const Invocation& invocation, const std::map<std::string, Expectation>& expected, const std::byte* after) {
+const Arg* rejected_output(const Invocation& invocation, const std::map<std::string, Expectation>& expected,
+                           const std::byte* after) {
   for (const auto& arg : invocation.args) {
     if (arg.is_checked() && !expected.at(arg.name()).accepts(DenseView(after, arg).data())) {
       return &arg;
@@ -28,11 +29,13 @@ const Arg* rejected_output(const Invocation& invocation, const std::map<std::str
 }
 
 ErrorMap map_errors(const std::string& output, const Mismatch& mismatch) {
-  ErrorMap map{output, mismatch.rows, mismatch.columns, std::min(mismatch.rows, kErrorMapCells), std::min(mismatch.columns, kErrorMapCells)};
+  ErrorMap map{output, mismatch.rows, mismatch.columns, std::min(mismatch.rows, kErrorMapCells),
+               std::min(mismatch.columns, kErrorMapCells)};
   std::vector<std::int64_t> wrong(map.grid_rows * map.grid_columns);
   std::vector<std::int64_t> total(wrong.size());
   for (std::int64_t i = 0; i < std::ssize(mismatch.wrong); ++i) {
-    const std::int64_t cell = i / map.columns * map.grid_rows / map.rows * map.grid_columns + i % map.columns * map.grid_columns / map.columns;
+    const std::int64_t cell = i / map.columns * map.grid_rows / map.rows * map.grid_columns +
+                              i % map.columns * map.grid_columns / map.columns;
     wrong[cell] += mismatch.wrong[i];
     ++total[cell];
   }
@@ -42,7 +45,8 @@ ErrorMap map_errors(const std::string& output, const Mismatch& mismatch) {
   return map;
 }
 
-std::optional<Fault> stray_write(const Invocation& invocation, const Problem& problem, const PreparedTrial& trial, const std::byte* after) {
+std::optional<Fault> stray_write(const Invocation& invocation, const Problem& problem, const PreparedTrial& trial,
+                                 const std::byte* after) {
   std::int64_t first = -1;
   std::int64_t changed = 0;
   for (const auto& range : problem.protected_bytes()) {
@@ -56,15 +60,21 @@ std::optional<Fault> stray_write(const Invocation& invocation, const Problem& pr
     return std::nullopt;
   }
   const auto distance = [&](const Arg& arg) {
-    return !arg.is_in_image() ? invocation.image_bytes : std::max({arg.at - first, first + 1 - arg.at - arg.span_bytes(), std::int64_t{0}});
+    return !arg.is_in_image() ? invocation.image_bytes
+                              : std::max({arg.at - first, first + 1 - arg.at - arg.span_bytes(), std::int64_t{0}});
   };
   const Arg& arg = *std::ranges::min_element(invocation.args, {}, distance);
   const std::int64_t elements = (distance(arg) + bytes_of(arg.dtype) - 1) / bytes_of(arg.dtype);
   const bool in_input = elements == 0 && arg.spec->role == Role::kIn;
-  const std::string place = elements == 0 ? fmt::format("{} element {}", in_input ? "at" : "in a gap, at", (first - arg.at) / bytes_of(arg.dtype))
-                                          : fmt::format("{} {}", counted(elements, "element"), first < arg.at ? "before its start" : "past its end");
+  const std::string place =
+      elements == 0
+          ? fmt::format("{} element {}", in_input ? "at" : "in a gap, at", (first - arg.at) / bytes_of(arg.dtype))
+          : fmt::format("{} {}", counted(elements, "element"), first < arg.at ? "before its start" : "past its end");
   const std::string what = in_input ? "input overwritten" : "guard band overwritten";
-  return Fault{.arg = arg.name(), .what = what, .detail = fmt::format("{}, first {}; {} changed", what, place, counted(changed, "byte")), .strayed = true};
+  return Fault{.arg = arg.name(),
+               .what = what,
+               .detail = fmt::format("{}, first {}; {} changed", what, place, counted(changed, "byte")),
+               .strayed = true};
 }
 
 std::vector<std::pair<std::string, Precision>> wider_precisions(const Invocation& invocation) {
@@ -87,7 +97,8 @@ std::vector<std::pair<std::string, Precision>> wider_precisions(const Invocation
   if (has_input(DType::kE4M3) || has_input(DType::kE5M2)) {
     add("accumulate: fp8_fast", [](Precision& precision) { precision.fp8_fast = true; });
   }
-  for (const DType dtype : has_input(DType::kBF16) ? std::vector{DType::kBF16} : std::vector{DType::kF16, DType::kBF16}) {
+  for (const DType dtype :
+       has_input(DType::kBF16) ? std::vector{DType::kBF16} : std::vector{DType::kF16, DType::kBF16}) {
     add(fmt::format("intermediate: {}", name_of(dtype)), [&](Precision& precision) { precision.intermediate = dtype; });
     add(fmt::format("accumulate: {}", name_of(dtype)), [&](Precision& precision) { precision.accumulate = dtype; });
   }
@@ -96,32 +107,38 @@ std::vector<std::pair<std::string, Precision>> wider_precisions(const Invocation
 
 }  // namespace
 
-bool is_right(const Invocation& invocation, const Problem& problem, const PreparedTrial& trial, const std::byte* after) {
-  return std::ranges::all_of(problem.protected_bytes(), [&](const ByteRange& range) { return is_untouched(range, trial, after); }) &&
+bool is_right(const Invocation& invocation, const Problem& problem, const PreparedTrial& trial,
+              const std::byte* after) {
+  return std::ranges::all_of(problem.protected_bytes(),
+                             [&](const ByteRange& range) { return is_untouched(range, trial, after); }) &&
          rejected_output(invocation, trial.expected, after) == nullptr;
 }
 
-Fault describe_fault(const Invocation& invocation, const Problem& problem, const PreparedTrial& trial, const std::byte* after) {
+Fault describe_fault(const Invocation& invocation, const Problem& problem, const PreparedTrial& trial,
+                     const std::byte* after) {
   std::optional<Fault> stray = stray_write(invocation, problem, trial, after);
   const Arg* output = rejected_output(invocation, trial.expected, after);
   if (output == nullptr) {
     return stray.value();
   }
-  const Mismatch mismatch = diagnose(trial.expected.at(output->name()), DenseView(after, *output).data(), DenseView(trial.image.data(), *output).data());
+  const Mismatch mismatch = diagnose(trial.expected.at(output->name()), DenseView(after, *output).data(),
+                                     DenseView(trial.image.data(), *output).data());
   Fault fault = stray.value_or(Fault{output->name(), mismatch.never_written ? "not written" : "wrong values"});
   fault.detail += stray ? fmt::format("; and in {}: {}", output->name(), mismatch.description) : mismatch.description;
   fault.map = map_errors(output->name(), mismatch);
   return fault;
 }
 
-std::optional<std::string> precision_that_passes(const Invocation& invocation, Problem& problem, const std::vector<FailedLaunch>& launches) {
+std::optional<std::string> precision_that_passes(const Invocation& invocation, Problem& problem,
+                                                 const std::vector<FailedLaunch>& launches) {
   for (const auto& [name, precision] : wider_precisions(invocation)) {
     // A precision under which nothing could fail explains nothing.
     bool still_checks = false;
     bool passes = true;
     for (auto launch = launches.begin(); passes && launch != launches.end(); ++launch) {
       const auto& expected = problem.expected_under(*launch->trial, name, precision);
-      still_checks = still_checks || std::ranges::any_of(expected, [](const auto& output) { return rejects_zeros(output.second); });
+      still_checks = still_checks ||
+                     std::ranges::any_of(expected, [](const auto& output) { return rejects_zeros(output.second); });
       passes = rejected_output(invocation, expected, launch->after.data()) == nullptr;
     }
     if (passes && still_checks) {

@@ -17,7 +17,8 @@ struct Fault {
 };
 
 // For an image that is not right.
-Fault describe_fault(const Invocation& invocation, const Problem& problem, const PreparedTrial& trial, const std::byte* after);
+Fault describe_fault(const Invocation& invocation, const Problem& problem, const PreparedTrial& trial,
+                     const std::byte* after);
 
 struct FailedLaunch {
   const PreparedTrial* trial;
@@ -25,6 +26,7 @@ struct FailedLaunch {
 };
 
 // The first declaration, such as "multiply: tf32", under which all of these would have been right.
-std::optional<std::string> precision_that_passes(const Invocation& invocation, Problem& problem, const std::vector<FailedLaunch>& launches);
+std::optional<std::string> precision_that_passes(const Invocation& invocation, Problem& problem,
+                                                 const std::vector<FailedLaunch>& launches);
 
 }  // namespace kassay

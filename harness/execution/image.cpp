@@ -39,7 +39,9 @@ void make_poison_wrong(std::byte* image, const Arg& arg, const Expectation& expe
 
 void write_tensor(std::byte* image, const Arg& arg, const Value& value) {
   const DTypeInfo& type = info_of(arg.dtype);
-  const auto write = [&](std::int64_t i, std::int64_t position) { store_bits(image + arg.at, position, type.bytes, encode_element(value, i, type)); };
+  const auto write = [&](std::int64_t i, std::int64_t position) {
+    store_bits(image + arg.at, position, type.bytes, encode_element(value, i, type));
+  };
   if (arg.is_dense()) {
     encode_tensor(value, arg.dtype, image + arg.at);
     return;
@@ -49,13 +51,17 @@ void write_tensor(std::byte* image, const Arg& arg, const Value& value) {
   for_each_position(arg.shape, arg.strides, 0, write);
 }
 
-Value read_tensor(const std::byte* image, const Arg& arg) { return decode_tensor(DenseView(image, arg).data(), arg.shape, arg.dtype); }
+Value read_tensor(const std::byte* image, const Arg& arg) {
+  return decode_tensor(DenseView(image, arg).data(), arg.shape, arg.dtype);
+}
 
 Array<std::byte> make_image(const Invocation& invocation, const Trial& trial) {
   Array<std::byte> image(invocation.image_bytes);
-  for_each_index(invocation.image_bytes / 8, [&](std::int64_t word) { store_bits(image.data(), word, 8, poison_word(trial.kind, word)); });
+  for_each_index(invocation.image_bytes / 8,
+                 [&](std::int64_t word) { store_bits(image.data(), word, 8, poison_word(trial.kind, word)); });
   for (const auto& arg : invocation.args) {
-    if (const auto expected = trial.expected.find(arg.name()); expected != trial.expected.end() && arg.spec->role == Role::kOut) {
+    if (const auto expected = trial.expected.find(arg.name());
+        expected != trial.expected.end() && arg.spec->role == Role::kOut) {
       make_poison_wrong(image.data(), arg, expected->second);
     }
   }

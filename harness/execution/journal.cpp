@@ -26,7 +26,8 @@ Journal::Journal(const fs::path& out, bool resume) {
     }
     const std::string text = resume ? read_file(path) : "";
     for (auto& line : split(text, '\n')) {
-      if (const Json entry = Json::parse(line, nullptr, false); entry.is_object() && entry.value("version", Json()) == kJournalVersion) {
+      if (const Json entry = Json::parse(line, nullptr, false);
+          entry.is_object() && entry.value("version", Json()) == kJournalVersion) {
         lines_[plain_text(entry.value("key", Json()))] = std::move(line);
       }
     }
@@ -55,8 +56,10 @@ std::optional<VariantResult> Journal::find(const std::string& key, ContentHashes
   }
 }
 
-void Journal::append(const std::string& key, const std::map<std::string, std::string>& depends, const VariantResult& result) {
-  const std::string line = dump_json({{"version", kJournalVersion}, {"key", key}, {"depends", depends}, {"result", result}}) + "\n";
+void Journal::append(const std::string& key, const std::map<std::string, std::string>& depends,
+                     const VariantResult& result) {
+  const std::string line =
+      dump_json({{"version", kJournalVersion}, {"key", key}, {"depends", depends}, {"result", result}}) + "\n";
   const std::lock_guard lock(mutex_);
   write_all(file_.get(), line, "the journal");
 }

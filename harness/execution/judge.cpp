@@ -21,8 +21,14 @@ constexpr std::size_t kLongestLaunchLog = 1U << 20U;
 
 class Judge {
  public:
-  Judge(const Invocation& invocation, Problem& problem, const Launcher& launch, SharedMemory& stage, const SweepOptions& options, VariantResult& result)
-      : invocation_(invocation), problem_(problem), launch_(launch), stage_(stage), options_(options), result_(result) {}
+  Judge(const Invocation& invocation, Problem& problem, const Launcher& launch, SharedMemory& stage,
+        const SweepOptions& options, VariantResult& result)
+      : invocation_(invocation),
+        problem_(problem),
+        launch_(launch),
+        stage_(stage),
+        options_(options),
+        result_(result) {}
 
   Judgement decide() && {
     for (const auto& trial : problem_.trials()) {
@@ -58,7 +64,8 @@ class Judge {
   // False if the launch itself failed, which settles the verdict.
   bool try_inputs(const PreparedTrial& trial, int launches) {
     const std::int64_t bytes = invocation_.image_bytes;
-    const auto batch = static_cast<int>(std::clamp<std::int64_t>(kLargestBatchBytes / bytes, 1, options_.launches_in_batch));
+    const auto batch =
+        static_cast<int>(std::clamp<std::int64_t>(kLargestBatchBytes / bytes, 1, options_.launches_in_batch));
     for (int done = 0; done < launches; done += batch) {
       const int count = std::min(batch, launches - done);
       const Reply reply = launch_({{"op", "launch"}, {"memory", stage_trial(trial, count, stage_)}});
@@ -82,7 +89,8 @@ class Judge {
 
   std::optional<Fault> read_remarks(const Json& reply) {
     for (const auto& name : reply.value("unguarded", Json::array())) {
-      const std::string note = fmt::format("{} is allocated by the kernel, and could not be poisoned and guarded", plain_text(name));
+      const std::string note =
+          fmt::format("{} is allocated by the kernel, and could not be poisoned and guarded", plain_text(name));
       if (std::ranges::count(result_.notes, note) == 0) {
         result_.notes.push_back(note);
       }
@@ -92,7 +100,10 @@ class Judge {
       return std::nullopt;
     }
     const std::string what = violations[0].at("what");
-    return Fault{.arg = violations[0].at("arg"), .what = what, .detail = what + ": " + violations[0].value("detail", ""), .strayed = true};
+    return Fault{.arg = violations[0].at("arg"),
+                 .what = what,
+                 .detail = what + ": " + violations[0].value("detail", ""),
+                 .strayed = true};
   }
 
   void record(const PreparedTrial& trial, const std::byte* after, bool right, const std::optional<Fault>& violation) {
@@ -122,7 +133,8 @@ class Judge {
       if (arg.is_checked()) {
         const DenseView output(after, arg);
         error_ratio_ = std::max(error_ratio_, trial.expected.at(arg.name()).error_ratio(output.data()));
-        outputs_.add(hash_text({reinterpret_cast<const char*>(output.data()), static_cast<std::size_t>(element_count(arg.shape) * bytes_of(arg.dtype))}));
+        outputs_.add(hash_text({reinterpret_cast<const char*>(output.data()),
+                                static_cast<std::size_t>(element_count(arg.shape) * bytes_of(arg.dtype))}));
       }
     }
     dump_if(options_.dump == Keep::kEverything && judgement_.dumps.empty(), trial, after);
@@ -140,7 +152,8 @@ class Judge {
     for (const auto& arg : invocation_.args) {
       if (arg.is_checked()) {
         const Value& reference = trial.expected.at(arg.name()).reference();
-        judgement_.dumps["reference." + arg.name() + ".npy"] = to_npy(reference, reference.is_real() ? DType::kF64 : arg.dtype);
+        judgement_.dumps["reference." + arg.name() + ".npy"] =
+            to_npy(reference, reference.is_real() ? DType::kF64 : arg.dtype);
       }
       if (arg.is_checked() && after != nullptr) {
         judgement_.dumps["output." + arg.name() + ".npy"] = to_npy(read_tensor(after, arg), arg.dtype);
@@ -166,7 +179,8 @@ class Judge {
     } else if (kinds.size() < tallies_.size()) {
       result_.detail += fmt::format("; only these kinds of input fail: {}", fmt::join(kinds, ", "));
     }
-    if (const auto precision = flaky_ || failures_.empty() ? std::nullopt : precision_that_passes(invocation_, problem_, failures_)) {
+    if (const auto precision =
+            flaky_ || failures_.empty() ? std::nullopt : precision_that_passes(invocation_, problem_, failures_)) {
       result_.detail += fmt::format("; it would pass with `precision: {{{}}}`", *precision);
     }
     judgement_.strayed = fault_->strayed;
@@ -181,9 +195,11 @@ class Judge {
     } else if (reply.death) {
       result_.verdict = Verdict::kCrash;
       const auto assertion = assertion_in(reply.output);
-      cause = reply.death->signal != 0 ? reply.death->describe() + (assertion ? ": " + *assertion : "") : "the kernel called exit\n" + reply.death->describe();
+      cause = reply.death->signal != 0 ? reply.death->describe() + (assertion ? ": " + *assertion : "")
+                                       : "the kernel called exit\n" + reply.death->describe();
     } else {
-      const bool allowed = said && (is_compile_failure(*said) || said == Verdict::kCrash || said == Verdict::kUnsupported);
+      const bool allowed =
+          said && (is_compile_failure(*said) || said == Verdict::kCrash || said == Verdict::kUnsupported);
       result_.verdict = allowed ? *said : Verdict::kError;
     }
     // A later failure that is no finding must not hide a wrong result.
@@ -196,7 +212,9 @@ class Judge {
     const bool in_kernel = result_.verdict == Verdict::kCrash || result_.verdict == Verdict::kTimeout;
     result_.signature = is_finding(result_.verdict) ? signature_of(cause) : "";
     result_.input_kind = in_kernel ? name_of(trial.kind) : "";
-    result_.detail = in_kernel ? fmt::format("{}, on {} inputs", replace_all(std::string(trimmed(cause)), "\n", ": "), result_.input_kind) : cause;
+    result_.detail = in_kernel ? fmt::format("{}, on {} inputs", replace_all(std::string(trimmed(cause)), "\n", ": "),
+                                             result_.input_kind)
+                               : cause;
     dump_if(in_kernel && options_.dump != Keep::kNothing, trial, nullptr);
   }
 
@@ -222,7 +240,9 @@ class Judge {
 Json stage_trial(const PreparedTrial& trial, int launches, SharedMemory& stage) {
   const std::size_t bytes = trial.image.size();
   std::byte* slots = stage.reserve((launches + 1) * bytes);
-  in_ranges(std::ssize(trial.image), 32 << 20, [&](std::int64_t begin, std::int64_t end) { std::memcpy(slots + begin, trial.image.data() + begin, end - begin); });
+  in_ranges(std::ssize(trial.image), 32 << 20, [&](std::int64_t begin, std::int64_t end) {
+    std::memcpy(slots + begin, trial.image.data() + begin, end - begin);
+  });
   // A slot that a worker fails to fill must not pass for what an earlier variant left in it.
   for (int slot = 1; slot <= launches; ++slot) {
     slots[slot * bytes] = ~trial.image[0];
@@ -230,7 +250,8 @@ Json stage_trial(const PreparedTrial& trial, int launches, SharedMemory& stage) 
   return {{"path", stage.path()}, {"image_bytes", bytes}, {"launches", launches}};
 }
 
-Judgement judge(const Invocation& invocation, Problem& problem, const Launcher& launch, SharedMemory& stage, const SweepOptions& options, VariantResult& result) {
+Judgement judge(const Invocation& invocation, Problem& problem, const Launcher& launch, SharedMemory& stage,
+                const SweepOptions& options, VariantResult& result) {
   return Judge(invocation, problem, launch, stage, options, result).decide();
 }
 

@@ -17,7 +17,8 @@ struct Judgement {
 };
 
 // Launches a variant on every kind of input, several times each, and sets the result's verdict and evidence.
-Judgement judge(const Invocation& invocation, Problem& problem, const Launcher& launch, SharedMemory& stage, const SweepOptions& options, VariantResult& result);
+Judgement judge(const Invocation& invocation, Problem& problem, const Launcher& launch, SharedMemory& stage,
+                const SweepOptions& options, VariantResult& result);
 
 // The seconds that one launch takes, or nothing if its worker cannot time it.
 std::optional<double> time_kernel(const Problem& problem, const Launcher& launch, SharedMemory& stage);

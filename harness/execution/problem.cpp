@@ -7,8 +7,13 @@
 
 namespace kassay {
 
-Problem::Problem(Invocation invocation, const std::vector<std::string>& chosen_kinds, std::uint64_t seed, FunctionCaller call)
-    : invocation_(std::move(invocation)), kinds_(input_kinds(invocation_, chosen_kinds)), seed_(seed), call_(std::move(call)), trials_(kinds_.size()) {}
+Problem::Problem(Invocation invocation, const std::vector<std::string>& chosen_kinds, std::uint64_t seed,
+                 FunctionCaller call)
+    : invocation_(std::move(invocation)),
+      kinds_(input_kinds(invocation_, chosen_kinds)),
+      seed_(seed),
+      call_(std::move(call)),
+      trials_(kinds_.size()) {}
 
 void Problem::prepare(std::size_t kind) {
   if (const std::lock_guard lock(mutex_); !failure_.empty()) {
@@ -41,7 +46,8 @@ void Problem::prepare(std::size_t kind) {
 void Problem::finish() {
   for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
     if (trials_[kind].image.empty() && failure_.empty()) {
-      notes_.push_back(fmt::format("{} inputs were left out: they lead the reference to {}", name_of(kinds_[kind]), undefined_));
+      notes_.push_back(
+          fmt::format("{} inputs were left out: they lead the reference to {}", name_of(kinds_[kind]), undefined_));
     }
   }
   std::erase_if(trials_, [](const PreparedTrial& trial) { return trial.image.empty(); });
@@ -76,7 +82,8 @@ Tensors Problem::inputs_of(const PreparedTrial& trial) const {
   return inputs;
 }
 
-const std::map<std::string, Expectation>& Problem::expected_under(const PreparedTrial& trial, const std::string& name, const Precision& precision) {
+const std::map<std::string, Expectation>& Problem::expected_under(const PreparedTrial& trial, const std::string& name,
+                                                                  const Precision& precision) {
   const std::lock_guard lock(mutex_);
   const std::pair key{trial.kind, name};
   if (!relaxed_.contains(key)) {
@@ -95,7 +102,9 @@ ProblemSize estimate_size(const Invocation& invocation, std::size_t kinds) {
     if (arg.is_tensor()) {
       const std::uint64_t count = element_count(arg.shape);
       const std::uint64_t element = is_float(arg.dtype) ? sizeof(double) : sizeof(Integer);
-      size.kept_bytes += arg.is_checked() ? count * (element + std::uint64_t{2} * bytes_of(arg.dtype)) : arg.is_in_image() ? 0 : count * element;
+      size.kept_bytes += arg.is_checked()    ? count * (element + std::uint64_t{2} * bytes_of(arg.dtype))
+                         : arg.is_in_image() ? 0
+                                             : count * element;
       // A value, its errors, and a copy or two on the way.
       size.working_bytes += 4 * count * element;
     }

@@ -35,7 +35,8 @@ class Problem {
 
   [[nodiscard]] Tensors inputs_of(const PreparedTrial& trial) const;
   // What a trial's outputs may be under another precision. `name` stands for that precision in the cache.
-  const std::map<std::string, Expectation>& expected_under(const PreparedTrial& trial, const std::string& name, const Precision& precision);
+  const std::map<std::string, Expectation>& expected_under(const PreparedTrial& trial, const std::string& name,
+                                                           const Precision& precision);
 
  private:
   Invocation invocation_;

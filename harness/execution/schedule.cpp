@@ -17,22 +17,31 @@ constexpr std::size_t kLargestIdleStage = 64U << 20U;
 constexpr std::size_t kMostVariantsAhead = 4096;
 
 std::uint64_t memory_limit(const SweepOptions& options) {
-  return options.memory_bytes > 0 ? options.memory_bytes : static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE) / 2;
+  return options.memory_bytes > 0 ? options.memory_bytes
+                                  : static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE) / 2;
 }
 
 }  // namespace
 
 Schedule::Schedule(const std::vector<Variant>& variants, const SweepOptions& options, Compile compile)
-    : options_(options), compile_(std::move(compile)), call_(make_function_caller(options)), most_bytes_(memory_limit(options)), order_(variants.size()) {
+    : options_(options),
+      compile_(std::move(compile)),
+      call_(make_function_caller(options)),
+      most_bytes_(memory_limit(options)),
+      order_(variants.size()) {
   std::unordered_map<std::string, std::size_t> binary_numbers;
   std::unordered_map<std::string, std::size_t> problem_numbers;
   for (std::size_t i = 0; i < variants.size(); ++i) {
     const Invocation invocation = resolve(variants[i], options.settings.target);
     // Callers may sweep altered copies of a suite together, under one name.
     const std::string suite = std::to_string(reinterpret_cast<std::uintptr_t>(variants[i].suite.get()));
-    const std::string label = options.settings.bundle.empty() ? "" : dump_json(invocation.params.value(kLabelAxis, Json()));
-    binary_of_.push_back(binary_numbers.try_emplace(invocation.binary_key().append(suite).append(label), binary_numbers.size()).first->second);
-    problem_of_.push_back(problem_numbers.try_emplace(invocation.problem_key() + suite, problem_numbers.size()).first->second);
+    const std::string label =
+        options.settings.bundle.empty() ? "" : dump_json(invocation.params.value(kLabelAxis, Json()));
+    binary_of_.push_back(
+        binary_numbers.try_emplace(invocation.binary_key().append(suite).append(label), binary_numbers.size())
+            .first->second);
+    problem_of_.push_back(
+        problem_numbers.try_emplace(invocation.problem_key() + suite, problem_numbers.size()).first->second);
     binaries_.resize(binary_numbers.size(), {.variant = i});
     problems_.resize(problem_numbers.size());
     ++binaries_[binary_of_[i]].users;
@@ -105,7 +114,8 @@ void Schedule::compile_slot(BinarySlot& slot, Lock& lock) {
 
 bool Schedule::try_prepare(ProblemSlot& slot, Lock& lock) {
   const std::shared_ptr<Problem> problem = slot.problem;
-  if (!problem || slot.claimed_kinds == problem->kind_count() || slot.claimed_kinds - slot.prepared_kinds >= slot.most_preparing) {
+  if (!problem || slot.claimed_kinds == problem->kind_count() ||
+      slot.claimed_kinds - slot.prepared_kinds >= slot.most_preparing) {
     return false;
   }
   const std::size_t kind = slot.claimed_kinds++;
@@ -167,7 +177,8 @@ bool Schedule::try_admit(ProblemSlot& slot, const Invocation& invocation) {
   const auto [kept, working] = estimate_size(invocation, kinds);
   const std::uint64_t stages = std::uint64_t{4} * invocation.image_bytes * std::min(slot.users, job_count(options_));
   const std::uint64_t spare = most_bytes_ - std::min(most_bytes_, kept + stages);
-  slot.most_preparing = std::clamp<std::uint64_t>(spare / std::max<std::uint64_t>(working, 1), 1, std::min<std::uint64_t>(kinds, job_count(options_)));
+  slot.most_preparing = std::clamp<std::uint64_t>(spare / std::max<std::uint64_t>(working, 1), 1,
+                                                  std::min<std::uint64_t>(kinds, job_count(options_)));
   const std::uint64_t bytes = kept + stages + slot.most_preparing * working;
   if (used_bytes_ > 0 && used_bytes_ + bytes > most_bytes_) {
     return false;

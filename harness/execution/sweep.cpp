@@ -39,7 +39,8 @@ std::vector<DeviceInfo> devices_used(SweepState& state) {
 
 RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& options) {
   const auto start = Clock::now();
-  RunResults run{.started = utc_now(), .system = describe_system(), .settings = options.settings, .suites = suites_of(variants)};
+  RunResults run{
+      .started = utc_now(), .system = describe_system(), .settings = options.settings, .suites = suites_of(variants)};
   Janitor::instance();
   set_reference_threads(job_count(options));
   SweepState state(variants, options);

@@ -34,13 +34,19 @@ std::optional<double> time_kernel(const Problem& problem, const Launcher& launch
   bool failed = false;
   const auto measure = [&](benchmark::State& state) {
     while (state.KeepRunningBatch(state.max_iterations)) {
-      const Reply reply = failed ? Reply() : launch({{"op", "time"}, {"memory", memory}, {"iterations", state.max_iterations}});
+      const Reply reply =
+          failed ? Reply() : launch({{"op", "time"}, {"memory", memory}, {"iterations", state.max_iterations}});
       failed = !reply.ok();
-      state.SetIterationTime(failed ? 1 : std::max(reply.body.value("seconds", 0.0), kShortestLaunch * static_cast<double>(state.max_iterations)));
+      state.SetIterationTime(failed ? 1
+                                    : std::max(reply.body.value("seconds", 0.0),
+                                               kShortestLaunch * static_cast<double>(state.max_iterations)));
     }
   };
   benchmark::ClearRegisteredBenchmarks();
-  benchmark::RegisterBenchmark("kernel", measure)->UseManualTime()->MinTime(kTimedSeconds)->Repetitions(kTimedRepetitions);
+  benchmark::RegisterBenchmark("kernel", measure)
+      ->UseManualTime()
+      ->MinTime(kTimedSeconds)
+      ->Repetitions(kTimedRepetitions);
   FastestRun reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter, "kernel");
   return failed || !std::isfinite(reporter.seconds) ? std::nullopt : std::optional(reporter.seconds);

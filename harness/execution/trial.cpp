@@ -35,7 +35,9 @@ ValuePtr as_input(const ValuePtr& value, const Arg& arg) {
 
 // Where buffers overlap, or a stride is zero, the reference must see what the kernel will.
 void reconcile_overlaps(const Invocation& invocation, Tensors& inputs) {
-  if (std::ranges::none_of(invocation.args, [](const Arg& arg) { return holds_input(arg) && (!arg.spec->alias.empty() || !arg.is_dense()); })) {
+  if (std::ranges::none_of(invocation.args, [](const Arg& arg) {
+        return holds_input(arg) && (!arg.spec->alias.empty() || !arg.is_dense());
+      })) {
     return;
   }
   const Array<std::byte> image = make_image(invocation, {.inputs = inputs});
@@ -61,7 +63,9 @@ Tensors draw_inputs(const Invocation& invocation, const Draw& draw, std::uint64_
       inputs[arg.name()] = as_input(evaluate_for_arg(*formula, arg, scope_with(invocation, inputs), context), arg);
     } else if (holds_input(arg) && spec.value_function) {
       Tensors given = inputs;
-      given.try_emplace("seed", integer_constant(mixed(seed * kInputKindNames.size() + static_cast<std::uint64_t>(draw.kind)) >> 33U));
+      given.try_emplace(
+          "seed",
+          integer_constant(mixed(seed * kInputKindNames.size() + static_cast<std::uint64_t>(draw.kind)) >> 33U));
       inputs[arg.name()] = as_input(call(*spec.value_function, invocation, given, {&arg}).at(arg.name()), arg);
     }
   }
@@ -96,7 +100,9 @@ std::vector<InputKind> input_kinds(const Invocation& invocation, const std::vect
     wanted.clear();
     std::ranges::transform(chosen, std::back_inserter(wanted), parse_input_kind);
   }
-  const bool has_specials = std::ranges::any_of(invocation.args, [](const Arg& arg) { return holds_input(arg) && is_float(arg.dtype) && arg.spec->specials.any(); });
+  const bool has_specials = std::ranges::any_of(invocation.args, [](const Arg& arg) {
+    return holds_input(arg) && is_float(arg.dtype) && arg.spec->specials.any();
+  });
   std::vector<InputKind> kinds;
   for (std::size_t i = 0; i < kInputKindNames.size(); ++i) {
     const auto kind = static_cast<InputKind>(i);
@@ -108,7 +114,8 @@ std::vector<InputKind> input_kinds(const Invocation& invocation, const std::vect
   return kinds;
 }
 
-std::map<std::string, Expectation> expect_outputs(const Invocation& invocation, const Tensors& inputs, Context& context, const FunctionCaller& call) {
+std::map<std::string, Expectation> expect_outputs(const Invocation& invocation, const Tensors& inputs, Context& context,
+                                                  const FunctionCaller& call) {
   std::vector<const Arg*> outputs;
   for (const auto& arg : invocation.args) {
     if (arg.is_checked()) {
@@ -118,7 +125,8 @@ std::map<std::string, Expectation> expect_outputs(const Invocation& invocation, 
   Scope scope = scope_with(invocation, inputs);
   Tensors values;
   if (const auto& function = invocation.suite->reference_function) {
-    values = evaluate_opaque([&](const Tensors& given) { return call(*function, invocation, given, outputs); }, inputs, context);
+    values = evaluate_opaque([&](const Tensors& given) { return call(*function, invocation, given, outputs); }, inputs,
+                             context);
     for (const auto& [name, value] : values) {
       scope.try_emplace(name, Object{value});
     }
@@ -128,7 +136,8 @@ std::map<std::string, Expectation> expect_outputs(const Invocation& invocation, 
   std::map<std::string, Expectation> expected;
   for (const Arg* arg : outputs) {
     const ValuePtr defined = arg->spec->defined ? evaluate_for_arg(*arg->spec->defined, *arg, scope, context) : nullptr;
-    expected.try_emplace(arg->name(), values.at(arg->name()), arg->shape, arg->dtype, defined, arg->spec->unordered, context);
+    expected.try_emplace(arg->name(), values.at(arg->name()), arg->shape, arg->dtype, defined, arg->spec->unordered,
+                         context);
   }
   return expected;
 }
@@ -144,7 +153,9 @@ Trial draw_trial(const Invocation& invocation, InputKind kind, std::uint64_t see
     context.specials = kind == InputKind::kSpecials;
     Trial trial{.kind = kind, .inputs = draw_inputs(invocation, draw, seed, call)};
     trial.expected = expect_outputs(invocation, trial.inputs, context, call);
-    trial.note = draw.positive ? fmt::format("integer inputs were narrowed to avoid {}; give them a min and max", undefined) : "";
+    trial.note = draw.positive
+                     ? fmt::format("integer inputs were narrowed to avoid {}; give them a min and max", undefined)
+                     : "";
     undefined = context.undefined.empty() ? undefined : context.undefined;
     if (shortfall(kind, context) < best_shortfall) {
       best_shortfall = shortfall(kind, context);

@@ -38,7 +38,7 @@ class UndefinedReference : public std::runtime_error {
 Trial draw_trial(const Invocation& invocation, InputKind kind, std::uint64_t seed, const FunctionCaller& call);
 
 // The expected outputs for given inputs. `context` starts as Invocation::context() and learns of overflow.
-std::map<std::string, Expectation> expect_outputs(const Invocation& invocation, const Tensors& inputs,
-                                                  Context& context, const FunctionCaller& call);
+std::map<std::string, Expectation> expect_outputs(const Invocation& invocation, const Tensors& inputs, Context& context,
+                                                  const FunctionCaller& call);
 
 }  // namespace kassay

@@ -34,7 +34,8 @@ class Exchange {
     }
     // An element that the function leaves out must not look like a zero.
     for (const auto& tensor : request_["outputs"]) {
-      std::memset(data_of(tensor), dtype_of(tensor) == DType::kF64 ? 0xff : 0, element_count(tensor["shape"]) * bytes_of(dtype_of(tensor)));
+      std::memset(data_of(tensor), dtype_of(tensor) == DType::kF64 ? 0xff : 0,
+                  element_count(tensor["shape"]) * bytes_of(dtype_of(tensor)));
     }
   }
 
@@ -58,7 +59,9 @@ class Exchange {
     return tensor;
   }
   static DType dtype_of(const Json& tensor) { return *canonical_dtype(tensor["dtype"].get<std::string>()); }
-  [[nodiscard]] std::byte* data_of(const Json& tensor) const { return memory_.data() + tensor["at"].get<std::size_t>(); }
+  [[nodiscard]] std::byte* data_of(const Json& tensor) const {
+    return memory_.data() + tensor["at"].get<std::size_t>();
+  }
 
   bool has_bool_;
   std::size_t bytes_ = 0;
@@ -71,7 +74,8 @@ class Exchange {
 Scope constants_for_function(const Invocation& invocation) {
   Scope constants = invocation.constants();
   std::erase_if(constants, [&](const auto& entry) {
-    return !invocation.suite->reference_axes.contains(entry.first) && std::ranges::count(invocation.args, entry.first, &Arg::name) == 0;
+    return !invocation.suite->reference_axes.contains(entry.first) &&
+           std::ranges::count(invocation.args, entry.first, &Arg::name) == 0;
   });
   return constants;
 }
@@ -81,9 +85,11 @@ class FunctionWorkers {
   explicit FunctionWorkers(const SweepOptions& options)
       : settings_(options.settings),
         workshop_(options, settings_),
-        cpp_workers_(kMostReferenceWorkers, [](int /*seat*/) { return std::make_unique<Worker>(own_worker({"cpu"}, {})); }) {}
+        cpp_workers_(kMostReferenceWorkers,
+                     [](int /*seat*/) { return std::make_unique<Worker>(own_worker({"cpu"}, {})); }) {}
 
-  Tensors call(const UserFunction& function, const Invocation& invocation, Tensors inputs, const std::vector<const Arg*>& outputs) {
+  Tensors call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
+               const std::vector<const Arg*>& outputs) {
     const bool python = function.language == UserFunction::Language::kPython;
     Scope constants = constants_for_function(invocation);
     if (const auto seed = inputs.find("seed"); seed != inputs.end() && seed->second->constant) {
@@ -99,9 +105,11 @@ class FunctionWorkers {
     }
     Exchange exchange(inputs, outputs, python);
     const std::string name = function.file.string() + ":" + function.name;
-    exchange.request().update({{"function", name}, {"constants", constants_json}, {"file", python ? "" : library_for(function).string()}});
+    exchange.request().update(
+        {{"function", name}, {"constants", constants_json}, {"file", python ? "" : library_for(function).string()}});
     const auto worker = python ? python_pool(invocation.suite->kernel.toolchain).lease() : cpp_workers_.lease();
-    worker->ask(exchange.request(), std::max(settings_.timeout, kStartupSeconds)).require_ok("the function " + name + " failed");
+    worker->ask(exchange.request(), std::max(settings_.timeout, kStartupSeconds))
+        .require_ok("the function " + name + " failed");
     return exchange.results(outputs);
   }
 
@@ -114,10 +122,12 @@ class FunctionWorkers {
       interpreter = setup.chosen(toolchain);
     }
     const auto start = [&setup, interpreter](int /*seat*/) {
-      return std::make_unique<Worker>(adapter_command(data_folder() / "adapters/reference_adapter.py", interpreter, setup));
+      return std::make_unique<Worker>(
+          adapter_command(data_folder() / "adapters/reference_adapter.py", interpreter, setup));
     };
     const std::lock_guard lock(mutex_);
-    return python_workers_.try_emplace(interpreter.value_or(""), std::min(setup.jobs, kMostReferenceWorkers), start).first->second;
+    return python_workers_.try_emplace(interpreter.value_or(""), std::min(setup.jobs, kMostReferenceWorkers), start)
+        .first->second;
   }
 
   // Built by the machine's own compiler, never by the one under test, and not optimised enough to be miscompiled
@@ -131,7 +141,9 @@ class FunctionWorkers {
     if (!fs::exists(file)) {
       const Binary binary = compile_reference(function);
       if (binary.failure) {
-        throw std::runtime_error(failures_[file] = fmt::format("the reference {} does not compile: {}\n{}", function.file.string(), binary.message, abridged(binary.log, 4000)));
+        throw std::runtime_error(failures_[file] =
+                                     fmt::format("the reference {} does not compile: {}\n{}", function.file.string(),
+                                                 binary.message, abridged(binary.log, 4000)));
       }
       write_file(file, binary.files.at(binary.plan.at("file")));
     }
@@ -139,14 +151,18 @@ class FunctionWorkers {
   }
 
   Binary compile_reference(const UserFunction& function) {
-    const RunSettings plain{.compilers = {{"host", workshop_.setup().chosen("reference").value_or("c++")}}, .timeout = kStartupSeconds};
+    const RunSettings plain{.compilers = {{"host", workshop_.setup().chosen("reference").value_or("c++")}},
+                            .timeout = kStartupSeconds};
     const ToolchainSetup setup{plain, workshop_.contents()};
     const auto toolchain = make_host_toolchain(setup);
     auto suite = std::make_shared<Suite>(Suite{.file = function.file, .name = "reference"});
-    suite->kernel = {.toolchain = "host", .source = data_folder() / "include/kassay/reference_entry.cpp", .include = {"/usr/include/eigen3", "/usr/local/include/eigen3"}};
-    const Invocation invocation{
-        .suite = suite,
-        .kernel = {.params = {{"KASSAY_SOURCE", "\"" + function.file.string() + "\""}, {"KASSAY_FUNCTION", function.name}}, .flags = {"-O1", "-ffp-contract=off"}}};
+    suite->kernel = {.toolchain = "host",
+                     .source = data_folder() / "include/kassay/reference_entry.cpp",
+                     .include = {"/usr/include/eigen3", "/usr/local/include/eigen3"}};
+    const Invocation invocation{.suite = suite,
+                                .kernel = {.params = {{"KASSAY_SOURCE", "\"" + function.file.string() + "\""},
+                                                      {"KASSAY_FUNCTION", function.name}},
+                                           .flags = {"-O1", "-ffp-contract=off"}}};
     return workshop_.compile(*toolchain, {invocation, "cpu", ""});
   }
 
@@ -162,9 +178,9 @@ class FunctionWorkers {
 }  // namespace
 
 FunctionCaller make_function_caller(const SweepOptions& options) {
-  return [workers = std::make_shared<FunctionWorkers>(options)](const UserFunction& function, const Invocation& invocation, const Tensors& inputs, const std::vector<const Arg*>& outputs) {
-    return workers->call(function, invocation, inputs, outputs);
-  };
+  return [workers = std::make_shared<FunctionWorkers>(options)](
+             const UserFunction& function, const Invocation& invocation, const Tensors& inputs,
+             const std::vector<const Arg*>& outputs) { return workers->call(function, invocation, inputs, outputs); };
 }
 
 }  // namespace kassay

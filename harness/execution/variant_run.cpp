@@ -17,7 +17,8 @@ constexpr std::size_t kLongestResultLog = 4000;
 constexpr std::size_t kLongestDetail = 2000;
 
 bool is_intended_refusal(const Suite& suite, const std::string& text) {
-  return std::ranges::any_of(suite.unsupported_if, [&](const std::string& pattern) { return RE2::PartialMatch(text, RE2("(?m)" + pattern)); });
+  return std::ranges::any_of(
+      suite.unsupported_if, [&](const std::string& pattern) { return RE2::PartialMatch(text, RE2("(?m)" + pattern)); });
 }
 
 // A compiler quotes the source round a fault, and a pattern meant for one assertion must not match its neighbour.
@@ -43,7 +44,9 @@ class VariantRun {
       route_ = sweep_.source.route_for(invocation_);
       result_.compiler = route_.compiler.identity;
       journal_key_ = sweep_.journal ? journal_key() : "";
-      if (auto earlier = options_.resume && sweep_.journal ? sweep_.journal->find(journal_key_, sweep_.workshop.contents()) : std::nullopt) {
+      if (auto earlier = options_.resume && sweep_.journal
+                             ? sweep_.journal->find(journal_key_, sweep_.workshop.contents())
+                             : std::nullopt) {
         result_ = std::move(*earlier);
         note_equipment();
         return std::move(result_);
@@ -64,7 +67,8 @@ class VariantRun {
   [[nodiscard]] std::string problem_identity() const {
     Hasher key;
     key.add(KASSAY_VERSION).add(invocation_.suite->hash).add(invocation_.problem_key());
-    key.add(dump_json({settings_.seed, settings_.inputs, settings_.launches, settings_.timeout, settings_.environment}));
+    key.add(
+        dump_json({settings_.seed, settings_.inputs, settings_.launches, settings_.timeout, settings_.environment}));
     for (const auto& file : invocation_.suite->data_files()) {
       key.add(sweep_.workshop.contents().of(file));
     }
@@ -72,8 +76,15 @@ class VariantRun {
   }
 
   [[nodiscard]] std::string journal_key() const {
-    const Json keeping{options_.time, static_cast<int>(options_.dump), static_cast<int>(options_.keep_code), route_.cannot_run};
-    return Hasher().add(result_.id).add(problem_identity()).add(dump_json(settings_)).add(dump_json(keeping)).add(sweep_.source.key_for(invocation_, route_)).digest();
+    const Json keeping{options_.time, static_cast<int>(options_.dump), static_cast<int>(options_.keep_code),
+                       route_.cannot_run};
+    return Hasher()
+        .add(result_.id)
+        .add(problem_identity())
+        .add(dump_json(settings_))
+        .add(dump_json(keeping))
+        .add(sweep_.source.key_for(invocation_, route_))
+        .digest();
   }
 
   void note_equipment() {
@@ -108,9 +119,12 @@ class VariantRun {
       report_compile_failure(binary, *invocation_.suite, result_);
       return;
     }
-    const bool on_gpu = runtime || binary.plan.is_null() ? route_.target == "cuda" : binary.plan.value("device", "cuda") == "cuda";
+    const bool on_gpu =
+        runtime || binary.plan.is_null() ? route_.target == "cuda" : binary.plan.value("device", "cuda") == "cuda";
     result_.verdict = Verdict::kCompiled;
-    result_.detail = settings_.compile_only ? "" : route_.cannot_run.empty() && on_gpu ? sweep_.source.lack_of_gpu() : route_.cannot_run;
+    result_.detail = settings_.compile_only                ? ""
+                     : route_.cannot_run.empty() && on_gpu ? sweep_.source.lack_of_gpu()
+                                                           : route_.cannot_run;
     if (settings_.compile_only || !result_.detail.empty()) {
       return;
     }
@@ -134,7 +148,8 @@ class VariantRun {
     const bool strayed = launch_and_judge([&](Json request) {
       request.update(common);
       Reply reply = worker.ask(request, settings_.timeout);
-      std::ranges::copy(reply.body.value("code", std::vector<std::string>()), std::inserter(late_code_, late_code_.end()));
+      std::ranges::copy(reply.body.value("code", std::vector<std::string>()),
+                        std::inserter(late_code_, late_code_.end()));
       return reply;
     });
     if (strayed) {
@@ -149,7 +164,8 @@ class VariantRun {
       plan.update({{"grid", kernel.grid}, {"block", kernel.block}, {"shared_bytes", kernel.shared_bytes}});
     }
     Json common{{"plan", plan}, {"args", invocation_.args_json()}};
-    const std::string fingerprint = Hasher().add(stored_->hash).add(dump_json(common)).add(problem_identity()).add(dump_json(device)).digest();
+    const std::string fingerprint =
+        Hasher().add(stored_->hash).add(dump_json(common)).add(problem_identity()).add(dump_json(device)).digest();
     if (auto recalled = options_.recall ? options_.recall(fingerprint) : std::nullopt) {
       recalled->id = result_.id;
       recalled->params = result_.params;
@@ -180,7 +196,8 @@ class VariantRun {
     Judgement judgement = judge(invocation_, *problem_, launch, stage_, options_, result_);
     log_ += judgement.log;
     dumps_ = std::move(judgement.dumps);
-    const bool refused = is_compile_failure(result_.verdict) || (result_.verdict == Verdict::kCrash && result_.launches == 1);
+    const bool refused =
+        is_compile_failure(result_.verdict) || (result_.verdict == Verdict::kCrash && result_.launches == 1);
     if (refused && is_intended_refusal(*invocation_.suite, result_.detail)) {
       result_.verdict = Verdict::kUnsupported;
       result_.signature.clear();
@@ -196,7 +213,9 @@ class VariantRun {
       return {};
     }
     Binary binary{.failure = stored_->binary.failure, .code = stored_->binary.code};
-    std::ranges::copy_if(late_code_, std::back_inserter(binary.code), [&](const std::string& name) { return is_plain_file_name(name) && std::ranges::count(binary.code, name) == 0; });
+    std::ranges::copy_if(late_code_, std::back_inserter(binary.code), [&](const std::string& name) {
+      return is_plain_file_name(name) && std::ranges::count(binary.code, name) == 0;
+    });
     for (const auto& name : binary.code) {
       binary.files[name] = read_file_if_present(stored_->folder.path() / name).value_or("");
     }
@@ -217,9 +236,11 @@ class VariantRun {
       return;
     }
     std::map<std::string, std::string> files = std::move(dumps_);
-    if (options_.keep_code == Keep::kEverything || (options_.keep_code == Keep::kFindings && is_finding(result_.verdict))) {
+    if (options_.keep_code == Keep::kEverything ||
+        (options_.keep_code == Keep::kFindings && is_finding(result_.verdict))) {
       files.merge(generated_code());
-      files["log.txt"] = stored_ && !contains(log_, stored_->binary.message) ? stored_->binary.message + "\n" + log_ : log_;
+      files["log.txt"] =
+          stored_ && !contains(log_, stored_->binary.message) ? stored_->binary.message + "\n" + log_ : log_;
     }
     result_.artifacts = files.empty() ? "" : "artifacts/" + hash_text(result_.id).substr(0, 16);
     for (const auto& [name, contents] : files) {
@@ -227,7 +248,8 @@ class VariantRun {
     }
     if (result_.verdict != Verdict::kError) {
       const bool lists_files = stored_ && stored_->binary.depends;
-      sweep_.journal->append(journal_key_, lists_files ? *stored_->binary.depends : std::map<std::string, std::string>(), result_);
+      sweep_.journal->append(journal_key_,
+                             lists_files ? *stored_->binary.depends : std::map<std::string, std::string>(), result_);
     }
   }
 
@@ -283,13 +305,16 @@ SweepState::SweepState(const std::vector<Variant>& variants, const SweepOptions&
 }
 
 void report_compile_failure(const Binary& binary, const Suite& suite, VariantResult& result) {
-  const bool intended = is_compile_failure(*binary.failure) &&
-                        is_intended_refusal(suite, printable(binary.message + "\n" + without_quoted_source(binary.log)));
+  const bool intended =
+      is_compile_failure(*binary.failure) &&
+      is_intended_refusal(suite, printable(binary.message + "\n" + without_quoted_source(binary.log)));
   result.verdict = intended ? Verdict::kUnsupported : *binary.failure;
   result.signature = is_finding(result.verdict) ? signature_of(binary.message) : "";
   result.detail = binary.message;
 }
 
-VariantResult run_variant(SweepState& sweep, std::size_t index, SharedMemory& stage) { return VariantRun(sweep, index, stage).run(); }
+VariantResult run_variant(SweepState& sweep, std::size_t index, SharedMemory& stage) {
+  return VariantRun(sweep, index, stage).run();
+}
 
 }  // namespace kassay

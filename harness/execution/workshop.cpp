@@ -11,7 +11,8 @@ namespace {
 
 // Shared memory for one block, where the architecture is known.
 std::optional<std::int64_t> most_shared_bytes(const std::string& arch) {
-  static const std::map<int, std::int64_t> kKibibytes{{70, 96}, {75, 64}, {80, 163}, {86, 99}, {87, 163}, {89, 99}, {90, 227}, {100, 227}, {103, 227}, {120, 99}};
+  static const std::map<int, std::int64_t> kKibibytes{{70, 96}, {75, 64},  {80, 163},  {86, 99},   {87, 163},
+                                                      {89, 99}, {90, 227}, {100, 227}, {103, 227}, {120, 99}};
   const auto found = kKibibytes.find(static_cast<int>(std::strtol(arch.c_str() + 3, nullptr, 10)));
   return found == kKibibytes.end() ? std::nullopt : std::optional(found->second * 1024);
 }
@@ -21,7 +22,9 @@ std::optional<std::int64_t> most_shared_bytes(const std::string& arch) {
 int job_count(const SweepOptions& options) {
   // The cores that this process may use, which under Slurm or in a container are fewer than the machine's.
   cpu_set_t allowed;
-  return options.jobs > 0 ? options.jobs : sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : reference_threads();
+  return options.jobs > 0                                      ? options.jobs
+         : sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                               : reference_threads();
 }
 
 Workshop::Workshop(const SweepOptions& options, const RunSettings& settings)
@@ -34,7 +37,8 @@ Workshop::~Workshop() { cache_.trim(); }
 
 Toolchain& Workshop::toolchain_for(const KernelSpec& kernel) {
   std::unique_lock lock(mutex_);
-  Slot& slot = toolchains_[fmt::format("{} {} {}", kernel.toolchain, kernel.adapter.string(), kernel.launcher.has_value())];
+  Slot& slot =
+      toolchains_[fmt::format("{} {} {}", kernel.toolchain, kernel.adapter.string(), kernel.launcher.has_value())];
   lock = std::unique_lock<std::mutex>();
   const std::lock_guard making(slot.mutex);
   if (!slot.toolchain && slot.failure.empty()) {
@@ -58,14 +62,19 @@ std::pair<std::string, bool> Workshop::target_for(const Toolchain& toolchain, co
     }
     names.push_back(target.first);
   }
-  throw std::runtime_error(fmt::format("{} {}: {}", toolchain.info().toolchain, toolchain.info().version, unknown_name("target", invocation.kernel.target, names)));
+  throw std::runtime_error(fmt::format("{} {}: {}", toolchain.info().toolchain, toolchain.info().version,
+                                       unknown_name("target", invocation.kernel.target, names)));
 }
 
-std::string Workshop::arch_for(const std::string& target, const Invocation& invocation, const std::string& device_arch) const {
+std::string Workshop::arch_for(const std::string& target, const Invocation& invocation,
+                               const std::string& device_arch) const {
   const std::string& chosen = setup_.settings.arch;
   const std::string& needed = invocation.suite->kernel.arch;
   if (target == "cuda") {
-    return chosen.starts_with("sm_") ? chosen : !device_arch.empty() ? device_arch : needed.starts_with("sm_") ? needed : kDefaultCudaArch;
+    return chosen.starts_with("sm_")   ? chosen
+           : !device_arch.empty()      ? device_arch
+           : needed.starts_with("sm_") ? needed
+                                       : kDefaultCudaArch;
   }
   if (target == "rocm") {
     return chosen.starts_with("gfx") ? chosen : "gfx942";
@@ -101,7 +110,8 @@ std::optional<std::string> beyond_architecture(const Invocation& invocation, con
   const std::string& needed = invocation.suite->kernel.arch;
   const auto number = [](const std::string& name) { return std::strtol(name.c_str() + 3, nullptr, 10); };
   // sm_90a is that one chip; sm_80 is that or any later.
-  if (!needed.empty() && needed != arch && (!needed.starts_with("sm_") || needed.ends_with('a') || number(arch) < number(needed))) {
+  if (!needed.empty() && needed != arch &&
+      (!needed.starts_with("sm_") || needed.ends_with('a') || number(arch) < number(needed))) {
     return fmt::format("needs {}, and the target is {}", needed, arch);
   }
   const KernelRequest& kernel = invocation.kernel;

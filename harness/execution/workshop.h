@@ -25,7 +25,8 @@ class Workshop {
   // The invocation's target, and whether this toolchain can run on it. Throws if it has no such target.
   static std::pair<std::string, bool> target_for(const Toolchain& toolchain, const Invocation& invocation);
   // --arch, if it is one of this target's; else `device_arch` or the target's default.
-  [[nodiscard]] std::string arch_for(const std::string& target, const Invocation& invocation, const std::string& device_arch) const;
+  [[nodiscard]] std::string arch_for(const std::string& target, const Invocation& invocation,
+                                     const std::string& device_arch) const;
 
   Binary compile(Toolchain& toolchain, const CompileJob& job);
   // Adds the generated code, where that takes a compile of its own.

@@ -65,8 +65,13 @@ ArgSpec read_arg(const YamlNode& node, const Suite& suite) {
   if (const YamlNode* role = node.find("role")) {
     arg.role = static_cast<Role>(read_choice(*role, "role", {kRoleNames.begin(), kRoleNames.end()}));
   }
-  for (const auto& [key, member] : {std::pair{"shape", &arg.shape}, {"strides", &arg.strides}, {"offset", &arg.offset},
-                                    {"when", &arg.when}, {"min", &arg.min}, {"max", &arg.max}, {"fill", &arg.fill},
+  for (const auto& [key, member] : {std::pair{"shape", &arg.shape},
+                                    {"strides", &arg.strides},
+                                    {"offset", &arg.offset},
+                                    {"when", &arg.when},
+                                    {"min", &arg.min},
+                                    {"max", &arg.max},
+                                    {"fill", &arg.fill},
                                     {"defined", &arg.defined}}) {
     *member = read_formula(node, key);
   }

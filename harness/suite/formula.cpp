@@ -65,7 +65,8 @@ Object to_object(const Json& json) {
     return {std::move(items)};
   }
   if (json.is_number_integer()) {
-    return {integer_constant(json.is_number_unsigned() ? Integer{json.get<std::uint64_t>()} : json.get<std::int64_t>())};
+    return {
+        integer_constant(json.is_number_unsigned() ? Integer{json.get<std::uint64_t>()} : json.get<std::int64_t>())};
   }
   if (json.is_number() || json.is_boolean()) {
     return {json.is_boolean() ? bool_constant(json.get<bool>()) : real_constant(json.get<double>())};
@@ -91,7 +92,8 @@ Json from_object(const Object& object) {
   if (whole < lowest_of(DType::kI64) || whole > highest_of(DType::kU64)) {
     throw ExpressionError(to_text(whole) + " does not fit in 64 bits");
   }
-  return whole > highest_of(DType::kI64) ? Json(static_cast<std::uint64_t>(whole)) : Json(static_cast<std::int64_t>(whole));
+  return whole > highest_of(DType::kI64) ? Json(static_cast<std::uint64_t>(whole))
+                                         : Json(static_cast<std::int64_t>(whole));
 }
 
 Scope scope_of(const Json& params) {
@@ -145,7 +147,8 @@ std::string Template::fill(const Scope& scope, const Speller& spell) const {
   return text;
 }
 
-Setting::Setting(const YamlNode& node, const std::vector<std::string>& axes, Words words) : place_(node.place), key_(node.key) {
+Setting::Setting(const YamlNode& node, const std::vector<std::string>& axes, Words words)
+    : place_(node.place), key_(node.key) {
   if (node.kind == YamlNode::Kind::kList || node.kind == YamlNode::Kind::kMap) {
     literal_ = node.kind == YamlNode::Kind::kList ? Json::array() : Json::object();
     for (const auto& child : node.children) {

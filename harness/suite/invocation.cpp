@@ -80,8 +80,8 @@ std::string Invocation::problem_key() const {
   Hasher key;
   key.add(suite->name);
   for (const auto& arg : args) {
-    key.add(fmt::format("{} {} {} {} {} {} {} {}", arg.absent, name_of(arg.dtype), to_text(arg.shape), to_text(arg.strides),
-                        arg.at, arg.min.value_or(kNaN), arg.max.value_or(kNaN),
+    key.add(fmt::format("{} {} {} {} {} {} {} {}", arg.absent, name_of(arg.dtype), to_text(arg.shape),
+                        to_text(arg.strides), arg.at, arg.min.value_or(kNaN), arg.max.value_or(kNaN),
                         !arg.scalar             ? ""
                         : arg.scalar->is_real() ? fmt::format("{}", arg.scalar->reals[0])
                                                 : to_text(arg.scalar->integers[0])));
@@ -92,7 +92,8 @@ std::string Invocation::problem_key() const {
   for (const auto& dtype : {precision.accumulate, precision.multiply, precision.intermediate}) {
     key.add(dtype ? name_of(*dtype) : "");
   }
-  key.add(fmt::format("{} {} {} {} {}", precision.fp8_fast, precision.tf32, precision.approximate, precision.flush, precision.tensor_cores));
+  key.add(fmt::format("{} {} {} {} {}", precision.fp8_fast, precision.tf32, precision.approximate, precision.flush,
+                      precision.tensor_cores));
   return key.digest();
 }
 

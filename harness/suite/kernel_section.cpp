@@ -78,7 +78,8 @@ KernelSpec read_kernel(const YamlNode& node, const Suite& suite) {
   if (node.find("entry") != nullptr || (!kernel.call && !kernel.launcher)) {
     kernel.entry = Template(node.at("entry"));
   }
-  kernel.params = read_settings_map(node, "params", suite, kernel.is_native() ? Setting::Words::kMistakes : Setting::Words::kLiterals);
+  kernel.params = read_settings_map(node, "params", suite,
+                                    kernel.is_native() ? Setting::Words::kMistakes : Setting::Words::kLiterals);
   kernel.options = read_settings_map(node, "options", suite, Setting::Words::kLiterals);
   if (const YamlNode* params = node.find("params"); params != nullptr && kernel.is_native()) {
     for (const auto& macro : params->entries()) {

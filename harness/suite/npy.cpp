@@ -44,13 +44,16 @@ Value parse_npy(std::string_view bytes) {
   bytes.remove_prefix(header.size());
 
   const std::string code = npy_field(header, "descr", R"(['"]([<>|=]\w+)['"])");
-  const auto type = std::ranges::find_if(all_dtypes(), [&](const DTypeInfo& info) { return numpy_has(info.dtype) && npy_code(info.dtype) == code.substr(1); });
+  const auto type = std::ranges::find_if(all_dtypes(), [&](const DTypeInfo& info) {
+    return numpy_has(info.dtype) && npy_code(info.dtype) == code.substr(1);
+  });
   if (type == all_dtypes().end()) {
     throw std::runtime_error(fmt::format("its elements are '{}', not floats, integers or booleans", code));
   }
   Shape shape = evaluate(Expression("[" + npy_field(header, "shape", R"(\(([\d,\s]*)\))") + "]"), {}).integers();
   if (const auto needed = element_count(shape) * type->bytes; std::ssize(bytes) != needed || header.size() != length) {
-    throw std::runtime_error(fmt::format("its shape {} needs {} bytes of data, but it has {}", to_text(shape), needed, bytes.size()));
+    throw std::runtime_error(
+        fmt::format("its shape {} needs {} bytes of data, but it has {}", to_text(shape), needed, bytes.size()));
   }
   std::string data(bytes);
   for (auto element = data.begin(); code[0] == '>' && element != data.end(); element += type->bytes) {
@@ -67,10 +70,13 @@ Value parse_npy(std::string_view bytes) {
 
 std::string to_npy(const Value& value, DType dtype) {
   const DType written = numpy_has(dtype) ? dtype : DType::kF32;
-  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", bytes_of(written) == 1 ? '|' : '<',
-                                   npy_code(written), fmt::join(value.shape, ", "), value.rank() == 1 ? "," : "");
+  std::string header =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", bytes_of(written) == 1 ? '|' : '<',
+                  npy_code(written), fmt::join(value.shape, ", "), value.rank() == 1 ? "," : "");
   header.append(63 - (10 + header.size()) % 64, ' ') += '\n';
-  std::string bytes = std::string(kNpyMagic) + std::string{1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)} + header;
+  std::string bytes =
+      std::string(kNpyMagic) +
+      std::string{1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)} + header;
   const std::size_t start = bytes.size();
   bytes.resize(start + value.size() * bytes_of(written));
   encode_tensor(value, written, reinterpret_cast<std::byte*>(bytes.data() + start));

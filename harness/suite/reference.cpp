@@ -8,7 +8,8 @@ namespace kassay {
 namespace {
 
 bool broadcasts_to(const Shape& from, const Shape& to) {
-  return from.size() <= to.size() && std::equal(from.rbegin(), from.rend(), to.rbegin(), [](auto have, auto want) { return have == want || have == 1; });
+  return from.size() <= to.size() && std::equal(from.rbegin(), from.rend(), to.rbegin(),
+                                                [](auto have, auto want) { return have == want || have == 1; });
 }
 
 }  // namespace
@@ -17,7 +18,8 @@ ValuePtr evaluate_for_arg(const Formula& formula, const Arg& arg, const Scope& s
   return formula.evaluate(scope, context, [&](const Object& object) {
     ValuePtr value = object.tensor();
     if (!broadcasts_to(value->shape, arg.shape)) {
-      throw ExpressionError(fmt::format("mismatched shapes: '{}' is {}, but this is {}", arg.name(), to_text(arg.shape), to_text(value->shape)));
+      throw ExpressionError(fmt::format("mismatched shapes: '{}' is {}, but this is {}", arg.name(), to_text(arg.shape),
+                                        to_text(value->shape)));
     }
     return value;
   });
@@ -48,7 +50,8 @@ ValuePtr load_arg_file(const Arg& arg) {
     spec.place.fail(fmt::format("{}: {}", spec.file.string(), error.what()));
   }
   if (value.shape != arg.shape) {
-    spec.place.fail(fmt::format("mismatched shapes: '{}' is {}, but {} holds {}", arg.name(), to_text(arg.shape), spec.file.string(), to_text(value.shape)));
+    spec.place.fail(fmt::format("mismatched shapes: '{}' is {}, but {} holds {}", arg.name(), to_text(arg.shape),
+                                spec.file.string(), to_text(value.shape)));
   }
   return share(std::move(value));
 }

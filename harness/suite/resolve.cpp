@@ -20,7 +20,9 @@ std::int64_t aligned_up(std::int64_t position, std::int64_t alignment = kBufferA
 class Resolver {
  public:
   Resolver(const Variant& variant, const std::string& target)
-      : suite_(*variant.suite), scope_(scope_of(variant.params)), result_{.suite = variant.suite, .params = variant.params} {
+      : suite_(*variant.suite),
+        scope_(scope_of(variant.params)),
+        result_{.suite = variant.suite, .params = variant.params} {
     for (const auto& spec : suite_.args) {
       result_.args.push_back(resolve_layout(spec));
     }
@@ -70,8 +72,10 @@ class Resolver {
 
   static void check_layout(const Arg& arg) {
     const Place& place = arg.spec->place;
-    if (arg.strides.size() != arg.shape.size() || arg.offset < 0 || std::ranges::any_of(arg.strides, [](auto stride) { return stride < 0; })) {
-      place.fail(fmt::format("'{}' needs one stride for each axis of {}, and no stride or offset below zero", arg.name(), to_text(arg.shape)));
+    if (arg.strides.size() != arg.shape.size() || arg.offset < 0 ||
+        std::ranges::any_of(arg.strides, [](auto stride) { return stride < 0; })) {
+      place.fail(fmt::format("'{}' needs one stride for each axis of {}, and no stride or offset below zero",
+                             arg.name(), to_text(arg.shape)));
     }
     std::vector<std::pair<double, double>> steps;
     for (std::size_t axis = 0; axis < arg.shape.size(); ++axis) {
@@ -83,11 +87,13 @@ class Resolver {
     double span = 1;
     for (const auto& [stride, last] : steps) {
       if (stride < span && arg.spec->is_checked()) {
-        place.fail(fmt::format("the strides {} make elements of the output '{}' overlap", to_text(arg.strides), arg.name()));
+        place.fail(
+            fmt::format("the strides {} make elements of the output '{}' overlap", to_text(arg.strides), arg.name()));
       }
       span += stride * last;
     }
-    if (std::max<double>(span + static_cast<double>(arg.offset), element_count(arg.shape)) * bytes_of(arg.dtype) > kMostTensorBytes) {
+    if (std::max<double>(span + static_cast<double>(arg.offset), element_count(arg.shape)) * bytes_of(arg.dtype) >
+        kMostTensorBytes) {
       place.fail(fmt::format("'{}' is past the limit of {} GiB for one tensor", arg.name(), kMostTensorBytes >> 30));
     }
   }
@@ -103,9 +109,9 @@ class Resolver {
       const double number = object.number();
       ValuePtr value = object.tensor();
       const Integer whole = value->is_real() ? truncate_to_integer(number) : value->integers[0];
-      const bool fits = is_float(arg.dtype)
-                            ? std::isfinite(format_of(arg.dtype).round(number)) == std::isfinite(number)
-                            : number == std::trunc(number) && whole >= lowest_of(arg.dtype) && whole <= highest_of(arg.dtype);
+      const bool fits = is_float(arg.dtype) ? std::isfinite(format_of(arg.dtype).round(number)) == std::isfinite(number)
+                                            : number == std::trunc(number) && whole >= lowest_of(arg.dtype) &&
+                                                  whole <= highest_of(arg.dtype);
       if (!fits) {
         throw ExpressionError(fmt::format("{} is not a value of {}", number, name_of(arg.dtype)));
       }
@@ -125,7 +131,8 @@ class Resolver {
       if (!owner.is_in_image() || !owner.spec->alias.empty()) {
         continue;
       }
-      const std::int64_t row = owner.shape.size() > 1 ? std::min(owner.strides[owner.shape.size() - 2], kLargestGuard) : 0;
+      const std::int64_t row =
+          owner.shape.size() > 1 ? std::min(owner.strides[owner.shape.size() - 2], kLargestGuard) : 0;
       const std::int64_t guard = std::clamp(2 * row * bytes_of(owner.dtype), kSmallestGuard, kLargestGuard);
       const std::int64_t start = aligned_up(end + guard);
       for (auto& arg : result_.args) {
@@ -158,7 +165,9 @@ class Resolver {
 
   void resolve_kernel(const std::string& target) {
     const KernelSpec& spec = suite_.kernel;
-    const Language language = !spec.is_native() ? Language::kPython : spec.toolchain == "cuda" ? Language::kCudaCpp : Language::kHostCpp;
+    const Language language = !spec.is_native()          ? Language::kPython
+                              : spec.toolchain == "cuda" ? Language::kCudaCpp
+                                                         : Language::kHostCpp;
     const Template::Speller speller = [language](const Json& value) { return spell(value, language); };
     KernelRequest& kernel = result_.kernel;
     kernel.entry = spec.entry.fill(scope_, speller);
@@ -191,7 +200,8 @@ class Resolver {
     for (const auto& arg : result_.args) {
       const bool is_input = arg.is_in_image() && arg.spec->role != Role::kOut && arg.spec->role != Role::kScratch;
       precision.wide = precision.wide || (is_input && arg.dtype == DType::kF64);
-      precision.wide_integers = precision.wide_integers || (arg.is_checked() && !is_float(arg.dtype) && bytes_of(arg.dtype) == 8);
+      precision.wide_integers =
+          precision.wide_integers || (arg.is_checked() && !is_float(arg.dtype) && bytes_of(arg.dtype) == 8);
     }
     for (const auto& [key, setting] : suite_.precision) {
       if (const Json value = setting.evaluate(scope_); !value.is_null()) {
@@ -223,11 +233,17 @@ class Resolver {
     }
     const auto dtype = parse_dtype(value);
     if (!dtype) {
-      place.fail(unknown_name(key + " format", value, {"f64", "f32", "f16", "bf16", key == "multiply" ? "tf32" : key == "accumulate" ? "fp8_fast" : "e4m3"}));
+      place.fail(unknown_name(key + " format", value,
+                              {"f64", "f32", "f16", "bf16",
+                               key == "multiply"     ? "tf32"
+                               : key == "accumulate" ? "fp8_fast"
+                                                     : "e4m3"}));
     }
     // An axis of dtypes may hold integers too, whose arithmetic is exact.
     if (is_float(*dtype)) {
-      (key == "accumulate" ? precision.accumulate : key == "multiply" ? precision.multiply : precision.intermediate) = dtype;
+      (key == "accumulate" ? precision.accumulate
+       : key == "multiply" ? precision.multiply
+                           : precision.intermediate) = dtype;
     }
   }
 
@@ -256,7 +272,8 @@ std::optional<ValueRange> value_range(const Arg& arg) {
     return std::nullopt;
   }
   const ValueRange range = is_float(arg.dtype)
-                               ? ValueRange{representable_towards(min, 1, format_of(arg.dtype)), representable_towards(max, -1, format_of(arg.dtype))}
+                               ? ValueRange{representable_towards(min, 1, format_of(arg.dtype)),
+                                            representable_towards(max, -1, format_of(arg.dtype))}
                                : ValueRange{std::max(std::ceil(min), static_cast<double>(lowest_of(arg.dtype))),
                                             std::min(std::floor(max), static_cast<double>(highest_of(arg.dtype)))};
   return range.low <= range.high && range.low >= min && range.high <= max ? std::optional(range) : std::nullopt;

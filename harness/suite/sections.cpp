@@ -22,7 +22,8 @@ fs::path root_for(const fs::path& suite_file) {
 
 fs::path read_file_path(const std::string& text, const Place& place, const fs::path& suite_file) {
   const fs::path given(text);
-  const fs::path joined = given.is_absolute() ? root_for(suite_file) / given.relative_path() : suite_file.parent_path() / given;
+  const fs::path joined =
+      given.is_absolute() ? root_for(suite_file) / given.relative_path() : suite_file.parent_path() / given;
   std::error_code failure;
   // Dropping `..` by the text alone goes astray after a link.
   const fs::path path = fs::equivalent(joined, joined.lexically_normal(), failure) ? joined.lexically_normal() : joined;

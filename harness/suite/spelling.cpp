@@ -9,8 +9,9 @@ namespace {
 
 // In the order of DType. NVRTC has no <cstdint>, so the integers are built-in types.
 constexpr std::array<std::string_view, 15> kHostTypes{
-    "double", "float", "kassay::half", "kassay::bfloat16",   "kassay::e4m3", "kassay::e5m2",   "long long",     "int",
-    "short",  "signed char", "unsigned long long", "unsigned int", "unsigned short", "unsigned char", "bool"};
+    "double",         "float",         "kassay::half", "kassay::bfloat16", "kassay::e4m3",       "kassay::e5m2",
+    "long long",      "int",           "short",        "signed char",      "unsigned long long", "unsigned int",
+    "unsigned short", "unsigned char", "bool"};
 constexpr std::array<std::string_view, 4> kCudaNarrowTypes{"__half", "__nv_bfloat16", "__nv_fp8_e4m3", "__nv_fp8_e5m2"};
 
 std::string spell_non_finite(double value, Language language) {
@@ -28,7 +29,8 @@ std::string spell_dtype(DType dtype, Language language) {
     return std::string(info_of(dtype).long_name);
   }
   const bool cuda_narrow = language == Language::kCudaCpp && is_narrow_float(dtype);
-  return std::string(cuda_narrow ? kCudaNarrowTypes.at(index - static_cast<std::size_t>(DType::kF16)) : kHostTypes.at(index));
+  return std::string(cuda_narrow ? kCudaNarrowTypes.at(index - static_cast<std::size_t>(DType::kF16))
+                                 : kHostTypes.at(index));
 }
 
 std::string spell(const Json& value, Language language) {

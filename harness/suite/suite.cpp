@@ -43,7 +43,8 @@ void check_outputs(const Suite& suite, const Place& args_place) {
     args_place.fail("no arg has `role: out` or `role: inout`, so there is nothing to check");
   }
   for (const auto& arg : suite.args) {
-    if (arg.is_checked() && !suite.reference_function && std::ranges::count(suite.reference, arg.name, &ReferenceEntry::name) == 0) {
+    if (arg.is_checked() && !suite.reference_function &&
+        std::ranges::count(suite.reference, arg.name, &ReferenceEntry::name) == 0) {
       arg.place.fail(fmt::format("the output '{}' has no reference", arg.name));
     }
   }
@@ -71,7 +72,9 @@ std::set<std::string> axes_in_reference(const Suite& suite) {
 }
 
 void read_checks(const YamlNode& root, Suite& suite) {
-  const auto items = [&](const char* key) { return root.find(key) != nullptr ? root.at(key).items() : std::vector<const YamlNode*>(); };
+  const auto items = [&](const char* key) {
+    return root.find(key) != nullptr ? root.at(key).items() : std::vector<const YamlNode*>();
+  };
   for (const YamlNode* condition : items("where")) {
     suite.where.emplace_back(condition->text(), condition->place);
   }
@@ -114,7 +117,8 @@ std::vector<fs::path> suites_under(const fs::path& folder) {
     const fs::path& path = entry->path();
     if (path.filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
-    } else if ((path.extension() == ".yaml" || path.extension() == ".yml") && !entry->is_directory() && !is_other_settings_file(path)) {
+    } else if ((path.extension() == ".yaml" || path.extension() == ".yml") && !entry->is_directory() &&
+               !is_other_settings_file(path)) {
       files.push_back(path);
     }
   }
@@ -163,9 +167,11 @@ Suite parse_suite(const std::string& bytes, const fs::path& file) {
   if (root.kind != YamlNode::Kind::kMap) {
     root.place.fail("a suite is a map with the keys kernel, args and reference; `kassay init` writes one");
   }
-  std::erase_if(root.children, [](const YamlNode& entry) { return entry.key.starts_with("x-"); });  // Homes for anchors.
+  std::erase_if(root.children,
+                [](const YamlNode& entry) { return entry.key.starts_with("x-"); });  // Homes for anchors.
   check_suite_version(root);
-  root.allow_keys({"version", "name", "kernel", "axes", "where", "args", "reference", "precision", "inputs", "unsupported_if"});
+  root.allow_keys(
+      {"version", "name", "kernel", "axes", "where", "args", "reference", "precision", "inputs", "unsupported_if"});
 
   Suite suite{.file = fs::absolute(file).lexically_normal(), .hash = hash_text(bytes)};
   suite.name = printable(root.find("name") != nullptr ? root.at("name").text() : file.stem().string());

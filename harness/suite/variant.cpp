@@ -30,13 +30,16 @@ std::string variant_id(const Suite& suite, const Json& params) {
 }
 
 bool where_allows(const Suite& suite, const Scope& scope) {
-  return std::ranges::all_of(suite.where, [&](const Formula& condition) { return condition.evaluate(scope, &Object::truth); });
+  return std::ranges::all_of(suite.where,
+                             [&](const Formula& condition) { return condition.evaluate(scope, &Object::truth); });
 }
 
 // Setting one member of an axis of maps crosses its values with the other members'.
 bool override_axis(Axis& axis, const Axis& given) {
   const Json& sample = given.points.front();
-  const bool applies = !sample.empty() && std::ranges::all_of(sample.items(), [&](const auto& item) { return axis.points.front().contains(item.key()); });
+  const bool applies = !sample.empty() && std::ranges::all_of(sample.items(), [&](const auto& item) {
+    return axis.points.front().contains(item.key());
+  });
   if (!applies) {
     return false;
   }
@@ -68,7 +71,8 @@ void apply_override(std::vector<Suite>& suites, const std::string& assignment) {
   if (equals == std::string::npos) {
     throw UsageError(fmt::format("--set needs AXIS=V1,V2, but got '{}'", assignment));
   }
-  const Axis given = read_axis(assignment.substr(0, equals), parse_yaml("[" + assignment.substr(equals + 1) + "]", "--set"));
+  const Axis given =
+      read_axis(assignment.substr(0, equals), parse_yaml("[" + assignment.substr(equals + 1) + "]", "--set"));
   bool used = false;
   for (auto& suite : suites) {
     for (auto& axis : suite.axes) {
@@ -107,7 +111,8 @@ class Filter {
       lacks_axis = (scope.try_emplace(name, value).second && value.is_none()) || lacks_axis;
     }
     try {
-      return std::ranges::all_of(conditions_, [&](const Formula& condition) { return condition.evaluate(scope, &Object::truth); });
+      return std::ranges::all_of(conditions_,
+                                 [&](const Formula& condition) { return condition.evaluate(scope, &Object::truth); });
     } catch (const UsageError&) {
       if (lacks_axis) {
         return false;
@@ -118,9 +123,13 @@ class Filter {
 
  private:
   static bool is_word_in(const std::vector<Suite>& suites, const std::string& word) {
-    const auto holds_word = [&](const Json& point) { return std::find(point.begin(), point.end(), word) != point.end(); };
+    const auto holds_word = [&](const Json& point) {
+      return std::find(point.begin(), point.end(), word) != point.end();
+    };
     return std::ranges::any_of(suites, [&](const Suite& suite) {
-      return suite.name == word || std::ranges::any_of(suite.axes, [&](const Axis& axis) { return std::ranges::any_of(axis.points, holds_word); });
+      return suite.name == word || std::ranges::any_of(suite.axes, [&](const Axis& axis) {
+               return std::ranges::any_of(axis.points, holds_word);
+             });
     });
   }
 
@@ -133,7 +142,8 @@ void expand_suite(const SuitePtr& suite, const Filter& filter, std::vector<Varia
   for (const auto& axis : suite->axes) {
     count *= std::ssize(axis.points);
     if (count > kMostVariants) {
-      Place{suite->kernel.place.file}.fail(fmt::format("the product of the axes is past the limit of {} variants", kMostVariants));
+      Place{suite->kernel.place.file}.fail(
+          fmt::format("the product of the axes is past the limit of {} variants", kMostVariants));
     }
   }
   for (std::int64_t index = 0; index < count; ++index) {
@@ -196,7 +206,8 @@ void check_variants(const std::vector<Variant>& variants) {
         check_reference(invocation);
       }
     } catch (const UsageError& error) {
-      throw UsageError(variant.params.empty() ? error.what() : fmt::format("{}\n  for the variant {}", error.what(), variant.id));
+      throw UsageError(variant.params.empty() ? error.what()
+                                              : fmt::format("{}\n  for the variant {}", error.what(), variant.id));
     }
   }
 }

@@ -22,15 +22,16 @@ namespace {
 }
 
 Json scalar_to_json(const std::string& text) {
-  static const std::map<std::string, Json> kWords{{"true", true},       {"True", true},      {"TRUE", true},
-                                                  {"false", false},     {"False", false},    {"FALSE", false},
-                                                  {".inf", kInfinity},  {".Inf", kInfinity}, {"-.inf", -kInfinity},
+  static const std::map<std::string, Json> kWords{{"true", true},        {"True", true},      {"TRUE", true},
+                                                  {"false", false},      {"False", false},    {"FALSE", false},
+                                                  {".inf", kInfinity},   {".Inf", kInfinity}, {"-.inf", -kInfinity},
                                                   {"-.Inf", -kInfinity}, {".nan", kNaN},      {".NaN", kNaN}};
   if (const auto word = kWords.find(text); word != kWords.end()) {
     return word->second;
   }
   const ValuePtr number = parse_number(trimmed(text));
-  return number && (number->is_real() || number->integers[0] >= lowest_of(DType::kI64)) ? from_object({number}) : Json(text);
+  return number && (number->is_real() || number->integers[0] >= lowest_of(DType::kI64)) ? from_object({number})
+                                                                                        : Json(text);
 }
 
 }  // namespace

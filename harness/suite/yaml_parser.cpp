@@ -82,7 +82,9 @@ class TreeBuilder : public YAML::EventHandler {
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
   void OnDocumentEnd() override {}
 
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({.node = {.place = place_of(mark)}, .anchor = anchor}); }
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    add({.node = {.place = place_of(mark)}, .anchor = anchor});
+  }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
@@ -93,7 +95,8 @@ class TreeBuilder : public YAML::EventHandler {
     add(found->second);
   }
 
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor, const std::string& value) override {
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
     check_quotes(mark);
     count(kYamlNodeWeight + value.size(), mark);
     add({.node = {.kind = YamlNode::Kind::kScalar, .place = place_of(mark), .scalar = value, .quoted = tag == "!"},
@@ -101,10 +104,12 @@ class TreeBuilder : public YAML::EventHandler {
          .weight = kYamlNodeWeight + value.size()});
   }
 
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
     open(YamlNode::Kind::kList, mark, anchor);
   }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override {
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
     open(YamlNode::Kind::kMap, mark, anchor);
   }
   void OnSequenceEnd() override { close(); }

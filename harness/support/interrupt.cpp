@@ -13,11 +13,11 @@ extern "C" void raise_interrupt_flag(int /*signal*/) { interrupt_flag = true; }
 }  // namespace
 
 void catch_interrupts() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = raise_interrupt_flag;
   action.sa_flags = SA_RESTART;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction before {};
+    struct sigaction before{};
     sigaction(number, nullptr, &before);
     const bool under_nohup = number == SIGHUP && before.sa_handler == SIG_IGN;
     if (!under_nohup) {

@@ -16,7 +16,9 @@ constexpr int kMostRuntimesPerGpu = 16;
 Binary binary_from(const Reply& reply) {
   if (reply.death) {
     Binary binary = diagnose_compile(*reply.death, reply.output);
-    const bool exited = binary.failure == Verdict::kCompileError || (binary.failure == Verdict::kError && reply.death->signal == 0 && trimmed(reply.output).empty());
+    const bool exited =
+        binary.failure == Verdict::kCompileError ||
+        (binary.failure == Verdict::kError && reply.death->signal == 0 && trimmed(reply.output).empty());
     return exited ? failed_binary(Verdict::kCompileAssert, "the compiler ended its process", reply.output) : binary;
   }
   if (reply.ok()) {
@@ -30,19 +32,26 @@ Binary binary_from(const Reply& reply) {
 class AdapterToolchain : public Toolchain {
  public:
   AdapterToolchain(const std::string& name, const fs::path& adapter, const ToolchainSetup& setup)
-      : setup_(setup), command_(adapter_command(adapter, setup.chosen(name), setup)), info_{.toolchain = name, .path = command_.words[0]} {
+      : setup_(setup),
+        command_(adapter_command(adapter, setup.chosen(name), setup)),
+        info_{.toolchain = name, .path = command_.words[0]} {
     command_.environment["KASSAY_SCRATCH"] = scratch_.path();
-    const Json hello = Worker(command_).ask({{"op", "hello"}, {"protocol", kProtocolVersion}}, kStartupSeconds).require_ok(name + " is not available");
+    const Json hello = Worker(command_)
+                           .ask({{"op", "hello"}, {"protocol", kProtocolVersion}}, kStartupSeconds)
+                           .require_ok(name + " is not available");
     if (hello.value("protocol", 0) != kProtocolVersion) {
-      throw std::runtime_error(fmt::format("{} speaks protocol {}, and this kassay speaks {}", adapter.string(), hello.value("protocol", 0), kProtocolVersion));
+      throw std::runtime_error(fmt::format("{} speaks protocol {}, and this kassay speaks {}", adapter.string(),
+                                           hello.value("protocol", 0), kProtocolVersion));
     }
     std::vector<fs::path> files{adapter, info_.path, data_folder() / "adapters"};
     std::ranges::copy(hello.value("contents", std::vector<std::string>()), std::back_inserter(files));
     info_.version = hello.value("version", "");
     info_.versions = hello.value("versions", std::map<std::string, std::string>());
-    info_.identity = setup.identity(files, hello.value("environment", std::vector<std::string>()), info_.version + dump_json(info_.versions));
+    info_.identity = setup.identity(files, hello.value("environment", std::vector<std::string>()),
+                                    info_.version + dump_json(info_.versions));
     for (const auto& target : hello.at("targets").items()) {
-      targets_.emplace(target.key() == "cuda" ? targets_.begin() : targets_.end(), target.key(), target.value() == "run");
+      targets_.emplace(target.key() == "cuda" ? targets_.begin() : targets_.end(), target.key(),
+                       target.value() == "run");
     }
   }
 
@@ -53,14 +62,19 @@ class AdapterToolchain : public Toolchain {
   std::string cache_key(const CompileJob& job) override {
     const KernelSpec& kernel = job.invocation.suite->kernel;
     Hasher key;
-    key.add(info_.identity).add(dump_json(request_for(job, mode_for(job)))).add(setup_.variable("PYTHONPATH").value_or(""));
+    key.add(info_.identity)
+        .add(dump_json(request_for(job, mode_for(job))))
+        .add(setup_.variable("PYTHONPATH").value_or(""));
     key.add(kernel.source.starts_with('/') ? setup_.contents.of(kernel.source) : "");
     return key.add(kernel.call ? setup_.contents.of(kernel.call->file) : "").digest();
   }
 
-  Binary compile(const CompileJob& job) override { return compile_on(*pool_for(mode_for(job), {}).lease(), job, mode_for(job)); }
+  Binary compile(const CompileJob& job) override {
+    return compile_on(*pool_for(mode_for(job), {}).lease(), job, mode_for(job));
+  }
 
-  std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job, const std::vector<std::string>& gpus) override {
+  std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job,
+                                                          const std::vector<std::string>& gpus) override {
     WorkerPool::Lease worker = pool_for("run", gpus).lease();
     Binary binary = compile_on(*worker, job, "run");
     return {std::move(worker), std::move(binary)};
@@ -70,15 +84,21 @@ class AdapterToolchain : public Toolchain {
   static std::string mode_for(const CompileJob& job) { return job.purpose == Purpose::kReplay ? "replay" : "check"; }
 
   static Json request_for(const CompileJob& job, const std::string& mode) {
-    Json request{{"op", "compile"}, {"mode", mode}, {"kernel", job.invocation.kernel_json()}, {"args", job.invocation.args_json()}};
+    Json request{{"op", "compile"},
+                 {"mode", mode},
+                 {"kernel", job.invocation.kernel_json()},
+                 {"args", job.invocation.args_json()}};
     request["kernel"]["target"] = job.target;
     request["kernel"]["arch"] = job.arch;
     return request;
   }
 
   WorkerPool& pool_for(const std::string& mode, const std::vector<std::string>& gpus) {
-    const auto start = [this, mode, gpus](int seat) { return start_worker(mode, gpus.size() > 1 ? gpus[seat % gpus.size()] : ""); };
-    const int size = gpus.empty() ? setup_.jobs : std::min(setup_.jobs, kMostRuntimesPerGpu * static_cast<int>(gpus.size()));
+    const auto start = [this, mode, gpus](int seat) {
+      return start_worker(mode, gpus.size() > 1 ? gpus[seat % gpus.size()] : "");
+    };
+    const int size =
+        gpus.empty() ? setup_.jobs : std::min(setup_.jobs, kMostRuntimesPerGpu * static_cast<int>(gpus.size()));
     const std::lock_guard lock(mutex_);
     return pools_.try_emplace(mode + std::to_string(gpus.size()), size, start).first->second;
   }
@@ -94,7 +114,8 @@ class AdapterToolchain : public Toolchain {
     }
     auto worker = std::make_unique<Worker>(command);
     try {
-      worker->ask({{"op", "load"}, {"mode", mode}}, kStartupSeconds).require_ok(info_.toolchain + " could not be loaded");
+      worker->ask({{"op", "load"}, {"mode", mode}}, kStartupSeconds)
+          .require_ok(info_.toolchain + " could not be loaded");
     } catch (const std::runtime_error& error) {
       const std::lock_guard lock(mutex_);
       load_failure_ = error.what();
@@ -135,7 +156,8 @@ class AdapterToolchain : public Toolchain {
 
 }  // namespace
 
-Command adapter_command(const fs::path& adapter, const std::optional<std::string>& interpreter, const ToolchainSetup& setup) {
+Command adapter_command(const fs::path& adapter, const std::optional<std::string>& interpreter,
+                        const ToolchainSetup& setup) {
   Command command{{adapter}, setup.child_environment()};
   if (interpreter || adapter.extension() == ".py") {
     command.words.insert(command.words.begin(), setup.program(interpreter.value_or("python3")));
@@ -145,7 +167,8 @@ Command adapter_command(const fs::path& adapter, const std::optional<std::string
   return command;
 }
 
-std::unique_ptr<Toolchain> make_adapter_toolchain(const std::string& name, const fs::path& adapter, const ToolchainSetup& setup) {
+std::unique_ptr<Toolchain> make_adapter_toolchain(const std::string& name, const fs::path& adapter,
+                                                  const ToolchainSetup& setup) {
   return std::make_unique<AdapterToolchain>(name, adapter, setup);
 }
 

@@ -24,7 +24,11 @@ Binary parse_binary_body(std::string_view bytes) {
   const Json head = Json::parse(take_record_line(bytes), [](int depth, Json::parse_event_t, Json&) {
     return depth <= kDeepestPlan ? true : throw std::runtime_error("it is nested too deeply");
   });
-  Binary binary{.message = head.at("message"), .log = head.at("log"), .plan = head.at("plan"), .no_plan = head.at("no_plan"), .code = head.at("code")};
+  Binary binary{.message = head.at("message"),
+                .log = head.at("log"),
+                .plan = head.at("plan"),
+                .no_plan = head.at("no_plan"),
+                .code = head.at("code")};
   if (!head.at("failure").is_null() && !(binary.failure = parse_verdict(head["failure"].get<std::string>()))) {
     throw std::runtime_error("it has an unknown verdict");
   }
@@ -80,7 +84,8 @@ std::string serialise(const Binary& binary) {
 
 Binary parse_binary(std::string_view bytes) {
   if (const auto heading = take_record_line(bytes); heading != kBinaryHeading) {
-    throw std::runtime_error(heading.starts_with("kassay-binary ") ? "it is from a newer kassay" : "it is not a kassay binary");
+    throw std::runtime_error(heading.starts_with("kassay-binary ") ? "it is from a newer kassay"
+                                                                   : "it is not a kassay binary");
   }
   if (const auto checksum = take_record_line(bytes); checksum != hash_text(bytes)) {
     throw std::runtime_error("its checksum does not match");

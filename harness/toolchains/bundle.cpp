@@ -16,8 +16,9 @@ Bundle Bundle::open(const fs::path& folder) {
     throw UsageError(folder.string() + ": this is not a bundle, or its bundle.json is damaged");
   }
   if (manifest["version"] != kBundleVersion) {
-    throw UsageError(fmt::format("{}: this bundle is of version {}, and this kassay reads version {}: use a newer release",
-                                 folder.string(), dump_json(manifest["version"]), kBundleVersion));
+    throw UsageError(
+        fmt::format("{}: this bundle is of version {}, and this kassay reads version {}: use a newer release",
+                    folder.string(), dump_json(manifest["version"]), kBundleVersion));
   }
   return Bundle(fs::absolute(folder));
 }
@@ -36,7 +37,9 @@ std::vector<Bundle::Part> Bundle::parts() const {
     try {
       if (entry.path().extension() == ".json") {
         const Json json = Json::parse(read_file(entry.path()));
-        parts.push_back({json.at("suite"), folder_ / "files" / fs::path(json.at("file").get<std::string>()).relative_path(), json.at("compiler")});
+        parts.push_back({json.at("suite"),
+                         folder_ / "files" / fs::path(json.at("file").get<std::string>()).relative_path(),
+                         json.at("compiler")});
       }
     } catch (const std::exception& error) {
       throw UsageError(fmt::format("{}: this part of the bundle is damaged: {}", entry.path().string(), error.what()));
@@ -57,7 +60,8 @@ std::vector<Bundle::Part> Bundle::parts() const {
 
 void Bundle::add_suite(const Suite& suite, const CompilerInfo& compiler) const {
   std::vector<fs::path> files = suite.data_files();
-  files.insert(files.end(), {suite.file, suite.kernel.source, suite.kernel.adapter, suite.kernel.call ? suite.kernel.call->file : ""});
+  files.insert(files.end(), {suite.file, suite.kernel.source, suite.kernel.adapter,
+                             suite.kernel.call ? suite.kernel.call->file : ""});
   for (const auto& file : files) {
     if (file.is_absolute()) {
       write_file(folder_ / "files" / file.lexically_normal().relative_path(), read_file(file));
@@ -84,7 +88,12 @@ bool Bundle::lists(const std::string& label, const Invocation& invocation, Conte
 // Stored bundles depend on this name, and so on Invocation::binary_key, staying as they are.
 fs::path Bundle::file_for(const std::string& label, const Invocation& invocation, ContentHashes& contents) const {
   const std::string& source = invocation.suite->kernel.source;
-  return folder_ / "binaries" / Hasher().add(label).add(invocation.binary_key()).add(source.starts_with('/') ? contents.of(source) : source).digest();
+  return folder_ / "binaries" /
+         Hasher()
+             .add(label)
+             .add(invocation.binary_key())
+             .add(source.starts_with('/') ? contents.of(source) : source)
+             .digest();
 }
 
 }  // namespace kassay

@@ -39,7 +39,8 @@ class Bundle {
   void add(const std::string& label, const Invocation& invocation, Binary binary, ContentHashes& contents) const;
   // Whether the binary was added, even if its file has since been lost.
   [[nodiscard]] bool lists(const std::string& label, const Invocation& invocation, ContentHashes& contents) const;
-  [[nodiscard]] fs::path file_for(const std::string& label, const Invocation& invocation, ContentHashes& contents) const;
+  [[nodiscard]] fs::path file_for(const std::string& label, const Invocation& invocation,
+                                  ContentHashes& contents) const;
 
  private:
   explicit Bundle(fs::path folder) : folder_(std::move(folder)) {}

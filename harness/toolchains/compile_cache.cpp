@@ -45,7 +45,8 @@ void CompileCache::trim() {
   // Drafts that a killed run left behind are entries too, and age out like the others.
   std::vector<Entry> entries;
   std::error_code failure;
-  for (auto entry = fs::recursive_directory_iterator(folder_, failure); entry != fs::end(entry); entry.increment(failure)) {
+  for (auto entry = fs::recursive_directory_iterator(folder_, failure); entry != fs::end(entry);
+       entry.increment(failure)) {
     if (const auto bytes = entry->file_size(failure); !failure) {
       entries.push_back({entry->last_write_time(failure), bytes, entry->path()});
     }

@@ -29,7 +29,8 @@ class CompilerSearch {
     std::error_code failure;
     const fs::path file = fs::canonical(given, failure);
     const bool is_live = file.string().starts_with("/proc/") || file.string().starts_with("/sys/");
-    if (failure || is_live || !fs::is_regular_file(file) || seen_.size() >= kMostCompilerFiles || !seen_.insert(file).second) {
+    if (failure || is_live || !fs::is_regular_file(file) || seen_.size() >= kMostCompilerFiles ||
+        !seen_.insert(file).second) {
       return;
     }
     const std::string start = file_start(file);
@@ -65,7 +66,9 @@ class CompilerSearch {
     if (word.empty()) {
       return;
     }
-    add(word.starts_with('/') ? fs::path(word) : contains(word, "/") ? "" : find_program(word, setup_.variable("PATH")).value_or(""));
+    add(word.starts_with('/') ? fs::path(word)
+        : contains(word, "/") ? ""
+                              : find_program(word, setup_.variable("PATH")).value_or(""));
     for (const auto& folder : folders) {
       add(folder / fs::path(word).relative_path());
     }
@@ -100,7 +103,8 @@ class CompilerSearch {
 
 }  // namespace
 
-CompilerFiles find_compiler_files(const fs::path& program, const std::vector<std::string>& dry_run, const ToolchainSetup& setup) {
+CompilerFiles find_compiler_files(const fs::path& program, const std::vector<std::string>& dry_run,
+                                  const ToolchainSetup& setup) {
   static const RE2 kProgram(R"re((?m)^(?: |#\$ |COLLECT_GCC=)(?:"([^"\n]+)"|([^\s="]+))(?:\s|$))re", RE2::Latin1);
   static const RE2 kPlugin(R"re(-f(?:pass-)?plugin=([^\s"']+))re", RE2::Latin1);
   CompilerSearch search(setup);
@@ -121,7 +125,8 @@ CompilerFiles find_compiler_files(const fs::path& program, const std::vector<std
   }
   search.follow_word("ld", {});
   search.add_libraries();
-  RE2::GlobalReplace(&commands, RE2(RE2::QuoteMeta(Janitor::instance().folder().string()) + R"([^\s"']*)", RE2::Latin1), "");
+  RE2::GlobalReplace(&commands, RE2(RE2::QuoteMeta(Janitor::instance().folder().string()) + R"([^\s"']*)", RE2::Latin1),
+                     "");
   return search.result(commands);
 }
 

@@ -13,6 +13,7 @@ struct CompilerFiles {
 
 // Starts from the program, and from the programs that `dry_run` lists (gcc's and clang's -###, nvcc's --dryrun).
 // Follows the files that scripts name and the libraries that executables load.
-CompilerFiles find_compiler_files(const fs::path& program, const std::vector<std::string>& dry_run, const ToolchainSetup& setup);
+CompilerFiles find_compiler_files(const fs::path& program, const std::vector<std::string>& dry_run,
+                                  const ToolchainSetup& setup);
 
 }  // namespace kassay

@@ -27,8 +27,9 @@ std::vector<std::string> files_within(const fs::path& path) {
   const auto options = fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
   for (auto entry = fs::recursive_directory_iterator(path, options); entry != fs::end(entry); ++entry) {
     const auto name = entry->path().filename();
-    const bool loops = entry->is_symlink(failure) && entry->is_directory(failure) &&
-                       (fs::canonical(entry->path().parent_path()) / "").string().starts_with((fs::canonical(*entry) / "").string());
+    const bool loops =
+        entry->is_symlink(failure) && entry->is_directory(failure) &&
+        (fs::canonical(entry->path().parent_path()) / "").string().starts_with((fs::canonical(*entry) / "").string());
     if (name == ".git" || name == "__pycache__" || loops) {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file(failure)) {
@@ -44,7 +45,9 @@ class IncludeScan {
   IncludeScan(const std::vector<fs::path>& folders, const fs::path& trusted) : folders_(folders), trusted_(trusted) {}
 
   void follow(const fs::path& file) {
-    static const RE2 kInclude(R"re((?m)(?:^[ \t]*#[ \t]*(?:include(?:_next)?|embed)|__has_include\s*\()[ \t]*(?:([<"])([^>"\n]+)|\w))re", RE2::Latin1);
+    static const RE2 kInclude(
+        R"re((?m)(?:^[ \t]*#[ \t]*(?:include(?:_next)?|embed)|__has_include\s*\()[ \t]*(?:([<"])([^>"\n]+)|\w))re",
+        RE2::Latin1);
     if (!seen_.insert(fs::weakly_canonical(file)).second) {
       return;
     }
@@ -118,10 +121,11 @@ std::string ContentHashes::measure(const fs::path& path) const {
   std::int64_t bytes = 0;
   bool settled = true;
   for (const auto& file : files) {
-    struct stat status {};
+    struct stat status{};
     stat(file.c_str(), &status);
-    stamps.add(fmt::format("{} {} {} {} {}.{} {}.{}", file, status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                           status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
+    stamps.add(fmt::format("{} {} {} {} {}.{} {}.{}", file, status.st_dev, status.st_ino, status.st_size,
+                           status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                           status.st_ctim.tv_nsec));
     bytes += status.st_size;
     settled = settled && status.st_ctim.tv_sec + kSettledSeconds < std::time(nullptr);
   }
@@ -129,7 +133,8 @@ std::string ContentHashes::measure(const fs::path& path) const {
   const fs::path memory = memory_folder_ / hash_text(path.string());
   const std::string stamp = stamps.digest();
   if (const auto remembered = worth_remembering ? read_file_if_present(memory).value_or("") : "";
-      remembered.size() == 3 * stamp.size() && remembered.starts_with(stamp) && remembered.ends_with(hash_text(remembered.substr(0, 2 * stamp.size())))) {
+      remembered.size() == 3 * stamp.size() && remembered.starts_with(stamp) &&
+      remembered.ends_with(hash_text(remembered.substr(0, 2 * stamp.size())))) {
     return remembered.substr(stamp.size(), stamp.size());
   }
   Hasher contents;
@@ -144,7 +149,8 @@ std::string ContentHashes::measure(const fs::path& path) const {
   return hash;
 }
 
-ContentHashes::Includes ContentHashes::of_includes(const std::vector<fs::path>& sources, const std::vector<fs::path>& folders, const fs::path& trusted) {
+ContentHashes::Includes ContentHashes::of_includes(const std::vector<fs::path>& sources,
+                                                   const std::vector<fs::path>& folders, const fs::path& trusted) {
   Hasher question;
   for (const auto* paths : {&sources, &folders}) {
     for (const auto& path : *paths) {

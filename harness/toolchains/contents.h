@@ -22,12 +22,13 @@ class ContentHashes {
   [[nodiscard]] bool may_have_changed(const fs::path& file) const;
 
   struct Includes {
-    std::string digest;     // Of the source and of each file that an #include could reach, whatever the #ifs say.
+    std::string digest;           // Of the source and of each file that an #include could reach, whatever the #ifs say.
     std::vector<fs::path> files;  // Those outside `trusted`.
-    bool complete = true;  // False if it has an #include of a macro, which cannot be followed.
+    bool complete = true;         // False if it has an #include of a macro, which cannot be followed.
   };
   // Headers under `trusted` may include macros: a compiler's own do, and its identity covers them.
-  Includes of_includes(const std::vector<fs::path>& sources, const std::vector<fs::path>& folders, const fs::path& trusted = {});
+  Includes of_includes(const std::vector<fs::path>& sources, const std::vector<fs::path>& folders,
+                       const fs::path& trusted = {});
 
  private:
   [[nodiscard]] std::string measure(const fs::path& path) const;

@@ -73,7 +73,8 @@ bool mentions_dtype(const Invocation& invocation, DType dtype, Language language
   const std::string name = spell_dtype(dtype, language);
   const auto has_name = [&](const std::string& text) { return contains(text, name); };
   return has_name(invocation.kernel.entry) || std::ranges::any_of(invocation.kernel.flags, has_name) ||
-         std::ranges::any_of(kernel_macros(invocation, language), [&](const auto& macro) { return has_name(macro.second); });
+         std::ranges::any_of(kernel_macros(invocation, language),
+                             [&](const auto& macro) { return has_name(macro.second); });
 }
 
 std::vector<fs::path> include_folders(const Invocation& invocation) {
@@ -93,7 +94,8 @@ std::vector<fs::path> kernel_sources(const Invocation& invocation) {
     }
   }
   static const RE2 kSourceFile(R"(.*\.(c|cc|cpp|cxx|cu))");
-  std::ranges::copy_if(files_in_flags(invocation), std::back_inserter(sources), [](const fs::path& file) { return RE2::FullMatch(file.string(), kSourceFile); });
+  std::ranges::copy_if(files_in_flags(invocation), std::back_inserter(sources),
+                       [](const fs::path& file) { return RE2::FullMatch(file.string(), kSourceFile); });
   std::error_code ignored;
   std::erase_if(sources, [&](const fs::path& path) { return !fs::is_regular_file(path, ignored); });
   return sources;
@@ -101,7 +103,8 @@ std::vector<fs::path> kernel_sources(const Invocation& invocation) {
 
 std::string cuda_translation_unit(const Invocation& invocation) {
   std::string text;
-  for (const auto& [dtype, header] : {std::pair{DType::kF16, "fp16"}, {DType::kBF16, "bf16"}, {DType::kE4M3, "fp8"}, {DType::kE5M2, "fp8"}}) {
+  for (const auto& [dtype, header] :
+       {std::pair{DType::kF16, "fp16"}, {DType::kBF16, "bf16"}, {DType::kE4M3, "fp8"}, {DType::kE5M2, "fp8"}}) {
     text += mentions_dtype(invocation, dtype, Language::kCudaCpp) ? fmt::format("#include <cuda_{}.h>\n", header) : "";
   }
   for (const auto& [name, value] : kernel_macros(invocation, Language::kCudaCpp)) {
@@ -110,11 +113,17 @@ std::string cuda_translation_unit(const Invocation& invocation) {
   return text + fmt::format("#include \"{}\"\n", invocation.suite->kernel.source);
 }
 
-std::string cpp_cache_key(const CompileJob& job, const CompilerInfo& compiler, const std::string& includes_digest, ContentHashes& contents) {
+std::string cpp_cache_key(const CompileJob& job, const CompilerInfo& compiler, const std::string& includes_digest,
+                          ContentHashes& contents) {
   const Invocation& invocation = job.invocation;
   Hasher key;
-  key.add(compiler.identity).add(invocation.binary_key()).add(job.arch).add(job.purpose == Purpose::kCode ? "code" : "binary");
-  key.add(includes_digest).add(invocation.suite->file.parent_path().string()).add(dump_json(plan_parameters(invocation)));
+  key.add(compiler.identity)
+      .add(invocation.binary_key())
+      .add(job.arch)
+      .add(job.purpose == Purpose::kCode ? "code" : "binary");
+  key.add(includes_digest)
+      .add(invocation.suite->file.parent_path().string())
+      .add(dump_json(plan_parameters(invocation)));
   for (const auto& folder : invocation.suite->kernel.include) {
     key.add(folder.string());
   }
@@ -124,7 +133,8 @@ std::string cpp_cache_key(const CompileJob& job, const CompilerInfo& compiler, c
   return key.digest();
 }
 
-Binary run_compiler(std::vector<std::string> words, const Invocation& invocation, const fs::path& output, const fs::path& rule, const ToolchainSetup& setup) {
+Binary run_compiler(std::vector<std::string> words, const Invocation& invocation, const fs::path& output,
+                    const fs::path& rule, const ToolchainSetup& setup) {
   const fs::path folder = invocation.suite->file.parent_path();
   words.insert(words.end(), invocation.kernel.flags.begin(), invocation.kernel.flags.end());
   words.insert(words.end(), {"-o", output});

@@ -19,11 +19,13 @@ std::vector<fs::path> kernel_sources(const Invocation& invocation);
 std::string cuda_translation_unit(const Invocation& invocation);
 
 // Covers the compiler, the request, the source with its includes, and other files that the flags name.
-std::string cpp_cache_key(const CompileJob& job, const CompilerInfo& compiler, const std::string& includes_digest, ContentHashes& contents);
+std::string cpp_cache_key(const CompileJob& job, const CompilerInfo& compiler, const std::string& includes_digest,
+                          ContentHashes& contents);
 
 // Runs a command-line compiler, which must write `output`; the result holds that file. If it also writes a make
 // rule to `rule`, the result can be cached.
-Binary run_compiler(std::vector<std::string> words, const Invocation& invocation, const fs::path& output, const fs::path& rule, const ToolchainSetup& setup);
+Binary run_compiler(std::vector<std::string> words, const Invocation& invocation, const fs::path& output,
+                    const fs::path& rule, const ToolchainSetup& setup);
 
 // A plan's parameters: every arg that is passed, in order.
 Json plan_parameters(const Invocation& invocation);

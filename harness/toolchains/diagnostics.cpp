@@ -18,7 +18,8 @@ std::optional<std::string> diagnostic_matching(const std::string& log, const RE2
   static const RE2 kWarning(R"(\b(warning|note)( #\S+)?:)", RE2::Latin1);
   static const RE2 kLocation(R"(^.*?(?:[:(]\d+(?::\d+)?\)?|, line \d+); ?|^.*?[:(]\d+(?::\d+)?\)?: )", RE2::Latin1);
   for (auto& line : split(log, '\n')) {
-    if (RE2::PartialMatch(line, pattern) && !RE2::PartialMatch(line, kQuotedSource) && !RE2::PartialMatch(line, kWarning)) {
+    if (RE2::PartialMatch(line, pattern) && !RE2::PartialMatch(line, kQuotedSource) &&
+        !RE2::PartialMatch(line, kWarning)) {
       RE2::Replace(&line, kLocation, "");
       return std::string(trimmed(line));
     }
@@ -37,11 +38,14 @@ const std::deque<Rewrite>& signature_rewrites() {
     std::deque<Rewrite> rewrites;
     rewrites.emplace_back("[\u2018\u2019`]", "'");
     rewrites.emplace_back(R"(^((fatal |catastrophic )?error\s*: ))", "");
-    rewrites.emplace_back(R"(static_assert failed|static assertion failed( with| due to requirement '.*?':?|:)?)", "static assertion failed:");
+    rewrites.emplace_back(R"(static_assert failed|static assertion failed( with| due to requirement '.*?':?|:)?)",
+                          "static assertion failed:");
     rewrites.emplace_back(R"re(^(static assertion failed:):? *"(.*)"$)re", R"(\1 \2)");
     rewrites.emplace_back(R"(; did you mean .*| \[-[Wf][\w=+-]+\]| \[with .*)", "");
     rewrites.emplace_back(R"re((["'])\.{0,2}/[^"']*["'])re", "PATH");
-    rewrites.emplace_back(R"((^|[\s(=,])(\.{0,2}/[^\s:,)]+|[\w.+-]+/[\w./+-]*\.[a-z]\w*|[\w.+-]+\.(c|cc|cpp|cu|cuh|h|hpp|py|ptx|mlir|so|o)\b)(:\d+)*(\(\d+\))?)", R"(\1PATH)");
+    rewrites.emplace_back(
+        R"((^|[\s(=,])(\.{0,2}/[^\s:,)]+|[\w.+-]+/[\w./+-]*\.[a-z]\w*|[\w.+-]+\.(c|cc|cpp|cu|cuh|h|hpp|py|ptx|mlir|so|o)\b)(:\d+)*(\(\d+\))?)",
+        R"(\1PATH)");
     rewrites.emplace_back(R"(\b_Z\w+)", "SYMBOL");
     rewrites.emplace_back(R"(\b0x[0-9a-fA-F]+\b|\b[0-9a-f]{12,}\b)", "N");
     rewrites.emplace_back(R"(\b([suz]|tmp|_?[a-zA-Z_]+_)\d+\b)", R"(\1N)");
@@ -69,7 +73,9 @@ Binary diagnose_compile(const Ending& ending, const std::string& log) {
       R"(error while loading shared libraries|Unsupported gpu architecture|invalid value for --gpu-architecture|unsupported GNU version|)"
       R"(failed to open libnvrtc-builtins|Too many open files|Read-only file system)",
       RE2::Latin1);
-  static const RE2 kBeyondTarget(R"(uses too much (shared|local|constant) data|not supported on \.target|requires \.target sm_|cannot be compiled for architecture)", RE2::Latin1);
+  static const RE2 kBeyondTarget(
+      R"(uses too much (shared|local|constant) data|not supported on \.target|requires \.target sm_|cannot be compiled for architecture)",
+      RE2::Latin1);
   static const RE2 kRefusal(R"((?i)\berror\b.*:|\bfatal\b.*:|undefined reference)", RE2::Latin1);
 
   if (ending.timed_out) {
@@ -78,14 +84,18 @@ Binary diagnose_compile(const Ending& ending, const std::string& log) {
   if (const auto line = diagnostic_matching(log, kEnvironment)) {
     return failed_binary(Verdict::kError, *line, log);
   }
-  if (ending.signal == SIGKILL || ending.exit_code == 128 + SIGKILL || ending.exit_code == 126 || ending.exit_code == 127) {
-    return failed_binary(Verdict::kError, "the compiler could not run, or was killed (" + ending.describe() + "): " + first_line(log), log);
+  if (ending.signal == SIGKILL || ending.exit_code == 128 + SIGKILL || ending.exit_code == 126 ||
+      ending.exit_code == 127) {
+    return failed_binary(Verdict::kError,
+                         "the compiler could not run, or was killed (" + ending.describe() + "): " + first_line(log),
+                         log);
   }
   if (const auto line = assertion_in(log)) {
     return failed_binary(Verdict::kCompileAssert, *line, log);
   }
   // A shell wrapper reports its child's signal as 128 and the number.
-  if (const int signal = ending.exit_code > 128 && ending.exit_code < 160 ? ending.exit_code - 128 : ending.signal; signal != 0) {
+  if (const int signal = ending.exit_code > 128 && ending.exit_code < 160 ? ending.exit_code - 128 : ending.signal;
+      signal != 0) {
     return failed_binary(Verdict::kCompileAssert, "the compiler died of " + Ending{.signal = signal}.describe(), log);
   }
   if (const auto line = diagnostic_matching(log, kBeyondTarget)) {

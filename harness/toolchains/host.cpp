@@ -12,10 +12,13 @@ class HostToolchain : public Toolchain {
  public:
   explicit HostToolchain(const ToolchainSetup& setup) : setup_(setup), headers_(data_folder() / "include") {
     const fs::path program = setup.program(setup.chosen("host").value_or("c++"));
-    auto [files, variables, commands] = find_compiler_files(program, {"-###", "-shared", "-x", "c++", "/dev/null"}, setup);
+    auto [files, variables, commands] =
+        find_compiler_files(program, {"-###", "-shared", "-x", "c++", "/dev/null"}, setup);
     files.push_back(headers_);
-    variables.insert(variables.end(), {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "GCC_", "COMPILER_PATH", "CCC_OVERRIDE"});
-    const auto version = run_command({{program, "--version"}, setup.child_environment()}, std::min(setup.settings.timeout, 20.0));
+    variables.insert(variables.end(),
+                     {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "GCC_", "COMPILER_PATH", "CCC_OVERRIDE"});
+    const auto version =
+        run_command({{program, "--version"}, setup.child_environment()}, std::min(setup.settings.timeout, 20.0));
     info_ = {"host", program, printable(first_line(version.output)), setup.identity(files, variables, commands)};
   }
 
@@ -32,9 +35,12 @@ class HostToolchain : public Toolchain {
     const Invocation& invocation = job.invocation;
     const TemporaryFolder folder;
     const fs::path rule = folder.path() / "kernel.d";
-    std::vector<std::string> words{info_.path, "-std=c++20", "-O2", "-fPIC", "-pthread", "-MD", "-MF", rule, "-I" + headers_.string()};
+    std::vector<std::string> words{
+        info_.path, "-std=c++20", "-O2", "-fPIC", "-pthread", "-MD", "-MF", rule, "-I" + headers_.string()};
     std::ranges::copy(mode_flags(job), std::back_inserter(words));
-    if (std::ranges::any_of(all_dtypes(), [&](const DTypeInfo& type) { return is_narrow_float(type.dtype) && mentions_dtype(invocation, type.dtype, Language::kHostCpp); })) {
+    if (std::ranges::any_of(all_dtypes(), [&](const DTypeInfo& type) {
+          return is_narrow_float(type.dtype) && mentions_dtype(invocation, type.dtype, Language::kHostCpp);
+        })) {
       words.insert(words.end(), {"-include", headers_ / "kassay/dtypes.h"});
     }
     for (const auto& [name, value] : kernel_macros(invocation, Language::kHostCpp)) {
@@ -50,7 +56,11 @@ class HostToolchain : public Toolchain {
     if (!binary.failure && job.purpose == Purpose::kCode) {
       binary.code = {output};
     } else if (!binary.failure) {
-      binary.plan = {{"kind", "library"}, {"device", "cpu"}, {"file", output}, {"entry", invocation.kernel.entry}, {"params", plan_parameters(invocation)}};
+      binary.plan = {{"kind", "library"},
+                     {"device", "cpu"},
+                     {"file", output},
+                     {"entry", invocation.kernel.entry},
+                     {"params", plan_parameters(invocation)}};
     }
     return binary;
   }
@@ -63,7 +73,8 @@ class HostToolchain : public Toolchain {
     // The kernel's own functions must win over the C library's of the same name.
     std::vector<std::string> flags{"-shared", "-Wl,-Bsymbolic"};
     // A missing function is then the compiler's refusal. A sanitizer's functions come only at load time.
-    if (std::ranges::none_of(job.invocation.kernel.flags, [](const std::string& flag) { return flag.starts_with("-fsanitize"); })) {
+    if (std::ranges::none_of(job.invocation.kernel.flags,
+                             [](const std::string& flag) { return flag.starts_with("-fsanitize"); })) {
       flags.emplace_back("-Wl,-z,defs");
     }
     return flags;
@@ -76,6 +87,8 @@ class HostToolchain : public Toolchain {
 
 }  // namespace
 
-std::unique_ptr<Toolchain> make_host_toolchain(const ToolchainSetup& setup) { return std::make_unique<HostToolchain>(setup); }
+std::unique_ptr<Toolchain> make_host_toolchain(const ToolchainSetup& setup) {
+  return std::make_unique<HostToolchain>(setup);
+}
 
 }  // namespace kassay

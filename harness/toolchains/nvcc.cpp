@@ -11,14 +11,17 @@ namespace {
 class NvccToolchain : public Toolchain {
  public:
   NvccToolchain(const fs::path& nvcc, const ToolchainSetup& setup) : setup_(setup) {
-    auto [files, variables, commands] = find_compiler_files(nvcc, {"--dryrun", "-shared", "-x", "cu", "/dev/null"}, setup);
+    auto [files, variables, commands] =
+        find_compiler_files(nvcc, {"--dryrun", "-shared", "-x", "cu", "/dev/null"}, setup);
     std::string folder;
     if (RE2::PartialMatch(commands, R"((?m)^#\$ _HERE_=(.*)$)", &folder)) {
-      for (const char* part : {"nvcc", "ptxas", "cudafe++", "fatbinary", "nvlink", "../nvvm/bin", "../nvvm/libdevice"}) {
+      for (const char* part :
+           {"nvcc", "ptxas", "cudafe++", "fatbinary", "nvlink", "../nvvm/bin", "../nvvm/libdevice"}) {
         files.push_back(fs::path(folder) / part);
       }
     }
-    const CompilerFiles host = find_compiler_files(setup.program(setup.variable("NVCC_CCBIN").value_or("g++")), {"-###", "-c", "-x", "c++", "/dev/null"}, setup);
+    const CompilerFiles host = find_compiler_files(setup.program(setup.variable("NVCC_CCBIN").value_or("g++")),
+                                                   {"-###", "-c", "-x", "c++", "/dev/null"}, setup);
     files.insert(files.end(), host.files.begin(), host.files.end());
     variables.insert(variables.end(), {"NVCC_", "CPATH", "CPLUS_INCLUDE_PATH", "PTXAS_"});
     const std::string banner = run_command({{nvcc, "--version"}, setup.child_environment()}, kStartupSeconds).output;
@@ -41,17 +44,28 @@ class NvccToolchain : public Toolchain {
     const bool has_launcher = !invocation.kernel.launcher.empty();
     const TemporaryFolder folder;
     // The PTX then spells out the entry's mangled name, and a template gets its instance.
-    const std::string entry_marker = fmt::format("extern \"C\" {{ __device__ void* kassay_entry = (void*){}; }}\n", invocation.kernel.entry);
+    const std::string entry_marker =
+        fmt::format("extern \"C\" {{ __device__ void* kassay_entry = (void*){}; }}\n", invocation.kernel.entry);
     write_file(folder.path() / "kernel.cu", cuda_translation_unit(invocation) + (has_launcher ? "" : entry_marker));
 
     const fs::path rule = folder.path() / "kernel.d";
-    std::vector<std::string> words{info_.path, "-std=c++17", fmt::format("-gencode=arch=compute_{0},code=sm_{0}", job.arch.substr(3)),
-                                   "--keep", "--keep-dir", folder.path(), "-MD", "-MF", rule, folder.path() / "kernel.cu"};
+    std::vector<std::string> words{info_.path,
+                                   "-std=c++17",
+                                   fmt::format("-gencode=arch=compute_{0},code=sm_{0}", job.arch.substr(3)),
+                                   "--keep",
+                                   "--keep-dir",
+                                   folder.path(),
+                                   "-MD",
+                                   "-MF",
+                                   rule,
+                                   folder.path() / "kernel.cu"};
     for (const auto& include : invocation.suite->kernel.include) {
       words.push_back("-I" + include.string());
     }
     if (const auto unsafe = first_shell_word(words, invocation.kernel.flags)) {
-      return failed_binary(Verdict::kError, fmt::format("nvcc would pass '{}' through a shell; put the text in `params`, or rename the folder", *unsafe));
+      return failed_binary(
+          Verdict::kError,
+          fmt::format("nvcc would pass '{}' through a shell; put the text in `params`, or rename the folder", *unsafe));
     }
     if (has_launcher) {
       words.insert(words.end(), {"-shared", "-O2", "-Xcompiler=-fPIC", "-Xlinker=-Bsymbolic"});
@@ -73,7 +87,8 @@ class NvccToolchain : public Toolchain {
 
  private:
   // nvcc runs its stages through `sh -c`, quoting their arguments only in part.
-  static std::optional<std::string> first_shell_word(std::vector<std::string> words, const std::vector<std::string>& flags) {
+  static std::optional<std::string> first_shell_word(std::vector<std::string> words,
+                                                     const std::vector<std::string>& flags) {
     words.insert(words.end(), flags.begin(), flags.end());
     for (const auto& word : words) {
       const bool quoted_by_nvcc = word.starts_with("-D") || word.starts_with("-I") || word.starts_with('/');
@@ -87,7 +102,11 @@ class NvccToolchain : public Toolchain {
   static Json launcher_plan(const Invocation& invocation) {
     Json parameters = plan_parameters(invocation);
     parameters.push_back({{"stream", true}});
-    return {{"kind", "library"}, {"device", "cuda"}, {"entry", invocation.kernel.launcher}, {"returns", "int"}, {"params", parameters}};
+    return {{"kind", "library"},
+            {"device", "cuda"},
+            {"entry", invocation.kernel.launcher},
+            {"returns", "int"},
+            {"params", parameters}};
   }
 
   static Json kernel_plan(const Invocation& invocation, const std::string& ptx) {

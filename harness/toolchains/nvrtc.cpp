@@ -46,23 +46,30 @@ fs::path toolkit_headers(const fs::path& library, const ToolchainSetup& setup) {
 class NvrtcToolchain : public Toolchain {
  public:
   NvrtcToolchain(const std::string& library, const ToolchainSetup& setup)
-      : setup_(setup), workers_(setup.jobs, [this](int /*seat*/) { return std::make_unique<Worker>(own_worker({"nvrtc"}, setup_.child_environment())); }) {
+      : setup_(setup), workers_(setup.jobs, [this](int /*seat*/) {
+          return std::make_unique<Worker>(own_worker({"nvrtc"}, setup_.child_environment()));
+        }) {
     const Json hello{{"op", "hello"}, {"libraries", library.empty() ? nvrtc_candidates(setup) : std::vector{library}}};
     const Json found = workers_.lease()->ask(hello, kStartupSeconds).require_ok("NVRTC is not available");
     const fs::path path = found.at("library").get<std::string>();
     headers_ = toolkit_headers(path, setup);
-    info_ = {"cuda", path, found.at("version"), setup.identity({path, found.at("builtins").get<std::string>(), headers_ / "cuda.h"}, {"NVRTC_"}, "nvrtc")};
+    info_ = {"cuda", path, found.at("version"),
+             setup.identity({path, found.at("builtins").get<std::string>(), headers_ / "cuda.h"}, {"NVRTC_"}, "nvrtc")};
   }
 
   [[nodiscard]] const CompilerInfo& info() const override { return info_; }
   [[nodiscard]] std::vector<std::pair<std::string, bool>> targets() const override { return {{"cuda", true}}; }
 
-  std::string cache_key(const CompileJob& job) override { return cpp_cache_key(job, info_, includes(job.invocation).digest, setup_.contents); }
+  std::string cache_key(const CompileJob& job) override {
+    return cpp_cache_key(job, info_, includes(job.invocation).digest, setup_.contents);
+  }
 
   Binary compile(const CompileJob& job) override {
     const Invocation& invocation = job.invocation;
     std::vector<std::string> options{"--gpu-architecture=" + job.arch};
-    if (std::ranges::none_of(invocation.kernel.flags, [](const std::string& flag) { return flag.starts_with("-std") || flag.starts_with("--std"); })) {
+    if (std::ranges::none_of(invocation.kernel.flags, [](const std::string& flag) {
+          return flag.starts_with("-std") || flag.starts_with("--std");
+        })) {
       options.emplace_back("-std=c++17");
     }
     for (const auto& folder : search_folders(invocation)) {
@@ -71,18 +78,28 @@ class NvrtcToolchain : public Toolchain {
     options.insert(options.end(), invocation.kernel.flags.begin(), invocation.kernel.flags.end());
 
     const TemporaryFolder out;
-    const Json request{{"op", "compile"},   {"libraries", {info_.path}},        {"source", cuda_translation_unit(invocation)},
-                       {"options", options}, {"entry", invocation.kernel.entry}, {"folder", invocation.suite->file.parent_path().string()},
+    const Json request{{"op", "compile"},
+                       {"libraries", {info_.path}},
+                       {"source", cuda_translation_unit(invocation)},
+                       {"options", options},
+                       {"entry", invocation.kernel.entry},
+                       {"folder", invocation.suite->file.parent_path().string()},
                        {"out", out.path().string()}};
     const Reply reply = workers_.lease()->ask(request, setup_.settings.timeout);
     if (reply.death || reply.status() == "error") {
-      return reply.death ? diagnose_compile(*reply.death, reply.output) : failed_binary(Verdict::kError, reply.message(), reply.output);
+      return reply.death ? diagnose_compile(*reply.death, reply.output)
+                         : failed_binary(Verdict::kError, reply.message(), reply.output);
     }
-    Binary binary = reply.ok() ? Binary{.log = reply.output} : diagnose_compile({.exit_code = 1}, reply.output + reply.message());
+    Binary binary =
+        reply.ok() ? Binary{.log = reply.output} : diagnose_compile({.exit_code = 1}, reply.output + reply.message());
     if (reply.ok()) {
-      binary.files = {{"kernel.cubin", read_file(out.path() / "kernel.cubin")}, {"kernel.ptx", read_file(out.path() / "kernel.ptx")}};
+      binary.files = {{"kernel.cubin", read_file(out.path() / "kernel.cubin")},
+                      {"kernel.ptx", read_file(out.path() / "kernel.ptx")}};
       binary.code = {"kernel.ptx"};
-      binary.plan = {{"kind", "cubin"}, {"file", "kernel.cubin"}, {"entry", reply.body.at("entry")}, {"params", plan_parameters(invocation)}};
+      binary.plan = {{"kind", "cubin"},
+                     {"file", "kernel.cubin"},
+                     {"entry", reply.body.at("entry")},
+                     {"params", plan_parameters(invocation)}};
     }
     if (const auto scan = includes(invocation); scan.complete) {
       binary.depends = hash_dependencies(scan.files, setup_.contents);

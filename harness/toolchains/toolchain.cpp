@@ -12,8 +12,9 @@ bool names_a_library(const std::string& path) { return contains(fs::path(path).f
 
 // The nvcc of the chosen NVRTC's toolkit, or else the usual one.
 fs::path default_nvcc(const std::optional<std::string>& library, const ToolchainSetup& setup) {
-  for (const fs::path& candidate : {library ? fs::path(*library).parent_path() / "../bin/nvcc" : "nvcc", fs::path("nvcc"),
-                                    fs::path(setup.variable("CUDA_HOME").value_or("/usr/local/cuda")) / "bin/nvcc"}) {
+  for (const fs::path& candidate :
+       {library ? fs::path(*library).parent_path() / "../bin/nvcc" : "nvcc", fs::path("nvcc"),
+        fs::path(setup.variable("CUDA_HOME").value_or("/usr/local/cuda")) / "bin/nvcc"}) {
     if (const auto found = find_program(candidate, setup.variable("PATH"))) {
       return *found;
     }
@@ -47,7 +48,8 @@ Environment ToolchainSetup::child_environment() const {
   return environment;
 }
 
-std::string ToolchainSetup::identity(const std::vector<fs::path>& files, const std::vector<std::string>& prefixes, const std::string& extra) const {
+std::string ToolchainSetup::identity(const std::vector<fs::path>& files, const std::vector<std::string>& prefixes,
+                                     const std::string& extra) const {
   Hasher hasher;
   hasher.add(KASSAY_VERSION).add(salt).add(extra);
   for (const auto& file : files) {
@@ -62,13 +64,15 @@ std::string ToolchainSetup::identity(const std::vector<fs::path>& files, const s
   return hasher.add(dump_json(relevant)).digest();
 }
 
-std::pair<WorkerPool::Lease, Binary> Toolchain::compile_in_runtime(const CompileJob& /*job*/, const std::vector<std::string>& /*gpus*/) {
+std::pair<WorkerPool::Lease, Binary> Toolchain::compile_in_runtime(const CompileJob& /*job*/,
+                                                                   const std::vector<std::string>& /*gpus*/) {
   throw std::logic_error("this toolchain has no runtime");
 }
 
 std::unique_ptr<Toolchain> make_toolchain(const KernelSpec& kernel, const ToolchainSetup& setup) {
   if (!kernel.is_native()) {
-    const fs::path adapter = kernel.adapter.empty() ? data_folder() / "adapters" / (kernel.toolchain + "_adapter.py") : kernel.adapter;
+    const fs::path adapter =
+        kernel.adapter.empty() ? data_folder() / "adapters" / (kernel.toolchain + "_adapter.py") : kernel.adapter;
     return make_adapter_toolchain(kernel.toolchain, adapter, setup);
   }
   if (kernel.toolchain == "host") {
@@ -81,10 +85,12 @@ std::unique_ptr<Toolchain> make_toolchain(const KernelSpec& kernel, const Toolch
   }
   const auto library = chosen == "nvrtc" ? std::nullopt : chosen;
   // NVRTC compiles no host code.
-  return kernel.launcher ? make_nvcc_toolchain(default_nvcc(library, setup), setup) : make_nvrtc_toolchain(library.value_or(""), setup);
+  return kernel.launcher ? make_nvcc_toolchain(default_nvcc(library, setup), setup)
+                         : make_nvrtc_toolchain(library.value_or(""), setup);
 }
 
-std::optional<std::map<std::string, std::string>> hash_dependencies(const std::vector<fs::path>& files, ContentHashes& contents) {
+std::optional<std::map<std::string, std::string>> hash_dependencies(const std::vector<fs::path>& files,
+                                                                    ContentHashes& contents) {
   std::map<std::string, std::string> hashes;
   for (const auto& file : files) {
     if (contents.may_have_changed(file)) {

@@ -26,7 +26,8 @@ struct ToolchainSetup {
   // For a child: --env, with the C locale, since diagnostics are read, and with temporary files that get removed.
   [[nodiscard]] Environment child_environment() const;
   // A hash of a compiler's files, of the variables that start with one of `prefixes`, of --env and of the salt.
-  [[nodiscard]] std::string identity(const std::vector<fs::path>& files, const std::vector<std::string>& prefixes, const std::string& extra) const;
+  [[nodiscard]] std::string identity(const std::vector<fs::path>& files, const std::vector<std::string>& prefixes,
+                                     const std::string& extra) const;
 };
 
 enum class Purpose {
@@ -56,7 +57,8 @@ class Toolchain {
 
   // For compilers with a runtime of their own: a worker, and a compile that readies it for `launch` requests.
   [[nodiscard]] virtual bool has_runtime() const { return false; }
-  [[nodiscard]] virtual std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job, const std::vector<std::string>& gpus);
+  [[nodiscard]] virtual std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job,
+                                                                                const std::vector<std::string>& gpus);
 };
 
 std::unique_ptr<Toolchain> make_toolchain(const KernelSpec& kernel, const ToolchainSetup& setup);
@@ -65,12 +67,15 @@ std::unique_ptr<Toolchain> make_host_toolchain(const ToolchainSetup& setup);
 std::unique_ptr<Toolchain> make_nvcc_toolchain(const fs::path& nvcc, const ToolchainSetup& setup);
 // An empty `library` means the first that is found.
 std::unique_ptr<Toolchain> make_nvrtc_toolchain(const std::string& library, const ToolchainSetup& setup);
-std::unique_ptr<Toolchain> make_adapter_toolchain(const std::string& name, const fs::path& adapter, const ToolchainSetup& setup);
+std::unique_ptr<Toolchain> make_adapter_toolchain(const std::string& name, const fs::path& adapter,
+                                                  const ToolchainSetup& setup);
 
 // The command that starts an adapter, with kassay's Python package on its path.
-Command adapter_command(const fs::path& adapter, const std::optional<std::string>& interpreter, const ToolchainSetup& setup);
+Command adapter_command(const fs::path& adapter, const std::optional<std::string>& interpreter,
+                        const ToolchainSetup& setup);
 
 // Hashes the files that a compile read. Nothing if one is gone, or was written during the sweep.
-std::optional<std::map<std::string, std::string>> hash_dependencies(const std::vector<fs::path>& files, ContentHashes& contents);
+std::optional<std::map<std::string, std::string>> hash_dependencies(const std::vector<fs::path>& files,
+                                                                    ContentHashes& contents);
 
 }  // namespace kassay

@@ -34,7 +34,8 @@ bool receive_more(int channel, std::string& line) {
 
 const Json& Reply::require_ok(const std::string& what) const {
   if (!ok()) {
-    throw std::runtime_error(fmt::format("{}: {}\n{}", what, death ? "its worker ended with " + death->describe() : message(),
+    throw std::runtime_error(fmt::format("{}: {}\n{}", what,
+                                         death ? "its worker ended with " + death->describe() : message(),
                                          abridged(trimmed(output), 2000)));
   }
   return body;
@@ -121,7 +122,9 @@ Command own_worker(const std::vector<std::string>& arguments, Environment enviro
   return command;
 }
 
-Json status_reply(const std::string& status, const std::string& message) { return {{"status", status}, {"message", message}}; }
+Json status_reply(const std::string& status, const std::string& message) {
+  return {{"status", status}, {"message", message}};
+}
 
 void send_reply(const Json& reply) {
   std::fflush(stdout);

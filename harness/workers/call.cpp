@@ -42,7 +42,9 @@ PackedArguments::PackedArguments(const Json& plan, const Json& args, std::uint64
     } else if (!arg.value("scalar_dtype", Json()).is_null()) {
       add_scalar(arg["scalar_dtype"], 0);
     } else {
-      values_.push_back(arg.contains("at") ? base + arg["at"].get<std::uint64_t>() : arg.contains("stream") ? reinterpret_cast<std::uint64_t>(stream) : 0);
+      values_.push_back(arg.contains("at")       ? base + arg["at"].get<std::uint64_t>()
+                        : arg.contains("stream") ? reinterpret_cast<std::uint64_t>(stream)
+                                                 : 0);
       types_.push_back(&ffi_type_pointer);
     }
   }
@@ -53,7 +55,9 @@ PackedArguments::PackedArguments(const Json& plan, const Json& args, std::uint64
 
 void PackedArguments::add_scalar(const Json& dtype, const Json& value) {
   const DType type = canonical_dtype(dtype.get<std::string>()).value();
-  const Json number = value.is_string() ? Json(std::stod(value.get<std::string>())) : value.is_boolean() ? Json(value.get<bool>() ? 1 : 0) : value;
+  const Json number = value.is_string()    ? Json(std::stod(value.get<std::string>()))
+                      : value.is_boolean() ? Json(value.get<bool>() ? 1 : 0)
+                                           : value;
   values_.push_back(is_float(type) ? encode_real(number.get<double>(), info_of(type)) : number.get<std::uint64_t>());
   types_.push_back(ffi_type_of(type));
 }
@@ -73,7 +77,8 @@ int LibraryFunction::call(PackedArguments& arguments) {
     return failure;
   }
   ffi_cif interface;
-  if (ffi_prep_cif(&interface, FFI_DEFAULT_ABI, arguments.size(), returns_int_ ? &ffi_type_sint : &ffi_type_void, arguments.types()) != FFI_OK) {
+  if (ffi_prep_cif(&interface, FFI_DEFAULT_ABI, arguments.size(), returns_int_ ? &ffi_type_sint : &ffi_type_void,
+                   arguments.types()) != FFI_OK) {
     throw std::runtime_error("libffi cannot call a function with these args");
   }
   ffi_arg result = 0;

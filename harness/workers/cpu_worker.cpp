@@ -31,7 +31,8 @@ class CpuLauncher {
     if (slots_.size() < (launches + 1) * bytes) {
       slots_ = Mapping(memory.at("path").get<std::string>());
     }
-    PackedArguments arguments(request["plan"], request.at("args"), reinterpret_cast<std::uint64_t>(image_.data()), nullptr);
+    PackedArguments arguments(request["plan"], request.at("args"), reinterpret_cast<std::uint64_t>(image_.data()),
+                              nullptr);
     const int calls = request.value("iterations", 1);
     double seconds = 0;
     for (int slot = 1; slot <= launches; ++slot) {
@@ -61,8 +62,9 @@ Json call_cpp_reference(const Json& request) {
     std::vector<KassayTensor> tensors;
     for (const auto& tensor : list) {
       const Shape& shape = shapes.emplace_back(tensor.at("shape").get<Shape>());
-      tensors.push_back({tensor.at("name").get_ref<const std::string&>().c_str(), memory.data() + tensor.at("at").get<std::size_t>(),
-                         shape.data(), std::ssize(shape), element_count(shape), tensor.at("dtype") != "f64" ? 1 : 0});
+      tensors.push_back({tensor.at("name").get_ref<const std::string&>().c_str(),
+                         memory.data() + tensor.at("at").get<std::size_t>(), shape.data(), std::ssize(shape),
+                         element_count(shape), tensor.at("dtype") != "f64" ? 1 : 0});
     }
     return tensors;
   };
@@ -75,8 +77,11 @@ Json call_cpp_reference(const Json& request) {
 
 [[noreturn]] void serve_one_variant(bool& released) {
   CpuLauncher launcher;
-  serve_requests([&](const Json& request) { return request.at("op") == "reference" ? call_cpp_reference(request) : launcher.launch(request); },
-                 [&](const Json& request) { return released = request.at("op") == "release"; });
+  serve_requests(
+      [&](const Json& request) {
+        return request.at("op") == "reference" ? call_cpp_reference(request) : launcher.launch(request);
+      },
+      [&](const Json& request) { return released = request.at("op") == "release"; });
   _exit(0);
 }
 

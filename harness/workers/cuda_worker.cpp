@@ -40,7 +40,8 @@ Json describe_devices(const CudaDriver& cuda) {
   check_cuda(cuda.cuDeviceGetCount(&count));
   check_cuda(cuda.cuDriverGetVersion(&version));
   std::string release;
-  RE2::PartialMatch(read_file_if_present("/proc/driver/nvidia/version").value_or(""), R"(\s(\d+\.\d+(?:\.\d+)?)\s)", &release);
+  RE2::PartialMatch(read_file_if_present("/proc/driver/nvidia/version").value_or(""), R"(\s(\d+\.\d+(?:\.\d+)?)\s)",
+                    &release);
   Json devices = Json::array();
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     CUdevice device = 0;
@@ -53,7 +54,8 @@ Json describe_devices(const CudaDriver& cuda) {
     check_cuda(cuda.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
     devices.push_back({{"name", name.data()},
                        {"arch", fmt::format("sm_{}{}{}", major, minor, major >= 9 ? "a" : "")},
-                       {"driver", fmt::format("{}{}CUDA {}.{}", release, release.empty() ? "" : ", ", version / 1000, version % 1000 / 10)}});
+                       {"driver", fmt::format("{}{}CUDA {}.{}", release, release.empty() ? "" : ", ", version / 1000,
+                                              version % 1000 / 10)}});
   }
   return devices;
 }
@@ -79,7 +81,8 @@ class CudaLauncher {
       reserve_image(bytes);
       const Mapping slots = stage_at(memory.at("path"));
       PackedArguments arguments(request.at("plan"), request.at("args"), image_, stream_);
-      const auto launch = request["plan"].at("kind") == "cubin" ? kernel_launch(request, arguments) : library_launch(request, arguments);
+      const auto launch = request["plan"].at("kind") == "cubin" ? kernel_launch(request, arguments)
+                                                                : library_launch(request, arguments);
       launched = true;
       for (std::size_t slot = 1; slot <= memory.at("launches"); ++slot) {
         check_cuda(cuda_.cuMemcpyHtoDAsync(image_, slots.data(), bytes, stream_));
@@ -107,11 +110,13 @@ class CudaLauncher {
  private:
   static std::string status_for(int code, bool launched) {
     constexpr int kInvalidConfiguration = 9;  // The runtime's; a launcher returns its codes.
-    if (code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || code == CUDA_ERROR_NO_BINARY_FOR_GPU || code == kInvalidConfiguration) {
+    if (code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || code == CUDA_ERROR_NO_BINARY_FOR_GPU ||
+        code == kInvalidConfiguration) {
       return "unsupported";
     }
-    const bool outside_kernel = code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_ECC_UNCORRECTABLE || code == CUDA_ERROR_NO_DEVICE ||
-                                code == CUDA_ERROR_STUB_LIBRARY || code == kInsufficientDriver;
+    const bool outside_kernel = code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_ECC_UNCORRECTABLE ||
+                                code == CUDA_ERROR_NO_DEVICE || code == CUDA_ERROR_STUB_LIBRARY ||
+                                code == kInsufficientDriver;
     return launched && !outside_kernel ? "crash" : "error";
   }
   static constexpr int kInsufficientDriver = 35;
@@ -142,7 +147,7 @@ class CudaLauncher {
   // Pinned memory copies several times faster, but pinning is slow, so stages stay pinned until they are replaced.
   Mapping stage_at(const std::string& path) {
     const auto inode_of = [](const std::string& file) {
-      struct stat status {};
+      struct stat status{};
       return stat(file.c_str(), &status) == 0 ? status.st_ino : 0;
     };
     if (const auto found = stages_.find(path); found != stages_.end() && found->second.first == inode_of(path)) {
@@ -153,7 +158,8 @@ class CudaLauncher {
       return inode != inode_of(entry.first) && cuda_.cuMemHostUnregister(mapping.data()) == CUDA_SUCCESS;
     });
     Mapping mapping(path);
-    if (mapping.size() <= kLargestPinnedStage && cuda_.cuMemHostRegister(mapping.data(), mapping.size(), 0) == CUDA_SUCCESS) {
+    if (mapping.size() <= kLargestPinnedStage &&
+        cuda_.cuMemHostRegister(mapping.data(), mapping.size(), 0) == CUDA_SUCCESS) {
       stages_[path] = {inode_of(path), mapping};
     }
     return mapping;
@@ -162,7 +168,8 @@ class CudaLauncher {
   CUfunction load_kernel(const std::string& file, const std::string& entry) {
     if (!modules_.contains(file)) {
       if (modules_.size() == kMostLoadedBinaries) {
-        std::erase_if(modules_, [&](const auto& module) { return cuda_.cuModuleUnload(module.second) == CUDA_SUCCESS; });
+        std::erase_if(modules_,
+                      [&](const auto& module) { return cuda_.cuModuleUnload(module.second) == CUDA_SUCCESS; });
       }
       CUmodule module = nullptr;
       check_cuda(cuda_.cuModuleLoad(&module, file.c_str()));
@@ -179,10 +186,12 @@ class CudaLauncher {
       std::size_t size = 0;
       const bool exists = cuda_.parameter_info(function, i, &offset, &size) == CUDA_SUCCESS;
       if (exists != (i < arguments.size())) {
-        throw LaunchRefusal{"error", fmt::format("the kernel takes {} than the {} args that it is given", exists ? "more" : "fewer", arguments.size())};
+        throw LaunchRefusal{"error", fmt::format("the kernel takes {} than the {} args that it is given",
+                                                 exists ? "more" : "fewer", arguments.size())};
       }
       if (exists && size != arguments.types()[i]->size) {
-        throw LaunchRefusal{"error", fmt::format("the kernel's parameter {} has {} bytes, but the suite's arg has {}", i + 1, size, arguments.types()[i]->size)};
+        throw LaunchRefusal{"error", fmt::format("the kernel's parameter {} has {} bytes, but the suite's arg has {}",
+                                                 i + 1, size, arguments.types()[i]->size)};
       }
     }
   }
@@ -195,10 +204,13 @@ class CudaLauncher {
     check_cuda(cuda_.cuFuncGetAttribute(&static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
     check_cuda(cuda_.cuDeviceGetAttribute(&most_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device_));
     if (threads > most_threads) {
-      throw LaunchRefusal{"unsupported", fmt::format("needs {} threads a block, and its registers or launch bounds allow {}", threads, most_threads)};
+      throw LaunchRefusal{
+          "unsupported",
+          fmt::format("needs {} threads a block, and its registers or launch bounds allow {}", threads, most_threads)};
     }
     if (shared_bytes > most_bytes - static_bytes) {
-      throw LaunchRefusal{"unsupported", fmt::format("needs {} bytes of shared memory, and the device has {}", std::int64_t{shared_bytes} + static_bytes, most_bytes)};
+      throw LaunchRefusal{"unsupported", fmt::format("needs {} bytes of shared memory, and the device has {}",
+                                                     std::int64_t{shared_bytes} + static_bytes, most_bytes)};
     }
     check_cuda(cuda_.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes));
   }
@@ -212,7 +224,8 @@ class CudaLauncher {
     check_parameters(function, arguments);
     check_resources(function, std::int64_t{block[0]} * block[1] * block[2], shared_bytes);
     return [=, this, &arguments] {
-      check_cuda(cuda_.cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes, stream_, arguments.addresses(), nullptr));
+      check_cuda(cuda_.cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes,
+                                      stream_, arguments.addresses(), nullptr));
     };
   }
 
@@ -225,7 +238,8 @@ class CudaLauncher {
       const int failure = function.call(arguments);
       check_cuda(timed ? CUDA_SUCCESS : cuda_.cuCtxSynchronize());
       if (failure != 0) {
-        throw LaunchRefusal{status_for(failure, true), fmt::format("the launcher returned {} {}", failure, function.last_error())};
+        throw LaunchRefusal{status_for(failure, true),
+                            fmt::format("the launcher returned {} {}", failure, function.last_error())};
       }
     };
   }

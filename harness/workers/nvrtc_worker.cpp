@@ -41,7 +41,10 @@ class Nvrtc {
   }
 
   [[nodiscard]] Json describe() const {
-    return {{"status", "ok"}, {"library", path_.string()}, {"builtins", builtins_.string()}, {"version", "NVRTC " + version_}};
+    return {{"status", "ok"},
+            {"library", path_.string()},
+            {"builtins", builtins_.string()},
+            {"version", "NVRTC " + version_}};
   }
 
   [[nodiscard]] Json compile(const Json& request) const {
@@ -52,13 +55,16 @@ class Nvrtc {
       options.push_back(option.get_ref<const std::string&>().c_str());
     }
     nvrtcProgram program = nullptr;
-    require(nvrtcCreateProgram(&program, request.at("source").get_ref<const std::string&>().c_str(), "kassay.cu", 0, nullptr, nullptr));
+    require(nvrtcCreateProgram(&program, request.at("source").get_ref<const std::string&>().c_str(), "kassay.cu", 0,
+                               nullptr, nullptr));
     const std::unique_ptr<nvrtcProgram, decltype(nvrtcDestroyProgram)> owner(&program, nvrtcDestroyProgram);
     require(nvrtcAddNameExpression(program, entry.c_str()));
     const nvrtcResult result = nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
     std::fputs(fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog).c_str(), stdout);
     if (result != NVRTC_SUCCESS) {
-      return status_reply("compile-error", result == NVRTC_ERROR_INTERNAL_ERROR ? "\ninternal error in NVRTC" : fmt::format("\n{}", nvrtcGetErrorString(result)));
+      return status_reply("compile-error", result == NVRTC_ERROR_INTERNAL_ERROR
+                                               ? "\ninternal error in NVRTC"
+                                               : fmt::format("\n{}", nvrtcGetErrorString(result)));
     }
     const char* lowered = nullptr;
     require(nvrtcGetLoweredName(program, entry.c_str(), &lowered));
@@ -76,7 +82,8 @@ class Nvrtc {
     }
   }
 
-  std::string fetch(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, std::size_t*), nvrtcResult (*get)(nvrtcProgram, char*)) const {
+  std::string fetch(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, std::size_t*),
+                    nvrtcResult (*get)(nvrtcProgram, char*)) const {
     std::size_t size = 0;
     require(get_size(program, &size));
     std::string bytes(size, '\0');

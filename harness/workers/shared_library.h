@@ -10,7 +10,8 @@ namespace kassay {
 // Never unloaded: a worker ends instead.
 class SharedLibrary {
  public:
-  explicit SharedLibrary(const std::string& path, int flags = RTLD_LOCAL) : handle_(dlopen(path.c_str(), RTLD_NOW | flags)) {
+  explicit SharedLibrary(const std::string& path, int flags = RTLD_LOCAL)
+      : handle_(dlopen(path.c_str(), RTLD_NOW | flags)) {
     if (handle_ == nullptr) {
       throw std::runtime_error(dlerror());
     }
@@ -25,7 +26,8 @@ class SharedLibrary {
   [[nodiscard]] Function* get(const std::string& name) const {
     Function* function = find<Function>(name);
     if (function == nullptr) {
-      throw std::runtime_error("the library has no function '" + name + "'; is it spelt so, and declared extern \"C\"?");
+      throw std::runtime_error("the library has no function '" + name +
+                               "'; is it spelt so, and declared extern \"C\"?");
     }
     return function;
   }

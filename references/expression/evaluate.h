@@ -48,7 +48,7 @@ struct Context {
   Precision precision;
   // NaN and infinity are being tested. Otherwise, making one from finite operands leaves the result unknown.
   bool specials = false;
-  bool shapes_only = false;  // Tensors are placeholders; only numbers and short lists are computed.
+  bool shapes_only = false;              // Tensors are placeholders; only numbers and short lists are computed.
   std::map<std::string, Shape> strides;  // For stride(arg, axis).
 
   double overflow_bits = 0;  // By how much some value was too large for its type.

@@ -22,18 +22,18 @@ struct BinaryOperator {
 
 const std::map<std::string, BinaryOperator>& binary_operators() {
   static const std::map<std::string, BinaryOperator> kOperators{
-      {"or", {kOr, "logical_or"}},         {"||", {kOr, "logical_or"}},
-      {"and", {kAnd, "logical_and"}},      {"&&", {kAnd, "logical_and"}},
-      {"==", {kComparison, "equal"}},      {"!=", {kComparison, "not_equal"}},
-      {"<", {kComparison, "less"}},        {"<=", {kComparison, "less_equal"}},
-      {">", {kComparison, "greater"}},     {">=", {kComparison, "greater_equal"}},
-      {"in", {kComparison, "is_in"}},      {"not", {kComparison, "is_not_in"}},
-      {"|", {kBitOr, "bitwise_or"}},       {"^", {kBitXor, "bitwise_xor"}},
-      {"&", {kBitAnd, "bitwise_and"}},     {"<<", {kShift, "left_shift"}},
-      {">>", {kShift, "right_shift"}},     {"+", {kSum, "add"}},
-      {"-", {kSum, "subtract"}},           {"*", {kProduct, "multiply"}},
-      {"/", {kProduct, "divide"}},         {"//", {kProduct, "floor_divide"}},
-      {"%", {kProduct, "remainder"}},      {"@", {kProduct, "matmul"}},
+      {"or", {kOr, "logical_or"}},     {"||", {kOr, "logical_or"}},
+      {"and", {kAnd, "logical_and"}},  {"&&", {kAnd, "logical_and"}},
+      {"==", {kComparison, "equal"}},  {"!=", {kComparison, "not_equal"}},
+      {"<", {kComparison, "less"}},    {"<=", {kComparison, "less_equal"}},
+      {">", {kComparison, "greater"}}, {">=", {kComparison, "greater_equal"}},
+      {"in", {kComparison, "is_in"}},  {"not", {kComparison, "is_not_in"}},
+      {"|", {kBitOr, "bitwise_or"}},   {"^", {kBitXor, "bitwise_xor"}},
+      {"&", {kBitAnd, "bitwise_and"}}, {"<<", {kShift, "left_shift"}},
+      {">>", {kShift, "right_shift"}}, {"+", {kSum, "add"}},
+      {"-", {kSum, "subtract"}},       {"*", {kProduct, "multiply"}},
+      {"/", {kProduct, "divide"}},     {"//", {kProduct, "floor_divide"}},
+      {"%", {kProduct, "remainder"}},  {"@", {kProduct, "matmul"}},
       {"**", {kPower, "power"}}};
   return kOperators;
 }

@@ -62,8 +62,8 @@ Token take_token(std::string_view& text) {
   if (is_word_character(text[0])) {
     return take(Token::Kind::kWord, std::ranges::find_if_not(text, is_word_character) - text.begin());
   }
-  constexpr std::array<std::string_view, 11> kLongSymbols{"...", "**", "//", "<<", ">>", "<=",
-                                                          ">=",  "==", "!=", "&&", "||"};
+  constexpr std::array<std::string_view, 11> kLongSymbols{
+      "...", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||"};
   for (const auto symbol : kLongSymbols) {
     if (text.starts_with(symbol)) {
       return take(Token::Kind::kSymbol, symbol.size());

@@ -52,7 +52,8 @@ ValuePtr add_reals(const ValuePtr& a, const ValuePtr& b, double sign, Context& c
   for_each_index(result.size(), [&](std::int64_t i) {
     Bounded total{left[i].value + sign * right[i].value, left[i].error + right[i].error};
     if (!sum.exact && sum.magnitudes[i] + total.error > 0) {
-      total.error += left_drift * left.magnitude(i) + right_drift * right.magnitude(i) + sum.drift * total.error + model.tiny();
+      total.error +=
+          left_drift * left.magnitude(i) + right_drift * right.magnitude(i) + sum.drift * total.error + model.tiny();
     }
     set_bounded(result, i, model.settle(total, left[i], right[i]));
   });
@@ -79,7 +80,8 @@ ValuePtr before_scaling(const ValuePtr& value, const ValuePtr& factor, bool divi
   Value rounded = *value;
   rounded.errors.resize(rounded.reals.size());
   for_each_index(rounded.size(), [&](std::int64_t i) {
-    rounded.errors[i] = value->error(i) + (std::isfinite(value->reals[i]) ? value->sum->drift * value->sum->magnitudes[i] : 0);
+    rounded.errors[i] =
+        value->error(i) + (std::isfinite(value->reals[i]) ? value->sum->drift * value->sum->magnitudes[i] : 0);
   });
   rounded.sum = std::make_shared<const OpenSum>(OpenSum{value->sum->magnitudes, value->sum->drift});
   return share(std::move(rounded));
@@ -114,7 +116,8 @@ Bounded divide_rule(Bounded a, Bounded b, const RealModel& model) {
     return {quotient, kInfinity};
   }
   const Bounded result{quotient, (a.error + scaled_error(quotient, b.error)) / (std::abs(b.value) - b.error)};
-  const bool exact = result.error == 0 && (a.value == 0 || is_power_of_two(b.value)) && is_normal_in(model.working(), quotient);
+  const bool exact =
+      result.error == 0 && (a.value == 0 || is_power_of_two(b.value)) && is_normal_in(model.working(), quotient);
   return exact ? result : model.round(result, model.precision().approximate ? 6 : 3);
 }
 
@@ -182,7 +185,9 @@ void add_arithmetic(Library& library) {
     };
   };
   const auto by_rule = [](auto rule) {
-    return [rule](const ValuePtr& a, const ValuePtr& b, Context& context) { return share(map_reals(a, b, context, rule)); };
+    return [rule](const ValuePtr& a, const ValuePtr& b, Context& context) {
+      return share(map_reals(a, b, context, rule));
+    };
   };
   add("add(a, b)", IntegerOperation::kAdd, signed_sum(1));
   add("subtract(a, b)", IntegerOperation::kSubtract, signed_sum(-1));

@@ -62,7 +62,9 @@ class RealModel {
   [[nodiscard]] Value make_result(Shape shape) const;
 
   // Adds the error of `count` roundings.
-  [[nodiscard]] Bounded round(Bounded x, double count) const { return {x.value, x.error + count * (unit() * x.reach() + tiny())}; }
+  [[nodiscard]] Bounded round(Bounded x, double count) const {
+    return {x.value, x.error + count * (unit() * x.reach() + tiny())};
+  }
   // The last step for a finite result: it may be kept in the intermediate format, and is unknown if it can overflow.
   [[nodiscard]] Bounded keep(Bounded x) const;
   // The last step for the result of an elementwise operation on `a` and `b`, finite or not.

@@ -65,9 +65,11 @@ class Einsum {
 
  private:
   void add_operand(const std::string& subscript, const ValuePtr& value) {
-    const int covered = subscript.find("...") == std::string::npos ? 0 : value->rank() - static_cast<int>(subscript.size()) + 3;
+    const int covered =
+        subscript.find("...") == std::string::npos ? 0 : value->rank() - static_cast<int>(subscript.size()) + 3;
     const std::string labels = expand_ellipsis(subscript, covered);
-    const bool letters = std::ranges::all_of(subscript, [](unsigned char c) { return std::isalpha(c) != 0 || c == '.'; });
+    const bool letters =
+        std::ranges::all_of(subscript, [](unsigned char c) { return std::isalpha(c) != 0 || c == '.'; });
     if (!letters || std::ssize(labels) != value->rank()) {
       throw ExpressionError(fmt::format("einsum: '{}' does not fit the shape {}", subscript, to_text(value->shape)));
     }
@@ -142,7 +144,8 @@ class Einsum {
     for (const char label : a.labels) {
       (!has_label(b.labels, label) ? rows : has_label(needed, label) ? batch : inner) += label;
     }
-    std::ranges::copy_if(b.labels, std::back_inserter(columns), [&](char label) { return !has_label(a.labels, label); });
+    std::ranges::copy_if(b.labels, std::back_inserter(columns),
+                         [&](char label) { return !has_label(a.labels, label); });
     const auto count = [&](const std::string& labels) { return element_count(shape_of(labels)); };
     const ProductShape sizes{count(batch), count(rows), count(inner), count(columns)};
     const std::string labels = batch + rows + columns;

@@ -10,7 +10,8 @@ namespace kassay {
 class Stretched {
  public:
   Stretched(const ValuePtr& value, const Shape& shape)
-      : step_(value->size() == 1 ? 0 : 1), value_(step_ == 0 || value->placeholder ? value : broadcast_to(value, shape)) {}
+      : step_(value->size() == 1 ? 0 : 1),
+        value_(step_ == 0 || value->placeholder ? value : broadcast_to(value, shape)) {}
 
   [[nodiscard]] const Value& value() const { return *value_; }
   [[nodiscard]] Bounded operator[](std::int64_t i) const { return bounded_at(*value_, i * step_); }

@@ -78,9 +78,10 @@ class Gla {
         chunk_(std::max<std::int64_t>(call[first_option_ + 1].integer(), 1)) {
     if (q_->rank() != 4 || v_->rank() != 4 || k_->shape != q_->shape || g_->shape != q_->shape ||
         gradient_->shape != v_->shape || !std::equal(q_->shape.begin(), q_->shape.end() - 1, v_->shape.begin())) {
-      throw ExpressionError(fmt::format("gla needs q, k and g of one shape [batch, steps, heads, dim_k], and v and do of "
-                                        "[batch, steps, heads, dim_v], but q is {} and v is {}",
-                                        to_text(q_->shape), to_text(v_->shape)));
+      throw ExpressionError(
+          fmt::format("gla needs q, k and g of one shape [batch, steps, heads, dim_k], and v and do of "
+                      "[batch, steps, heads, dim_v], but q is {} and v is {}",
+                      to_text(q_->shape), to_text(v_->shape)));
     }
     const Object& scale = call[first_option_];
     scale_ = scale.is_none() ? 1 / std::sqrt(static_cast<double>(q_->shape[3])) : scale.number();
@@ -122,7 +123,8 @@ class Gla {
     Bounded rounding{precision.tf32 ? 2 * kTf32.unit() : model_.unit(), model_.tiny()};
     for (const auto& dtype : {precision.intermediate, precision.multiply}) {
       if (dtype) {
-        rounding = {std::max(rounding.value, format_of(*dtype).unit()), std::max(rounding.error, format_of(*dtype).smallest())};
+        rounding = {std::max(rounding.value, format_of(*dtype).unit()),
+                    std::max(rounding.error, format_of(*dtype).smallest())};
       }
     }
     return rounding;
@@ -144,9 +146,12 @@ class Gla {
     const double tiny = operand_rounding().error;
     const double step = SumModel(model_, SumModel::Unit::kMatrix).step();
     const auto raised = [&](Bounded x) { return x.reach() + tiny; };
-    const auto raised_decay = [&](Bounded g) { return std::exp(g.value + g.error + gate_error / chunk + 8 * model_.unit() + step); };
+    const auto raised_decay = [&](Bounded g) {
+      return std::exp(g.value + g.error + gate_error / chunk + 8 * model_.unit() + step);
+    };
     const Steps reach = gla_head(head_of(head, raised, raised_decay), wanted_, 1);
-    const auto additions = static_cast<double>(q_->shape[3] + v_->shape[3] + (wanted_ == GlaResult::kGate ? q_->shape[1] : 0)) + chunk;
+    const auto additions =
+        static_cast<double>(q_->shape[3] + v_->shape[3] + (wanted_ == GlaResult::kGate ? q_->shape[1] : 0)) + chunk;
     const double growth = std::exp(kOperandRoundings * unit + additions * step + 2 * gate_error);
 
     for (Eigen::Index t = 0; t < exact.rows(); ++t) {
@@ -174,7 +179,8 @@ class Gla {
 
 void add_gla(Library& library) {
   const auto add = [&](const std::string& signature, GlaResult wanted) {
-    library.add(signature + ", scale=None, chunk=64)", [wanted](const Call& call) { return Object{Gla(call, wanted).evaluate()}; });
+    library.add(signature + ", scale=None, chunk=64)",
+                [wanted](const Call& call) { return Object{Gla(call, wanted).evaluate()}; });
   };
   add("gla(q, k, v, g", GlaResult::kOutput);
   add("gla_dq(q, k, v, g, do", GlaResult::kQuery);

@@ -64,9 +64,11 @@ class Selection {
   // Elements whose index is in doubt are listed in `doubtful`.
   [[nodiscard]] Array<std::int64_t> positions(std::vector<std::int64_t>& doubtful) const {
     Array<std::int64_t> positions(element_count(shape_));
-    for_each_position(shape_, strides_, offset_, [&](std::int64_t i, std::int64_t position) { positions[i] = position; });
+    for_each_position(shape_, strides_, offset_,
+                      [&](std::int64_t i, std::int64_t position) { positions[i] = position; });
     const std::int64_t count = element_count(tensor_shape_);
-    const std::int64_t inner = element_count(Shape(shape_.begin() + insertion_ + std::ssize(tensor_shape_), shape_.end()));
+    const std::int64_t inner =
+        element_count(Shape(shape_.begin() + insertion_ + std::ssize(tensor_shape_), shape_.end()));
     for (const auto& tensor : tensors_) {
       const Stretched index(tensor.index, tensor_shape_);
       for (std::int64_t i = 0; i < std::ssize(positions); ++i) {
@@ -167,7 +169,8 @@ Object::List along_axis(const Value& x, const ValuePtr& index, int axis, bool by
   Object::List indices(axis + 1, Object{Slice{}});
   if (by_element) {
     if (index->rank() != x.rank()) {
-      throw ExpressionError(fmt::format("the index {} needs as many axes as {}", to_text(index->shape), to_text(x.shape)));
+      throw ExpressionError(
+          fmt::format("the index {} needs as many axes as {}", to_text(index->shape), to_text(x.shape)));
     }
     indices.clear();
     for (int other = 0; other < x.rank(); ++other) {
@@ -213,7 +216,8 @@ Value scatter_reals(const ValuePtr& given_base, const ValuePtr& given_values, co
   }
   const auto a = exact_quantum(*base);
   const auto b = exact_quantum(*values);
-  Value result = finish_sums(base->shape, sums, a && b ? std::min(a, b) : std::nullopt, SumModel(model, SumModel::Unit::kAtomic));
+  Value result =
+      finish_sums(base->shape, sums, a && b ? std::min(a, b) : std::nullopt, SumModel(model, SumModel::Unit::kAtomic));
   result.constant = false;
   return result;
 }
@@ -222,7 +226,8 @@ Object scatter_add_operation(const Call& call) {
   const ValuePtr base = bulk_operand(call[0], call.context);
   const ValuePtr index = call.tensor(1);
   const bool by_element = index->rank() == base->rank() && base->rank() > 1;
-  const Selection selection(*base, along_axis(*base, index, call.axis(3, base->rank()), by_element, call.context), call.context);
+  const Selection selection(*base, along_axis(*base, index, call.axis(3, base->rank()), by_element, call.context),
+                            call.context);
   const ValuePtr values = broadcast_to(bulk_operand(call[2], call.context), selection.shape());
   const bool reals = base->is_real() || values->is_real();
   if (selection.is_placeholder() || values->placeholder) {
@@ -247,8 +252,9 @@ void add_indexing(Library& library) {
   library.add("subscript(x, indices)", subscript_operation);
   library.add("take(x, indices, axis=None)", [](const Call& call) { return take_operation(call, false); });
   library.add("take_along_axis(x, indices, axis=-1)", [](const Call& call) { return take_operation(call, true); });
-  library.define("gather(x, indices, axis=0)",
-                 "take_along_axis(x, indices, axis) if len(shape(indices)) == len(shape(x)) else take(x, indices, axis)");
+  library.define(
+      "gather(x, indices, axis=0)",
+      "take_along_axis(x, indices, axis) if len(shape(indices)) == len(shape(x)) else take(x, indices, axis)");
   library.add("scatter_add(base, indices, values, axis=0)", scatter_add_operation);
   library.define("bincount(x, weights=None, minlength=0)",
                  "scatter_add(zeros(minlength), x, 1 if weights == None else weights)");

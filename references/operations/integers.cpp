@@ -114,8 +114,9 @@ void add_bit_operations(Library& library) {
   add("right_shift(a, b)", Op::kRightShift);
   library.add("invert|bitwise_not(x)", [](const Call& call) {
     const ValuePtr x = call.tensor(0);
-    const ValuePtr ones = x->dtype == DType::kBool ? bool_constant(true)
-                                                   : integer_constant(is_unsigned(x->dtype) ? highest_of(x->dtype) : -1);
+    const ValuePtr ones = x->dtype == DType::kBool
+                              ? bool_constant(true)
+                              : integer_constant(is_unsigned(x->dtype) ? highest_of(x->dtype) : -1);
     return Object{integer_operation(Op::kXor, x, ones, call.context)};
   });
   library.add("bitwise_count(x)", [](const Call& call) { return count_bits(*call.tensor(0), true); });
@@ -129,7 +130,8 @@ const OperationSet kBitOperations(add_bit_operations);
 
 ValuePtr integer_operation(Op operation, const ValuePtr& a, const ValuePtr& b, Context& context) {
   if (a->is_real() || b->is_real()) {
-    throw ExpressionError(fmt::format("bit operations need integers, but found {}", name_of((a->is_real() ? a : b)->dtype)));
+    throw ExpressionError(
+        fmt::format("bit operations need integers, but found {}", name_of((a->is_real() ? a : b)->dtype)));
   }
   const bool on_bits = operation >= Op::kAnd;
   DType dtype = common_integer_type(*a, *b);

@@ -78,7 +78,8 @@ Bounded power_rule(Bounded a, Bounded b, const RealModel& model) {
   const auto power = [](double x, double y) { return std::pow(x, y); };
   const double y = power(a.value, b.value);
   const bool near_zero = a.error > 0 && std::abs(a.value) <= a.error;
-  const double spread = near_zero && b.value < 0 ? kInfinity : corner_spread(power, a, b) + (near_zero ? std::abs(y) : 0);
+  const double spread =
+      near_zero && b.value < 0 ? kInfinity : corner_spread(power, a, b) + (near_zero ? std::abs(y) : 0);
   // It may be repeated multiplication, or exp2(b * log2(a)).
   const double logarithm = model.precision().approximate && a.value != 0 ? std::abs(std::log2(std::abs(a.value))) : 0;
   return model.round({y, spread}, 9 + std::abs(b.value) * (model.precision().approximate ? 8 + 6 * logarithm : 1));

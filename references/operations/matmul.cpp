@@ -111,7 +111,8 @@ Integer wide_dot(const Value& a, const Value& b, const ProductShape& sizes, std:
   return static_cast<Integer>(total << 8U) >> 8;
 }
 
-ValuePtr integer_matrix_product(const Value& a, const Value& b, const ProductShape& sizes, const Shape& shape, Context& context) {
+ValuePtr integer_matrix_product(const Value& a, const Value& b, const ProductShape& sizes, const Shape& shape,
+                                Context& context) {
   const DType dtype = arithmetic_type(common_integer_type(a, b), context.precision);
   Value result = make_value(shape, dtype, a.placeholder || b.placeholder);
   if (result.placeholder) {
@@ -135,7 +136,8 @@ Object matmul_operation(const Call& call) {
   ValuePtr a = call.tensor(0);
   ValuePtr b = call.tensor(1);
   if (a->rank() == 0 || b->rank() == 0 || a->shape.back() != b->shape[std::max(b->rank() - 2, 0)]) {
-    throw ExpressionError(fmt::format("matmul: the shapes {} and {} do not match", to_text(a->shape), to_text(b->shape)));
+    throw ExpressionError(
+        fmt::format("matmul: the shapes {} and {} do not match", to_text(a->shape), to_text(b->shape)));
   }
   const auto batch_of = [](const Value& x) { return Shape(x.shape.begin(), x.shape.end() - std::min(x.rank(), 2)); };
   const Shape batch = broadcast_shapes(batch_of(*a), batch_of(*b));

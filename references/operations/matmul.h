@@ -1,7 +1,7 @@
 #pragma once
 
-#include "references/matrix.h"
 #include "references/expression/evaluate.h"
+#include "references/matrix.h"
 
 namespace kassay {
 

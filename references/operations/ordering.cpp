@@ -18,7 +18,8 @@ class RunningExtreme {
   RunningExtreme(const Value& x, std::int64_t first, bool largest) : x_(x), best_(first), sign_(largest ? 1 : -1) {}
 
   void include(std::int64_t i) {
-    const bool better = std::isnan(x_.number(i)) || (sign_ > 0 ? sorts_before(x_, best_, i) : sorts_before(x_, i, best_));
+    const bool better =
+        std::isnan(x_.number(i)) || (sign_ > 0 ? sorts_before(x_, best_, i) : sorts_before(x_, i, best_));
     best_ = better && !std::isnan(x_.number(best_)) ? i : best_;
     unknown_ = unknown_ || x_.error(i) == kInfinity;
     if (x_.error(i) > 0) {

@@ -35,7 +35,8 @@ class RunningProduct {
 
 Value multiply_integer_rows(const Rows& rows, const Shape& shape, bool running, Context& context) {
   const Value& x = *rows.value;
-  Value result = make_value(shape, x.constant ? DType::kI64 : arithmetic_type(x.dtype, context.precision), x.placeholder);
+  Value result =
+      make_value(shape, x.constant ? DType::kI64 : arithmetic_type(x.dtype, context.precision), x.placeholder);
   result.constant = x.constant;
   std::ranges::fill(result.integers, 1);
   result.errors.assign(result.integers.size(), x.errors.empty() ? 0 : kInfinity);

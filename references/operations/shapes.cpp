@@ -108,7 +108,8 @@ ValuePtr concatenate(const std::vector<ValuePtr>& parts, int axis, Context& cont
       others[axis] = shape[axis] += part->shape[axis];
     }
     if (others != shape) {
-      throw ExpressionError(fmt::format("cannot join the shapes {} and {}", to_text(parts[0]->shape), to_text(part->shape)));
+      throw ExpressionError(
+          fmt::format("cannot join the shapes {} and {}", to_text(parts[0]->shape), to_text(part->shape)));
     }
   }
   const ValuePtr kind = common_kind(parts, context);
@@ -260,7 +261,8 @@ void add_shape_operations(Library& library) {
   });
   library.add("stride(arg, axis)", stride_operation);
   library.add("next_power_of_2(n)", [](const Call& call) {
-    return Object{integer_constant(std::bit_ceil(static_cast<std::uint64_t>(std::max<std::int64_t>(call[0].integer(), 1))))};
+    return Object{
+        integer_constant(std::bit_ceil(static_cast<std::uint64_t>(std::max<std::int64_t>(call[0].integer(), 1))))};
   });
 }
 

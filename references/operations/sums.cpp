@@ -10,7 +10,8 @@ constexpr std::int64_t kScanLookAhead = 32;
 
 Value sum_integers(const Rows& rows, const Shape& shape, bool running, Context& context) {
   const Value& x = *rows.value;
-  Value result = make_value(shape, x.constant ? DType::kI64 : arithmetic_type(x.dtype, context.precision), x.placeholder);
+  Value result =
+      make_value(shape, x.constant ? DType::kI64 : arithmetic_type(x.dtype, context.precision), x.placeholder);
   result.constant = x.constant;
   result.errors.assign(result.integers.size(), 0);
   Value magnitudes = make_value({rows.count}, result.dtype, x.placeholder);
@@ -128,7 +129,8 @@ Object moment_operation(const Call& call, bool variance) {
   const auto sums = sum_rows(rows);
   Value result = model.make_result(rows.reduced_shape(call[2].truth()));
   rows.for_each([&](std::int64_t row) {
-    set_bounded(result, row, variance ? variance_of(rows, row, sums[row], divisor, model) : mean_of(sums[row], length, model));
+    set_bounded(result, row,
+                variance ? variance_of(rows, row, sums[row], divisor, model) : mean_of(sums[row], length, model));
   });
   return {share(std::move(result))};
 }
@@ -137,7 +139,8 @@ void add_sums(Library& library) {
   library.add("sum(x, axis=None, keepdims=False)", sum_operation);
   library.add("cumsum(x, axis=None)", cumulative_sum_operation);
   library.add("mean(x, axis=None, keepdims=False)", [](const Call& call) { return moment_operation(call, false); });
-  library.add("var(x, axis=None, keepdims=False, ddof=0)", [](const Call& call) { return moment_operation(call, true); });
+  library.add("var(x, axis=None, keepdims=False, ddof=0)",
+              [](const Call& call) { return moment_operation(call, true); });
   library.define("std(x, axis=None, keepdims=False, ddof=0)", "sqrt(var(x, axis, keepdims, ddof))");
   library.define("count_nonzero(x, axis=None, keepdims=False)", "sum(x != 0, axis, keepdims)");
   library.define("any(x, axis=None, keepdims=False)", "sum(x != 0, axis, keepdims) > 0");

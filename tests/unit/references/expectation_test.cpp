@@ -109,7 +109,8 @@ TEST(Mismatch, NamesThePattern) {
       {"-x", "the reference negated"},
       {"x / 8", "0.125 times the reference"},
       {"x + 3", "the reference +3"},
-      {"where(reshape(arange(64), 8, 8) == 21, 9, x)", "in row 2, column 5; 1 of 64 elements is wrong; the worst, at [2, 5], is 9"}};
+      {"where(reshape(arange(64), 8, 8) == 21, 9, x)",
+       "in row 2, column 5; 1 of 64 elements is wrong; the worst, at [2, 5], is 9"}};
   for (const auto& [fault, pattern] : patterns) {
     const ValuePtr output = value_of(fault, scope);
     const auto actual = stored(Floats(output->reals.begin(), output->reals.end()));

@@ -34,7 +34,9 @@ class NarrowFormat {
   }
 
   [[nodiscard]] bool decodes(unsigned bits, double value) const {
-    const auto same = [&](double x) { return std::isnan(value) ? std::isnan(x) : x == value && std::signbit(x) == std::signbit(value); };
+    const auto same = [&](double x) {
+      return std::isnan(value) ? std::isnan(x) : x == value && std::signbit(x) == std::signbit(value);
+    };
     HostType host{};
     host.kassay_bits = static_cast<decltype(host.kassay_bits)>(bits);
     return same(decode_real(bits, type_)) && same(static_cast<float>(host));
@@ -51,7 +53,8 @@ class NarrowFormat {
     const auto single = static_cast<float>(tie);
     return encodes(single, bits + bits % 2) && encodes(std::nextafter(single, 0.0F), bits) &&
            encodes(std::nextafter(single, std::numeric_limits<float>::max()), bits + 1) &&
-           encode_real(std::nextafter(tie, 0.0), type_) == bits && encode_real(std::nextafter(tie, kInfinity), type_) == bits + 1;
+           encode_real(std::nextafter(tie, 0.0), type_) == bits &&
+           encode_real(std::nextafter(tie, kInfinity), type_) == bits + 1;
   }
 
   DTypeInfo type_;

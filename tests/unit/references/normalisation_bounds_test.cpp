@@ -86,7 +86,8 @@ TEST(SoftmaxBounds, RejectALostTermAndUndeclaredF16) {
   EXPECT_FALSE(accepts(softmax, mapped(right, [&](float p) { return p / (1 - right.back()); })));
   const Floats narrow = mapped(right, [](float p) { return narrowed(p, DType::kF16); });
   EXPECT_FALSE(accepts(softmax, narrow));
-  EXPECT_TRUE(accepts(expectation_of(value_of("softmax(x)", {{"x", tensor(x)}}, {.intermediate = DType::kF16})), narrow));
+  EXPECT_TRUE(
+      accepts(expectation_of(value_of("softmax(x)", {{"x", tensor(x)}}, {.intermediate = DType::kF16})), narrow));
 }
 
 TEST(LayerNormBounds, HoldForTwoPassOnePassAndWelfordKernels) {

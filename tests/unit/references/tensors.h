@@ -33,8 +33,8 @@ inline ValuePtr value_of(std::string_view expression, const Scope& scope, const 
   return evaluate(Expression(expression), scope, context).tensor();
 }
 
-inline Expectation expectation_of(const ValuePtr& reference, DType dtype = DType::kF32, const ValuePtr& defined = nullptr,
-                                  bool unordered = false) {
+inline Expectation expectation_of(const ValuePtr& reference, DType dtype = DType::kF32,
+                                  const ValuePtr& defined = nullptr, bool unordered = false) {
   Context context;
   return {reference, reference->shape, dtype, defined, unordered, context};
 }
@@ -58,7 +58,9 @@ class Source {
   explicit Source(std::uint64_t seed) : engine_(seed) {}
 
   std::size_t below(std::size_t count) { return engine_() % count; }
-  double uniform(double low, double high) { return low + (high - low) * static_cast<double>(engine_() >> 11U) * 0x1p-53; }
+  double uniform(double low, double high) {
+    return low + (high - low) * static_cast<double>(engine_() >> 11U) * 0x1p-53;
+  }
 
   Floats floats(std::size_t count, double low, double high, DType dtype = DType::kF32) {
     Floats elements(count);

@@ -17,7 +17,8 @@ struct narrow_float {
     if (kassay_rest >= kassay_overflow) {
       kassay_size = kassay_has_infinity && kassay_rest == kassay_overflow ? __builtin_inff() : __builtin_nanf("");
     } else if (kassay_rebias != 0 && kassay_rest >> kassay_fraction_bits == 0) {
-      kassay_size = kassay_from_bits(kassay_subnormal_shifter + kassay_rest) - kassay_from_bits(kassay_subnormal_shifter);
+      kassay_size =
+          kassay_from_bits(kassay_subnormal_shifter + kassay_rest) - kassay_from_bits(kassay_subnormal_shifter);
     }
     return kassay_bits > kassay_nan ? -kassay_size : kassay_size;
   }
@@ -31,7 +32,8 @@ struct narrow_float {
   static constexpr unsigned kassay_dropped = 23 - kassay_fraction_bits;
   static constexpr unsigned kassay_rebias = (128U - (1U << (kassay_exponent_bits - 1))) << 23;
   static constexpr unsigned kassay_nan = (1U << (kassay_exponent_bits + kassay_fraction_bits)) - 1;
-  static constexpr unsigned kassay_overflow = kassay_has_infinity ? kassay_nan >> kassay_fraction_bits << kassay_fraction_bits : kassay_nan;
+  static constexpr unsigned kassay_overflow =
+      kassay_has_infinity ? kassay_nan >> kassay_fraction_bits << kassay_fraction_bits : kassay_nan;
   // The float whose last place is this format's smallest subnormal.
   static constexpr unsigned kassay_subnormal_shifter = kassay_rebias + ((kassay_dropped + 1) << 23);
 

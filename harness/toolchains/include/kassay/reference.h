@@ -26,11 +26,17 @@ class Tensor {
   [[nodiscard]] std::vector<std::int64_t> shape() const { return {raw_.shape, raw_.shape + raw_.rank}; }
   [[nodiscard]] std::int64_t size() const { return raw_.size; }
   // Its last axis gives the columns, and all the others the rows.
-  [[nodiscard]] Eigen::Map<RowMajor<double>> matrix() const { return {data<double>(false), size() / columns(), columns()}; }
+  [[nodiscard]] Eigen::Map<RowMajor<double>> matrix() const {
+    return {data<double>(false), size() / columns(), columns()};
+  }
   [[nodiscard]] Eigen::Map<Eigen::VectorXd> vector() const { return {data<double>(false), size()}; }
-  [[nodiscard]] Eigen::Map<RowMajor<std::int64_t>> integers() const { return {data<std::int64_t>(true), size() / columns(), columns()}; }
+  [[nodiscard]] Eigen::Map<RowMajor<std::int64_t>> integers() const {
+    return {data<std::int64_t>(true), size() / columns(), columns()};
+  }
   // The value of a scalar arg or an axis.
-  [[nodiscard]] double number() const { return raw_.is_integer != 0 ? static_cast<double>(integers()(0)) : vector()(0); }
+  [[nodiscard]] double number() const {
+    return raw_.is_integer != 0 ? static_cast<double>(integers()(0)) : vector()(0);
+  }
 
  private:
   [[nodiscard]] std::int64_t columns() const { return raw_.rank == 0 ? 1 : raw_.shape[raw_.rank - 1]; }
@@ -38,7 +44,8 @@ class Tensor {
   template <typename Scalar>
   [[nodiscard]] Scalar* data(bool as_integers) const {
     if (as_integers != (raw_.is_integer != 0)) {
-      throw std::invalid_argument(std::string(raw_.name) + (as_integers ? " holds floats: use matrix() or vector()" : " holds integers: use integers()"));
+      throw std::invalid_argument(std::string(raw_.name) + (as_integers ? " holds floats: use matrix() or vector()"
+                                                                        : " holds integers: use integers()"));
     }
     return static_cast<Scalar*>(raw_.data);
   }

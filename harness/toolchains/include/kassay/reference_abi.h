@@ -13,4 +13,5 @@ struct KassayTensor {
 };
 
 // Returns null, or what went wrong.
-using KassayReference = const char*(const KassayTensor* inputs, std::int64_t input_count, const KassayTensor* outputs, std::int64_t output_count);
+using KassayReference = const char*(const KassayTensor* inputs, std::int64_t input_count, const KassayTensor* outputs,
+                                    std::int64_t output_count);

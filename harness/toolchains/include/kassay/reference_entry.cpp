@@ -5,7 +5,8 @@
 #ifdef KASSAY_SOURCE
 #include KASSAY_SOURCE
 
-extern "C" const char* kassay_reference(const KassayTensor* inputs, std::int64_t input_count, const KassayTensor* outputs, std::int64_t output_count) {
+extern "C" const char* kassay_reference(const KassayTensor* inputs, std::int64_t input_count,
+                                        const KassayTensor* outputs, std::int64_t output_count) {
   static std::string failure;
   try {
     kassay::Outputs results(outputs, output_count);
