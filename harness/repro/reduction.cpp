@@ -201,6 +201,7 @@ std::optional<std::vector<bool>> Reducer::probe(const Reduction& reduction, cons
   }
   const auto run = prober_.run(specimens, bad_.options);
   std::vector<bool> answers;
+  answers.reserve(run.variants.size());
   for (const auto& result : run.variants) {
     answers.push_back(prober_.shows_fault(result));
   }

@@ -66,7 +66,7 @@ std::vector<Subject> subjects_in(const RunResults& run) {
 
 std::vector<Subject> subjects_of_run(const RunResults& run, const ReproOptions& options) {
   auto subjects = subjects_in(run);
-  const auto bad = with_choice({probing_options(run.settings, options)}, options.bad);
+  auto bad = with_choice({probing_options(run.settings, options)}, options.bad);
   for (auto& subject : subjects) {
     subject.bad = [bad] { return bad; };
     if (options.good.is_given()) {
@@ -103,9 +103,8 @@ class BisectionReader {
   // Maintainers want the newest revision that has a fault. The ends also have every variant measured.
   [[nodiscard]] std::vector<const TimelineEntry*> entries_by_preference() const {
     std::vector<const TimelineEntry*> entries;
-    for (auto entry = results_.timeline.rbegin(); entry != results_.timeline.rend(); ++entry) {
-      entries.push_back(&*entry);
-    }
+    std::transform(results_.timeline.rbegin(), results_.timeline.rend(), std::back_inserter(entries),
+                   [](const TimelineEntry& entry) { return &entry; });
     return entries;
   }
 

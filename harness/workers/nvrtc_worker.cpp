@@ -32,6 +32,7 @@ class Nvrtc {
     int major = 0;
     int minor = 0;
     nvrtcVersion(&major, &minor);
+    has_own_cache_ = std::pair(major, minor) >= std::pair(12, 9);
     version_ = fmt::format("{}.{}", major, minor);
     // NVRTC asks for this by name alone, and its folder may not be on the loader's path.
     builtins_ = path_.parent_path() / ("libnvrtc-builtins.so." + version_);
@@ -51,6 +52,10 @@ class Nvrtc {
     fs::current_path(request.at("folder").get<std::string>());
     const std::string entry = request.at("entry");
     std::vector<const char*> options;
+    if (has_own_cache_) {
+      // It would start the driver in every worker, and could hand back another build's code.
+      options.push_back("--no-cache");
+    }
     for (const auto& option : request.at("options")) {
       options.push_back(option.get_ref<const std::string&>().c_str());
     }
@@ -108,6 +113,7 @@ class Nvrtc {
   fs::path path_;
   fs::path builtins_;
   std::string version_;
+  bool has_own_cache_ = false;
 };
 
 }  // namespace
