@@ -7,6 +7,7 @@ namespace {
 
 constexpr int kMostThinning = 12;
 constexpr int kLargeScale = 17;  // Past f16's range.
+constexpr double kBeyondF16 = 0x1.8p16;
 
 class Random {
  public:
@@ -199,6 +200,10 @@ class TensorDraw {
     }
     if (wanted.inf && arg_.dtype != DType::kE4M3) {
       specials.insert(specials.end(), {-kInfinity, kInfinity});
+    }
+    if (wanted.inf && format_.largest > kBeyondF16) {
+      // Finite here, and infinite once narrowed to f16.
+      specials.insert(specials.end(), {-kBeyondF16, kBeyondF16});
     }
     std::erase_if(specials,
                   [&](double x) { return x < arg_.min.value_or(-kInfinity) || x > arg_.max.value_or(kInfinity); });

@@ -78,7 +78,7 @@ bool try_narrower(Draw& draw, const Context& context, double& previous_inexact_b
   if (!context.undefined.empty()) {
     return draw.avoid_undefined();
   }
-  if (context.overflow_bits > 0) {
+  if (context.overflow_bits > 0 && draw.kind != InputKind::kSpecials) {
     return draw.avoid_overflow(context.overflow_bits);
   }
   const bool aims_at_exact = draw.kind == InputKind::kExact || draw.kind == InputKind::kWide;

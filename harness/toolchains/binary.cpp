@@ -29,7 +29,8 @@ Binary parse_binary_body(std::string_view bytes) {
                 .plan = head.at("plan"),
                 .no_plan = head.at("no_plan"),
                 .code = head.at("code")};
-  if (!head.at("failure").is_null() && !(binary.failure = parse_verdict(head["failure"].get<std::string>()))) {
+  binary.failure = parse_verdict(plain_text(head.at("failure")));
+  if (!binary.failure && !head["failure"].is_null()) {
     throw std::runtime_error("it has an unknown verdict");
   }
   if (binary.failure == Verdict::kPass) {

@@ -28,7 +28,8 @@ void CompileCache::store(const std::string& key, const Binary& binary) {
     return;
   }
   const std::string bytes = serialise(binary);
-  if (try_write_file(file_for(key), bytes) && (stored_bytes_ += bytes.size()) > most_bytes_ / 8) {
+  stored_bytes_ += try_write_file(file_for(key), bytes) ? bytes.size() : 0;
+  if (stored_bytes_ > most_bytes_ / 8) {
     trim();
   }
 }
@@ -54,7 +55,8 @@ void CompileCache::trim() {
   std::ranges::sort(entries, std::greater(), &Entry::used);
   std::uint64_t kept = 0;
   for (const auto& entry : entries) {
-    if ((kept += entry.bytes) > most_bytes_) {
+    kept += entry.bytes;
+    if (kept > most_bytes_) {
       fs::remove(entry.file, failure);
     }
   }

@@ -30,6 +30,7 @@ std::vector<std::string> option_values(const Invocation& invocation, std::initia
 std::vector<fs::path> files_in_flags(const Invocation& invocation) {
   const fs::path folder = invocation.suite->file.parent_path();
   std::vector<fs::path> candidates;
+  candidates.reserve(invocation.kernel.flags.size());
   for (const auto& flag : invocation.kernel.flags) {
     candidates.push_back(folder / flag.substr(flag.find_last_of("=@,") + 1));
   }

@@ -40,4 +40,5 @@ class SharedLibrary {
 
 // A member that holds a library's function under its own name, even where a header renames it by a macro.
 #define KASSAY_QUOTE(name) #name
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration, not an expression.
 #define KASSAY_IMPORT(library, name) decltype(::name)* name = (library).get<decltype(::name)>(KASSAY_QUOTE(name))

@@ -213,3 +213,27 @@ def test_doctor_says_what_is_found_and_missing(kassay):
     lacking = [f"--compiler={name}=./missing" for name in ["cuda", "triton", "tilelang", "helion"]]
     lines = [line.split()[:2] for line in kassay("doctor", *lacking, status=0).stdout.splitlines()]
     assert ["found", "host"] in lines and ["missing", "triton"] in lines
+
+
+def test_specials_show_a_cast_that_saturates_where_it_should_overflow(kassay):
+    kassay.write(
+        "narrow.cpp",
+        """
+        extern "C" void narrow(const float* x, T* y) {
+          for (int i = 0; i < 256; ++i) y[i] = SATURATE && x[i] > 65504 && x[i] < 1e30F ? 65504 : x[i];
+        }
+        """,
+    )
+    kassay.write(
+        "suite.yaml",
+        """
+        kernel: {toolchain: host, source: narrow.cpp, entry: narrow, params: {T: f16, SATURATE: saturate}}
+        axes: {saturate: [false, true]}
+        args:
+          - {name: x, dtype: f32, shape: [256], specials: [inf]}
+          - {name: y, dtype: f16, shape: [256], role: out}
+        reference: {y: "cast(x, f16)"}
+        """,
+    )
+    right, saturating = kassay.run("suite.yaml", status=1)
+    assert (right["verdict"], saturating["verdict"], saturating["input_kind"]) == ("pass", "wrong", "specials")
