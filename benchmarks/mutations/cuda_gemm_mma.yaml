@@ -47,6 +47,9 @@ mutants:
       class: swizzle
       find: "const int at = place(line, depth);"
       replace: "const int at = place(line ^ 4, depth) + (line - (line ^ 4)) * TILE_K;"
+      equivalent: >-
+        Up to 32 deep, the swizzle ignores that bit of the line. At 64, every line of both A and B is read at
+        depth ^ 32, which only reorders the sum.
     - name: pair_reversed_in_b
       class: swizzle
       find: "{b_tile.pair(column, depth), b_tile.pair(column, depth + 8)}"
