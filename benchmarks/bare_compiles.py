@@ -14,7 +14,8 @@ from pathlib import Path
 from driver import Bench, BenchmarkError, Json, timed
 
 HOST_FLAGS = ["-std=c++20", "-O2", "-shared", "-fPIC", "-pthread"]
-NVRTC_FLAGS = ["-std=c++17", "-arch=sm_90a"]
+# With its cache on, NVRTC starts the driver and is several times slower, which would flatter kassay.
+NVRTC_FLAGS = ["-std=c++17", "-arch=sm_90a", "--no-cache"]
 
 
 def macros(suite: Json, variant: Json) -> list[str]:

@@ -1,38 +1,17 @@
 #include "references/array.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <future>
-#include <new>
 #include <thread>
 
 namespace kassay {
 namespace {
 
-constexpr std::size_t kHugePage = 2U << 20U;
-
 std::atomic<int> chosen_threads{0};
 thread_local int serial_sections = 0;
 
 }  // namespace
-
-void* allocate_array(std::size_t bytes) {
-  // Page faults on small pages cost more than the arithmetic on a large array.
-  const bool huge = bytes >= 16 * kHugePage;
-  void* memory = huge ? std::aligned_alloc(kHugePage, (bytes / kHugePage + 1) * kHugePage) : std::malloc(bytes);
-  if (memory == nullptr) {
-    throw std::bad_alloc();
-  }
-  if (huge) {
-    madvise(memory, bytes, MADV_HUGEPAGE);
-  }
-  return memory;
-}
-
-void free_array(void* memory) noexcept { std::free(memory); }
 
 void set_reference_threads(int threads) { chosen_threads = threads; }
 

@@ -8,8 +8,10 @@
 
 namespace kassay {
 
+// Large blocks are kept for reuse, within the most memory that was ever in use at once.
 void* allocate_array(std::size_t bytes);
-void free_array(void* memory) noexcept;
+void free_array(void* memory, std::size_t bytes) noexcept;
+void release_idle_arrays();
 
 // Leaves new elements uninitialised, so that the threads that fill a large array are the first to touch it.
 template <typename T>
@@ -21,7 +23,7 @@ struct ArrayAllocator {
   explicit ArrayAllocator(const ArrayAllocator<U>& /*other*/) {}
 
   T* allocate(std::size_t count) { return static_cast<T*>(allocate_array(count * sizeof(T))); }
-  void deallocate(T* memory, std::size_t /*count*/) noexcept { free_array(memory); }
+  void deallocate(T* memory, std::size_t count) noexcept { free_array(memory, count * sizeof(T)); }
   void construct(T* /*place*/) noexcept {}
   template <typename U>
   void construct(T* place, U&& value) noexcept {
@@ -53,7 +55,8 @@ inline constexpr std::int64_t kElementsPerThread = 1 << 18;
 
 template <typename Body>
 void for_each_index(std::int64_t count, const Body& body, std::int64_t grain = kElementsPerThread) {
-  const auto range = [&](std::int64_t begin, std::int64_t end) {
+  // Left to itself, g++ inlines little into these loops, and the calls cost more than the arithmetic.
+  const auto range = [&](std::int64_t begin, std::int64_t end) __attribute__((flatten, noinline)) {
     for (auto i = begin; i < end; ++i) {
       body(i);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -77,8 +78,26 @@ struct DTypeInfo {
   Format format;  // Floats only.
 };
 
-const std::vector<DTypeInfo>& all_dtypes();
-const DTypeInfo& info_of(DType dtype);
+inline constexpr std::array<DTypeInfo, 15> kDTypes{{
+    {DType::kF64, "f64", "float64", 8, {53, -1022, std::numeric_limits<double>::max()}},
+    {DType::kF32, "f32", "float32", 4, {24, -126, 0x1.fffffep127}},
+    {DType::kF16, "f16", "float16", 2, {11, -14, 65504}},
+    {DType::kBF16, "bf16", "bfloat16", 2, {8, -126, 0x1.fep127}},
+    {DType::kE4M3, "e4m3", "float8_e4m3fn", 1, {4, -6, 448}},
+    {DType::kE5M2, "e5m2", "float8_e5m2", 1, {3, -14, 57344}},
+    {DType::kI64, "i64", "int64", 8},
+    {DType::kI32, "i32", "int32", 4},
+    {DType::kI16, "i16", "int16", 2},
+    {DType::kI8, "i8", "int8", 1},
+    {DType::kU64, "u64", "uint64", 8},
+    {DType::kU32, "u32", "uint32", 4},
+    {DType::kU16, "u16", "uint16", 2},
+    {DType::kU8, "u8", "uint8", 1},
+    {DType::kBool, "bool", "bool", 1},
+}};
+
+constexpr const auto& all_dtypes() { return kDTypes; }
+constexpr const DTypeInfo& info_of(DType dtype) { return kDTypes[static_cast<std::size_t>(dtype)]; }
 inline std::string_view name_of(DType dtype) { return info_of(dtype).name; }
 inline int bytes_of(DType dtype) { return info_of(dtype).bytes; }
 inline const Format& format_of(DType dtype) { return info_of(dtype).format; }
@@ -98,11 +117,16 @@ Integer wrap_to(Integer value, DType dtype);
 std::string to_text(Integer value);
 // Towards zero. Far outside every dtype it saturates, and NaN gives zero.
 inline Integer truncate_to_integer(double value) {
+  if (std::abs(value) < 0x1p63) {
+    return static_cast<std::int64_t>(value);
+  }
   return std::isnan(value) ? 0 : static_cast<Integer>(std::clamp(value, -0x1p100, 0x1p100));
 }
 
-// The bits of `value` rounded to a float dtype, and back.
-std::uint64_t encode_real(double value, const DTypeInfo& type);
-double decode_real(std::uint64_t bits, const DTypeInfo& type);
+// Converting 128 bits takes a library call, so the usual case avoids it.
+inline double to_real(Integer value) {
+  const auto narrow = static_cast<std::int64_t>(value);
+  return narrow == value ? static_cast<double>(narrow) : static_cast<double>(value);
+}
 
 }  // namespace kassay

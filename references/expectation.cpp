@@ -1,6 +1,7 @@
 #include "references/expectation.h"
 
 #include <atomic>
+#include <mutex>
 
 #include "references/encoding.h"
 #include "references/operations/elementwise.h"
@@ -235,6 +236,21 @@ bool Expectation::accepts_at(std::int64_t i, std::uint64_t bits) const {
     const Word key = KeyOrder<Word>(info_of(dtype_)).key(static_cast<Word>(bits));
     return key >= word_at<Word>(low_keys_.data(), i) && key <= word_at<Word>(high_keys_.data(), i);
   });
+}
+
+std::vector<std::int64_t> Expectation::right_elements(const std::byte* actual) const {
+  std::vector<std::int64_t> right;
+  std::mutex mutex;
+  with_width(bytes_of(dtype_), [&]<typename Word>(Word) {
+    const KeyOrder<Word> order(info_of(dtype_));
+    for_each_index(size_, [&](std::int64_t i) {
+      if (all_between(actual, low_keys_.data(), high_keys_.data(), i, i + 1, order) && is_checked(i)) {
+        const std::lock_guard lock(mutex);
+        right.push_back(i);
+      }
+    });
+  });
+  return right;
 }
 
 bool Expectation::is_checked(std::int64_t i) const {

@@ -29,6 +29,8 @@ class Expectation {
   // What `actual` is compared as: itself, or with its defined elements sorted.
   [[nodiscard]] Array<std::byte> arranged(const std::byte* actual) const;
   [[nodiscard]] bool accepts_at(std::int64_t i, std::uint64_t bits) const;
+  // The checked elements whose interval holds what `actual` has there, as it lies.
+  [[nodiscard]] std::vector<std::int64_t> right_elements(const std::byte* actual) const;
   [[nodiscard]] bool is_defined(std::int64_t i) const { return defined_.empty() || defined_[i] != 0; }
   // False where any bits would do.
   [[nodiscard]] bool is_checked(std::int64_t i) const;

@@ -42,6 +42,13 @@ Array<T> multiply_batches(MatrixKernel<T>* kernel, const Array<T>& a, const Arra
   return c;
 }
 
+template <typename To, typename From>
+Array<To> converted(const Array<From>& values) {
+  Array<To> result(values.size());
+  for_each_index(std::ssize(values), [&](std::int64_t i) { result[i] = static_cast<To>(values[i]); });
+  return result;
+}
+
 // Scaled into [2^-60, 1], or zero, so that no product underflows. Raising the tiny ones keeps the bound an upper one.
 template <typename T>
 Array<T> scaled_magnitudes(const Array<double>& values, double largest, bool skip_non_finite) {
@@ -92,6 +99,11 @@ double largest_magnitude(const Array<double>& values) {
 
 Array<double> multiply_matrices(const Array<double>& a, const Array<double>& b, const ProductShape& shape) {
   return multiply_batches(best_matrix_kernels().f64, a, b, shape);
+}
+
+Array<double> multiply_exact_in_f32(const Array<double>& a, const Array<double>& b, const ProductShape& shape) {
+  return converted<double>(
+      multiply_batches(best_matrix_kernels().f32, converted<float>(a), converted<float>(b), shape));
 }
 
 Array<double> multiply_magnitudes(const Array<double>& a, const Array<double>& b, const ProductShape& shape,

@@ -14,6 +14,9 @@ struct ProductShape {
 // [batch, m, k] times [batch, k, n].
 Array<double> multiply_matrices(const Array<double>& a, const Array<double>& b, const ProductShape& shape);
 
+// The same in half the time, for operands whose every product and partial sum is an f32 number.
+Array<double> multiply_exact_in_f32(const Array<double>& a, const Array<double>& b, const ProductShape& shape);
+
 // An upper bound on |a| |b|, within a factor of 1 + k 2^-22. It is computed in f32, which takes half the time.
 // With `skip_non_finite` such elements count as zero; otherwise they make their row or column infinite.
 Array<double> multiply_magnitudes(const Array<double>& a, const Array<double>& b, const ProductShape& shape,

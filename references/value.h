@@ -54,7 +54,7 @@ struct Value {
   [[nodiscard]] bool is_real() const { return is_float(dtype); }
   [[nodiscard]] std::int64_t size() const { return element_count(shape); }
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
-  [[nodiscard]] double number(std::int64_t i) const { return is_real() ? reals[i] : static_cast<double>(integers[i]); }
+  [[nodiscard]] double number(std::int64_t i) const { return is_real() ? reals[i] : to_real(integers[i]); }
   [[nodiscard]] double error(std::int64_t i) const { return errors.empty() ? 0 : errors[i]; }
 };
 

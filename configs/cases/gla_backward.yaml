@@ -27,7 +27,7 @@ args:                          # within these limits no gradient overflows f16
   - {name: dstates, dtype: f32, shape: [batch, steps // 64, heads, dim_k, dim_v], role: scratch}
 precision: {intermediate: dtype}
 reference:
-  dq: gla_dq(q, k, v, g, d_out, scale=scale, chunk=64)
-  dk: gla_dk(q, k, v, g, d_out, scale=scale, chunk=64)
-  dv: gla_dv(q, k, v, g, d_out, scale=scale, chunk=64)
-  dg: gla_dg(q, k, v, g, d_out, scale=scale, chunk=64)
+  dq: gla_dq(q, k, v, g, d_out, scale=scale, chunk=64, only_state=true)
+  dk: gla_dk(q, k, v, g, d_out, scale=scale, chunk=64, only_state=true)
+  dv: gla_dv(q, k, v, g, d_out, scale=scale, chunk=64, only_state=true)
+  dg: gla_dg(q, k, v, g, d_out, scale=scale, chunk=64, only_state=true)

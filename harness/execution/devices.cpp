@@ -42,7 +42,9 @@ const Gpus& Devices::gpus() {
 
 void Devices::warm_up_gpu() {
   // A failure here is met again, and reported, by the first launch.
-  std::call_once(warmed_, [this] { warming_ = std::async(std::launch::async, [this] { lease_gpu(); }); });
+  std::call_once(warmed_, [this] {
+    warming_ = std::async(std::launch::async, [this] { return !gpus().all.empty() && lease_gpu(); });
+  });
 }
 
 std::unique_ptr<Worker> Devices::start_gpu_worker(int seat) {

@@ -38,7 +38,7 @@ class Devices {
   WorkerPool cpu_workers_;
   WorkerPool gpu_workers_;
   std::once_flag warmed_;
-  std::future<void> warming_;
+  std::future<bool> warming_;
 };
 
 // "Debian GNU/Linux 12 (bookworm), x86_64, <the processor>"

@@ -59,7 +59,7 @@ class TensorDraw {
         value.integers[i] = zero ? 0 : integer(random, whole);
       } else {
         value.reals[i] = zero               ? 0
-                         : holds_integers() ? static_cast<double>(integer(random, whole)) * whole.step
+                         : holds_integers() ? to_real(integer(random, whole)) * whole.step
                                             : fitted(real(random, i) * scale, random);
       }
     });

@@ -1,5 +1,7 @@
 #include "harness/execution/image.h"
 
+#include <numeric>
+
 #include "harness/execution/draw.h"
 #include "references/encoding.h"
 #include "references/operations/layout.h"
@@ -26,13 +28,15 @@ std::uint64_t poison_word(InputKind kind, std::int64_t position) {
 // Where the poison happens to be a right answer, an element that is never written would pass.
 void make_poison_wrong(std::byte* image, const Arg& arg, const Expectation& expected) {
   const int bytes = bytes_of(arg.dtype);
-  for_each_position(arg.shape, arg.strides, 0, [&](std::int64_t i, std::int64_t position) {
+  for (const std::int64_t i : expected.right_elements(DenseView(image, arg).data())) {
+    const Shape place = unflatten(i, arg.shape);
+    const std::int64_t position = std::inner_product(place.begin(), place.end(), arg.strides.begin(), std::int64_t{0});
     std::uint64_t bits = load_bits(image + arg.at, position, bytes);
-    for (int attempt = 0; attempt < 8 && expected.accepts_at(i, bits) && expected.is_checked(i); ++attempt) {
+    for (int attempt = 0; attempt < 8 && expected.accepts_at(i, bits); ++attempt) {
       bits = mixed(bits + attempt);
       store_bits(image + arg.at, position, bytes, bits);
     }
-  });
+  }
 }
 
 }  // namespace
@@ -57,8 +61,9 @@ Value read_tensor(const std::byte* image, const Arg& arg) {
 
 Array<std::byte> make_image(const Invocation& invocation, const Trial& trial) {
   Array<std::byte> image(invocation.image_bytes);
-  for_each_index(invocation.image_bytes / 8,
-                 [&](std::int64_t word) { store_bits(image.data(), word, 8, poison_word(trial.kind, word)); });
+  for_each_index(invocation.image_bytes / 8, [words = image.data(), kind = trial.kind](std::int64_t word) {
+    store_bits(words, word, 8, poison_word(kind, word));
+  });
   for (const auto& arg : invocation.args) {
     if (const auto expected = trial.expected.find(arg.name());
         expected != trial.expected.end() && arg.spec->role == Role::kOut) {

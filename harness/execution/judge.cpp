@@ -16,6 +16,9 @@ namespace {
 constexpr std::int64_t kLargestBatchBytes = 256 << 20;
 // A result that is always wrong gets this many more chances to show that it is a race.
 constexpr int kLaunchesToConfirm = 12;
+// Contention slows a launch several times over. A race that it shows, it shows on most launches and any dense input.
+constexpr std::ptrdiff_t kContendedKinds = 2;
+constexpr int kContendEvery = 3;
 constexpr std::int64_t kLargestExplainedImage = 64 << 20;
 constexpr std::size_t kLongestLaunchLog = 1U << 20U;
 
@@ -68,13 +71,17 @@ class Judge {
         static_cast<int>(std::clamp<std::int64_t>(kLargestBatchBytes / bytes, 1, options_.launches_in_batch));
     for (int done = 0; done < launches; done += batch) {
       const int count = std::min(batch, launches - done);
-      const Reply reply = launch_({{"op", "launch"}, {"memory", stage_trial(trial, count, stage_)}});
+      const std::vector<int> contended = contended_slots(trial, done, count);
+      Json memory = stage_trial(trial, count, stage_);
+      memory["contended"] = contended;
+      const Reply reply = launch_({{"op", "launch"}, {"memory", std::move(memory)}});
       judgement_.log = abridged(judgement_.log + reply.output, kLongestLaunchLog);
       if (!reply.ok()) {
         report_failed_launch(trial, reply);
         return false;
       }
       const std::optional<Fault> violation = read_remarks(reply.body);
+      const bool contends = reply.body.value("contention", Json()) == true;
       bool right = false;
       for (int slot = 1; slot <= count; ++slot) {
         const std::byte* after = stage_.data() + slot * bytes;
@@ -82,18 +89,32 @@ class Judge {
           right = !violation && is_right(invocation_, problem_, trial, after);
         }
         record(trial, after, right, violation);
+        failed_alone_ = failed_alone_ || !(right || (contends && std::ranges::count(contended, slot) > 0));
       }
     }
     return true;
   }
 
+  [[nodiscard]] std::vector<int> contended_slots(const PreparedTrial& trial, int done, int count) const {
+    std::vector<int> slots;
+    for (int slot = 1; slot <= count && &trial - problem_.trials().data() < kContendedKinds; ++slot) {
+      slots.insert(slots.end(), (done + slot) % kContendEvery == 0 ? 1 : 0, slot);
+    }
+    return slots;
+  }
+
+  void add_note(const std::string& note) {
+    if (std::ranges::count(result_.notes, note) == 0) {
+      result_.notes.push_back(note);
+    }
+  }
+
   std::optional<Fault> read_remarks(const Json& reply) {
     for (const auto& name : reply.value("unguarded", Json::array())) {
-      const std::string note =
-          fmt::format("{} is allocated by the kernel, and could not be poisoned and guarded", plain_text(name));
-      if (std::ranges::count(result_.notes, note) == 0) {
-        result_.notes.push_back(note);
-      }
+      add_note(fmt::format("{} is allocated by the kernel, and could not be poisoned and guarded", plain_text(name)));
+    }
+    if (const Json refusal = reply.value("contention", Json()); refusal.is_string()) {
+      add_note("no launch ran under contention, so a missing barrier may not show: " + plain_text(refusal));
     }
     const Json violations = reply.value("violations", Json::array());
     if (violations.empty()) {
@@ -176,6 +197,8 @@ class Judge {
     result_.detail = fmt::format("{}, on {} inputs: {}", fault_->arg, result_.input_kind, fault_->detail);
     if (flaky_) {
       result_.detail += fmt::format("; {} of {} launches failed", result_.failed_launches, result_.launches);
+      result_.needs_contention = !failed_alone_;
+      result_.detail += failed_alone_ ? "" : ", each while other work held up some of its warps: is a barrier missing?";
     } else if (kinds.size() < tallies_.size()) {
       result_.detail += fmt::format("; only these kinds of input fail: {}", fmt::join(kinds, ", "));
     }
@@ -228,6 +251,7 @@ class Judge {
   Judgement judgement_;
   std::map<InputKind, Tally> tallies_;
   bool flaky_ = false;
+  bool failed_alone_ = false;  // On a launch with no contention.
   std::optional<Fault> fault_;
   const PreparedTrial* failed_trial_ = nullptr;
   std::vector<FailedLaunch> failures_;

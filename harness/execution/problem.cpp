@@ -6,6 +6,12 @@
 #include "references/sensitivity.h"
 
 namespace kassay {
+namespace {
+
+// Above the spacing of e5m2, the coarsest dtype.
+constexpr double kLooseError = 0.3;
+
+}  // namespace
 
 Problem::Problem(Invocation invocation, const std::vector<std::string>& chosen_kinds, std::uint64_t seed,
                  FunctionCaller call)
@@ -66,6 +72,10 @@ void Problem::finish() {
     }
     const Sensitivity sensitivity = measure_sensitivity(kinds);
     smallest_error_ = std::max(smallest_error_, sensitivity.smallest_error);
+    if (sensitivity.blind_spot.empty() && sensitivity.smallest_error > kLooseError) {
+      notes_.push_back(fmt::format("{} is checked loosely: one element could be off by {:.0f}% of its size and pass",
+                                   output.first, 100 * sensitivity.smallest_error));
+    }
     if (blind_spot_.empty() && !sensitivity.blind_spot.empty()) {
       blind_spot_ = fmt::format("the checks are too weak for {}: {}", output.first, sensitivity.blind_spot);
     }

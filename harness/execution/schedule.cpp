@@ -15,6 +15,9 @@ namespace {
 constexpr std::size_t kLargestIdleStage = 64U << 20U;
 // Compiling ahead keeps cores busy, but each binary waits on disk until it is used.
 constexpr std::size_t kMostVariantsAhead = 4096;
+// A large reference fills the cores by itself. A few at once cover its serial steps, and more only need fresh memory.
+constexpr std::uint64_t kLargeWorkingBytes = std::uint64_t{2} << 30U;
+constexpr std::size_t kMostLargeKindsAtOnce = 3;
 
 std::uint64_t memory_limit(const SweepOptions& options) {
   return options.memory_bytes > 0 ? options.memory_bytes
@@ -86,10 +89,10 @@ std::optional<std::size_t> Schedule::next_variant() {
 }
 
 void Schedule::release(std::size_t variant) {
-  // Declared first, so that they are freed after the lock is.
+  // These are freed after the lock is.
   std::shared_ptr<const StoredBinary> binary;
   std::shared_ptr<Problem> problem;
-  const Lock lock(mutex_);
+  Lock lock(mutex_);
   if (BinarySlot& slot = binaries_[binary_of_[variant]]; --slot.users == 0) {
     binary = std::move(slot.binary);
   }
@@ -99,6 +102,10 @@ void Schedule::release(std::size_t variant) {
   }
   if (++finished_ == order_.size() || problem) {
     changed_.notify_all();
+  }
+  lock.unlock();
+  if (std::exchange(problem, nullptr)) {
+    release_idle_arrays();
   }
 }
 
@@ -177,8 +184,9 @@ bool Schedule::try_admit(ProblemSlot& slot, const Invocation& invocation) {
   const auto [kept, working] = estimate_size(invocation, kinds);
   const std::uint64_t stages = std::uint64_t{4} * invocation.image_bytes * std::min(slot.users, job_count(options_));
   const std::uint64_t spare = most_bytes_ - std::min(most_bytes_, kept + stages);
+  const std::uint64_t worthwhile = working < kLargeWorkingBytes ? kinds : std::min(kinds, kMostLargeKindsAtOnce);
   slot.most_preparing = std::clamp<std::uint64_t>(spare / std::max<std::uint64_t>(working, 1), 1,
-                                                  std::min<std::uint64_t>(kinds, job_count(options_)));
+                                                  std::min<std::uint64_t>(worthwhile, job_count(options_)));
   const std::uint64_t bytes = kept + stages + slot.most_preparing * working;
   if (used_bytes_ > 0 && used_bytes_ + bytes > most_bytes_) {
     return false;

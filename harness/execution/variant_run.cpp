@@ -302,6 +302,13 @@ SweepState::SweepState(const std::vector<Variant>& variants, const SweepOptions&
   if (!options.out.empty()) {
     journal.emplace(options.out, options.resume);
   }
+  // The driver is slow to start, so it does that while the compilers are identified.
+  if (!options.settings.compile_only && std::ranges::any_of(variants, [&](const Variant& variant) {
+        const std::string& toolchain = variant.suite->kernel.toolchain;
+        return toolchain == "cuda" || (toolchain == "triton" && options.settings.replay);
+      })) {
+    devices.warm_up_gpu();
+  }
 }
 
 void report_compile_failure(const Binary& binary, const Suite& suite, VariantResult& result) {

@@ -30,6 +30,24 @@ template <class T> T* transfer(T* from, long count, T* to = nullptr) {  // By de
 }
 )";
 
+constexpr const char* kCudaContention = R"(__device__ float sink;
+__global__ void starve_each_scheduler_in_turn() {  // Warps beside it fall out of step, as they are free to.
+  unsigned warp;
+  asm volatile("mov.u32 %0, %%warpid;" : "=r"(warp));
+  float f[8] = {sink, 1, 2, 3, 4, 5, 6, 7};
+  for (const long long began = clock64(); clock64() - began < 1 << 21;)
+    if (clock64() / 8192 % 4 != warp % 4) __nanosleep(200);
+    else for (int i = 0; i < 512; ++i) for (float& x : f) x = x * x + x;
+  for (float x : f) sink += x;
+}
+void contend(cudaStream_t stream = nullptr, int blocks = 0) {
+  must(cudaDeviceGetAttribute(&blocks, cudaDevAttrMultiProcessorCount, 0));
+  must(cudaFuncSetAttribute(starve_each_scheduler_in_turn, cudaFuncAttributePreferredSharedMemoryCarveout, 100));
+  must(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking)), must(cudaDeviceSynchronize());
+  starve_each_scheduler_in_turn<<<blocks, 512, 0, stream>>>();
+}
+)";
+
 constexpr const char* kCppLoad = R"(template <class T> T* load(const char* name, long count) {
   T* values = allocate<T>(count, 0);
   std::FILE* file = std::fopen(name, "rb");
@@ -184,6 +202,9 @@ class CppTrial {
 
   void launch_on_gpu(std::vector<std::string> arguments) {
     const auto& kernel = plan_.invocation->kernel;
+    if (plan_.symptom.needs_contention) {
+      out_.add("  contend();");
+    }
     if (!kernel.launcher.empty()) {
       arguments.emplace_back("/*stream=*/nullptr");
       out_.add(
@@ -314,8 +335,8 @@ std::string cpp_driver(const Plan& fault, const Plan& control) {
   auto checks = fault.checks;
   checks.insert(checks.end(), control.checks.begin(), control.checks.end());
   const auto if_used = [&](const char* use, const std::string& helper) { return contains(trial, use) ? helper : ""; };
-  const auto helpers = kCppAllocate + if_used("transfer(", kCudaCopies) + if_used(" load<", kCppLoad) +
-                       if_used("sum(", kCppSum) + if_used("expect(", cpp_expect(checks));
+  const auto helpers = kCppAllocate + if_used("transfer(", kCudaCopies) + if_used("contend(", kCudaContention) +
+                       if_used(" load<", kCppLoad) + if_used("sum(", kCppSum) + if_used("expect(", cpp_expect(checks));
 
   Listing head;
   head.add("\n// The rest only calls the kernel and checks what it did.");

@@ -217,7 +217,8 @@ Symptom symptom_of(const VariantResult& finding, double timeout) {
   return {.kind = contains(finding.signature, "guard band")          ? Kind::kGuardBand
                   : contains(finding.signature, "input overwritten") ? Kind::kInputOverwritten
                                                                      : Kind::kValues,
-          .arg = finding.output.empty() ? finding.signature.substr(0, finding.signature.find(':')) : finding.output};
+          .arg = finding.output.empty() ? finding.signature.substr(0, finding.signature.find(':')) : finding.output,
+          .needs_contention = finding.needs_contention};
 }
 
 Plan make_plan(const Invocation& invocation, const Trial* trial, const Symptom& symptom, const Style& style,

@@ -18,6 +18,7 @@ struct Symptom {
   std::string arg;      // Empty: every output.
   std::string message;  // Words of the compiler's or runtime's that tell this failure from others.
   double seconds = 0;   // What counts as a hang.
+  bool needs_contention = false;
 
   [[nodiscard]] bool launches() const { return kind != Kind::kCompileFailure && kind != Kind::kCompileHang; }
   [[nodiscard]] bool compares() const { return kind <= Kind::kGuardBand; }

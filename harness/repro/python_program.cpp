@@ -115,6 +115,10 @@ Program write_python_program(const ProgramRequest& request) {
       "# {}\n{}{}\n\n\n# The rest only calls the kernel and checks what it did.\n{}\n{}", comment_text(request.title),
       usage, trimmed(source.text), missing_imports(imports, driver, source.text), driver);
   program.exact = fault.exact;
+  if (request.symptom.needs_contention) {
+    program.notes.emplace_back(
+        "The sweep saw this race only while another kernel held up some warps. The program runs alone, and may pass.");
+  }
   if (!source.needs.empty()) {
     program.notes.push_back(
         fmt::format("The kernel comes from the package `{}`, which must be installed.", source.needs));

@@ -53,7 +53,8 @@ struct VariantResult {
   std::optional<ErrorMap> error_map;
   int launches = 0;
   int failed_launches = 0;
-  std::string output_hash;  // Of the outputs of the first launch on every kind of input.
+  bool needs_contention = false;  // Only launches under contention failed.
+  std::string output_hash;        // Of the outputs of the first launch on every kind of input.
   // Equal only if binary, launch, inputs, reference and device all are. Empty where that cannot be known.
   std::string fingerprint;
 

@@ -43,6 +43,7 @@ void variant_fields(auto& result, const auto& field) {
   field.optional("error_map", result.error_map);
   field.optional("launches", result.launches);
   field.optional("failed_launches", result.failed_launches);
+  field.optional("needs_contention", result.needs_contention);
   field.optional("output_hash", result.output_hash);
   field.optional("fingerprint", result.fingerprint);
   field.optional("error_ratio", result.error_ratio);

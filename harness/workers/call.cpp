@@ -1,6 +1,6 @@
 #include "harness/workers/call.h"
 
-#include "references/dtype.h"
+#include "references/encoding.h"
 
 namespace kassay {
 namespace {

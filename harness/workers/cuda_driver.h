@@ -40,7 +40,9 @@ struct CudaDriver {
   KASSAY_IMPORT(library, cuMemHostUnregister);
   KASSAY_IMPORT(library, cuMemcpyHtoDAsync);
   KASSAY_IMPORT(library, cuMemcpyDtoHAsync);
+  KASSAY_IMPORT(library, cuMemsetD32Async);
   KASSAY_IMPORT(library, cuModuleLoad);
+  KASSAY_IMPORT(library, cuModuleLoadData);
   KASSAY_IMPORT(library, cuModuleUnload);
   KASSAY_IMPORT(library, cuModuleGetFunction);
   KASSAY_IMPORT(library, cuFuncGetAttribute);

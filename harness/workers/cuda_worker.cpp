@@ -8,17 +8,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "harness/support/mapping.h"
 #include "harness/workers/call.h"
-#include "harness/workers/cuda_driver.h"
+#include "harness/workers/contention.h"
 
 namespace kassay {
 namespace {
 
 constexpr std::size_t kMostLoadedBinaries = 256;
-constexpr std::size_t kLargestPinnedStage = 256U << 20U;
+constexpr std::size_t kLargestPinnedStage = 2U << 30U;
 
 // The reply to give in place of a launch.
 struct LaunchRefusal {
@@ -71,6 +72,11 @@ class CudaLauncher {
     for (auto& event : events_) {
       check_cuda(cuda.cuEventCreate(&event, CU_EVENT_DEFAULT));
     }
+    try {
+      contention_.emplace(cuda, device_, stream_);
+    } catch (const CudaFailure& failure) {
+      no_contention_ = cuda.describe(failure.code);
+    }
   }
 
   Json serve(const Json& request) {
@@ -81,12 +87,22 @@ class CudaLauncher {
       reserve_image(bytes);
       const Mapping slots = stage_at(memory.at("path"));
       PackedArguments arguments(request.at("plan"), request.at("args"), image_, stream_);
-      const auto launch = request["plan"].at("kind") == "cubin" ? kernel_launch(request, arguments)
-                                                                : library_launch(request, arguments);
+      const bool is_library = request["plan"].at("kind") != "cubin";
+      const auto launch = is_library ? library_launch(request, arguments) : kernel_launch(request, arguments);
+      const auto contended = memory.value("contended", std::vector<std::size_t>());
       launched = true;
       for (std::size_t slot = 1; slot <= memory.at("launches"); ++slot) {
         check_cuda(cuda_.cuMemcpyHtoDAsync(image_, slots.data(), bytes, stream_));
-        repeat(launch, request.value("iterations", 0));
+        // A launcher may use streams of its own.
+        check_cuda(is_library ? cuda_.cuCtxSynchronize() : CUDA_SUCCESS);
+        if (contention_ && std::ranges::count(contended, slot) > 0) {
+          contention_->begin();
+          launch();
+          contention_->end();
+        } else {
+          repeat(launch, request.value("iterations", 0));
+        }
+        check_cuda(is_library ? cuda_.cuCtxSynchronize() : CUDA_SUCCESS);
         check_cuda(cuda_.cuMemcpyDtoHAsync(slots.data() + slot * bytes, image_, bytes, stream_));
       }
       check_cuda(cuda_.cuCtxSynchronize());
@@ -94,7 +110,10 @@ class CudaLauncher {
       if (request.contains("iterations")) {
         check_cuda(cuda_.elapsed_time(&milliseconds, events_[0], events_[1]));
       }
-      return {{"status", "ok"}, {"seconds", milliseconds / 1000}, {"retire", libraries_.size() > kMostLoadedBinaries}};
+      return {{"status", "ok"},
+              {"seconds", milliseconds / 1000},
+              {"contention", contention_ ? Json(true) : Json(no_contention_)},
+              {"retire", libraries_.size() > kMostLoadedBinaries}};
     } catch (const LaunchRefusal& refusal) {
       Json reply = status_reply(refusal.status, refusal.message);
       reply["retire"] = cuda_.cuCtxSynchronize() != CUDA_SUCCESS;
@@ -232,12 +251,8 @@ class CudaLauncher {
   std::function<void()> library_launch(const Json& request, PackedArguments& arguments) {
     const std::string file = request.at("file");
     LibraryFunction& function = libraries_.try_emplace(file, file, request["plan"]).first->second;
-    return [this, &function, &arguments, timed = request.contains("iterations")] {
-      // A launcher may use streams of its own.
-      check_cuda(timed ? CUDA_SUCCESS : cuda_.cuCtxSynchronize());
-      const int failure = function.call(arguments);
-      check_cuda(timed ? CUDA_SUCCESS : cuda_.cuCtxSynchronize());
-      if (failure != 0) {
+    return [&function, &arguments] {
+      if (const int failure = function.call(arguments); failure != 0) {
         throw LaunchRefusal{status_for(failure, true),
                             fmt::format("the launcher returned {} {}", failure, function.last_error())};
       }
@@ -248,6 +263,8 @@ class CudaLauncher {
   CUdevice device_ = 0;
   CUstream stream_ = nullptr;
   std::array<CUevent, 2> events_{};
+  std::optional<Contention> contention_;
+  std::string no_contention_;
   CUdeviceptr image_ = 0;
   std::size_t image_bytes_ = 0;
   std::map<std::string, std::pair<ino_t, Mapping>> stages_;

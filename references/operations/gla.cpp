@@ -64,6 +64,14 @@ Steps gla_head(const GlaHead& head, GlaResult wanted, double key_sign) {
   return result;
 }
 
+// Leaves only the terms that begin and end within one chunk.
+GlaHead without_carry(GlaHead head, std::int64_t chunk) {
+  for (Eigen::Index t = 0; t < head.decay.rows(); t += chunk) {
+    head.decay.row(t).setZero();
+  }
+  return head;
+}
+
 class Gla {
  public:
   Gla(const Call& call, GlaResult wanted)
@@ -75,7 +83,8 @@ class Gla {
         g_(call.tensor(3)),
         gradient_(call.tensor(wanted == GlaResult::kOutput ? 2 : 4)),
         model_(call.context, {q_.get(), k_.get(), v_.get(), g_.get(), gradient_.get()}),
-        chunk_(std::max<std::int64_t>(call[first_option_ + 1].integer(), 1)) {
+        chunk_(std::max<std::int64_t>(call[first_option_ + 1].integer(), 1)),
+        only_state_(call[first_option_ + 2].truth()) {
     if (q_->rank() != 4 || v_->rank() != 4 || k_->shape != q_->shape || g_->shape != q_->shape ||
         gradient_->shape != v_->shape || !std::equal(q_->shape.begin(), q_->shape.end() - 1, v_->shape.begin())) {
       throw ExpressionError(
@@ -149,14 +158,20 @@ class Gla {
     const auto raised_decay = [&](Bounded g) {
       return std::exp(g.value + g.error + gate_error / chunk + 8 * model_.unit() + step);
     };
-    const Steps reach = gla_head(head_of(head, raised, raised_decay), wanted_, 1);
+    const GlaHead raised_head = head_of(head, raised, raised_decay);
+    const Steps reach = gla_head(raised_head, wanted_, 1);
+    const Steps wide = only_state_ ? gla_head(without_carry(raised_head, chunk_), wanted_, 1)
+                                   : Steps::Zero(reach.rows(), reach.cols());
     const auto additions =
         static_cast<double>(q_->shape[3] + v_->shape[3] + (wanted_ == GlaResult::kGate ? q_->shape[1] : 0)) + chunk;
-    const double growth = std::exp(kOperandRoundings * unit + additions * step + 2 * gate_error);
+    const auto growth = [&](double operand_unit) {
+      return std::exp(kOperandRoundings * operand_unit + additions * step + 2 * gate_error);
+    };
+    const Steps grown = (reach - wide) * growth(unit) + wide * growth(model_.unit());
 
     for (Eigen::Index t = 0; t < exact.rows(); ++t) {
       for (Eigen::Index d = 0; d < exact.cols(); ++d) {
-        const double error = std::abs(scale_) * (reach(t, d) * growth - magnitude(t, d)) + additions * tiny;
+        const double error = std::abs(scale_) * (grown(t, d) - magnitude(t, d)) + additions * tiny;
         set_bounded(result, position(result.shape, head, t, d), model_.keep({exact(t, d), error}));
       }
     }
@@ -174,12 +189,13 @@ class Gla {
   ValuePtr gradient_;
   RealModel model_;
   std::int64_t chunk_;
+  bool only_state_;
   double scale_ = 1;
 };
 
 void add_gla(Library& library) {
   const auto add = [&](const std::string& signature, GlaResult wanted) {
-    library.add(signature + ", scale=None, chunk=64)",
+    library.add(signature + ", scale=None, chunk=64, only_state=False)",
                 [wanted](const Call& call) { return Object{Gla(call, wanted).evaluate()}; });
   };
   add("gla(q, k, v, g", GlaResult::kOutput);

@@ -65,6 +65,11 @@ struct NonZeroCounts {
   std::vector<double> columns;
 };
 
+// Whether every multiple of 2^quantum up to `largest` is a normal f32 number.
+bool fits_f32_digits(double largest, int quantum) {
+  return std::abs(quantum) <= 100 && largest < power_of_two(quantum + format_of(DType::kF32).digits);
+}
+
 ValuePtr real_product(const ValuePtr& given_a, const ValuePtr& given_b, const ProductShape& sizes, const Shape& shape,
                       Context& context) {
   const RealModel model(context, {given_a.get(), given_b.get()});
@@ -75,13 +80,19 @@ ValuePtr real_product(const ValuePtr& given_a, const ValuePtr& given_b, const Pr
   }
   const ValuePtr a = matrix_operand(given_a, model, context);
   const ValuePtr b = matrix_operand(given_b, model, context);
-  result.reals = multiply_matrices(a->reals, b->reals, sizes);
   OpenSum open{.magnitudes = multiply_magnitudes(a->reals, b->reals, sizes, true)};
   const Array<double> inherited = inherited_errors(*a, *b, sizes);
+  bool exact_in_f32 = false;
   if (inherited.empty()) {
-    open.quantum = quantum_of(a->reals) + quantum_of(b->reals);
-    open.exact = accumulator.is_exact(largest_magnitude(open.magnitudes), open.quantum);
+    const int a_quantum = quantum_of(a->reals);
+    const int b_quantum = quantum_of(b->reals);
+    const double largest = largest_magnitude(open.magnitudes);
+    open.quantum = a_quantum + b_quantum;
+    open.exact = accumulator.is_exact(largest, open.quantum);
+    exact_in_f32 = fits_f32_digits(largest, open.quantum) && fits_f32_digits(largest_magnitude(a->reals), a_quantum) &&
+                   fits_f32_digits(largest_magnitude(b->reals), b_quantum);
   }
+  result.reals = (exact_in_f32 ? multiply_exact_in_f32 : multiply_matrices)(a->reals, b->reals, sizes);
   const NonZeroCounts counts(*a, *b, sizes);
   // One more than the additions, for products that round. In f64 accumulation they may still be made in f32.
   const double spare = 1 + (accumulator.step() < model.unit() ? model.unit() / accumulator.step() : 0);

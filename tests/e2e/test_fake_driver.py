@@ -47,3 +47,16 @@ def test_an_arg_of_the_wrong_size_is_the_suites_fault(kassay, driver):
     (variant,) = kassay.run("suite.yaml", *driver, "--only", "threads == 32", status=3)
     assert variant["verdict"] == "error"
     assert "parameter 3 has 4 bytes" in variant["detail"]
+
+
+def test_a_fault_that_needs_contention_is_flaky(kassay, driver):
+    kassay.write("suite.yaml", SUITE.replace("COUNT", "i32"))
+    (variant,) = kassay.run("suite.yaml", *driver, "--set", "threads=160", status=1)
+    assert (variant["verdict"], variant["failed_launches"], variant["needs_contention"]) == ("flaky", 2, True)
+    assert "is a barrier missing?" in variant["detail"]
+
+
+def test_a_run_without_contention_says_so(kassay, driver):
+    kassay.write("suite.yaml", SUITE.replace("COUNT", "i32"))
+    (variant,) = kassay.run("suite.yaml", *driver, "--set", "threads=32", "--env", "NO_PTX_COMPILER=1", status=0)
+    assert variant["notes"][0].startswith("no launch ran under contention")

@@ -7,6 +7,7 @@
 namespace {
 constexpr int kIllegalAddress = 700;
 int sticky_error = 0;
+bool contended = false;
 }  // namespace
 
 #define SUCCEEDS(name) \
@@ -23,7 +24,6 @@ SUCCEEDS(cuMemHostRegister_v2)
 SUCCEEDS(cuMemHostUnregister)
 SUCCEEDS(cuModuleLoad)
 SUCCEEDS(cuModuleUnload)
-SUCCEEDS(cuModuleGetFunction)
 SUCCEEDS(cuFuncSetAttribute)
 SUCCEEDS(cuEventCreate)
 SUCCEEDS(cuEventRecord)
@@ -41,6 +41,11 @@ int cuFuncGetAttribute(int* value, int which, void* /*function*/) { return *valu
 int cuFuncGetParamInfo(void* /*function*/, std::size_t i, std::size_t* /*offset*/, std::size_t* size) {
   return *size = i < 2 ? 8 : 4, i < 3 ? 0 : 1;
 }
+int cuModuleLoadData() { return std::getenv("NO_PTX_COMPILER") != nullptr ? kIllegalAddress : 0; }
+int cuModuleGetFunction(void** function, void* /*module*/, const char* name) {
+  return *function = std::strstr(name, "conten") != nullptr ? &contended : nullptr, 0;
+}
+int cuMemsetD32Async() { return contended = false, 0; }
 int cuCtxSynchronize() { return sticky_error; }
 int cuMemAlloc_v2(void** memory, std::size_t bytes) { return *memory = std::aligned_alloc(256, bytes), 0; }
 int cuMemcpyHtoDAsync_v2(void* to, const void* from, std::size_t bytes) {
@@ -50,12 +55,15 @@ int cuMemcpyDtoHAsync_v2(void* to, const void* from, std::size_t bytes) {
   return std::memcpy(to, from, bytes), sticky_error;
 }
 
-int cuLaunchKernel(void* /*function*/, unsigned /*grid_x*/, unsigned /*grid_y*/, unsigned /*grid_z*/, unsigned threads,
+int cuLaunchKernel(void* function, unsigned /*grid_x*/, unsigned /*grid_y*/, unsigned /*grid_z*/, unsigned threads,
                    unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared*/, void* /*stream*/,
                    void** parameters) {
+  if (function == &contended) {
+    return contended = true, 0;
+  }
   const float* x = *static_cast<float**>(parameters[0]);
   float* y = *static_cast<float**>(parameters[1]);
-  const int count = *static_cast<int*>(parameters[2]) - (threads == 64 ? 1 : 0);
+  const int count = *static_cast<int*>(parameters[2]) - (threads == 64 || (threads == 160 && contended) ? 1 : 0);
   for (int i = 0; i < count; ++i) {
     y[i] = 2 * x[i];
   }

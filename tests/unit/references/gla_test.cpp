@@ -87,6 +87,21 @@ TEST_F(GlaTest, GradientsMatchFiniteDifferences) {
   }
 }
 
+TEST_F(GlaTest, OnlyStateWidensJustTheStepsThatAStateReaches) {
+  const Precision tf32{.tf32 = true};
+  const ValuePtr all = value_of("gla(q, k, v, g, chunk=3)", scope_, tf32);
+  const ValuePtr state = value_of("gla(q, k, v, g, chunk=3, only_state=True)", scope_, tf32);
+  const ValuePtr none = value_of("gla(q, k, v, g, chunk=3)", scope_);
+  for (std::int64_t i = 0; i < all->size(); ++i) {
+    EXPECT_LT(state->errors[i], all->errors[i]) << i;
+    if (i / kValues / kHeads % kSteps < 3) {
+      EXPECT_NEAR(state->errors[i], none->errors[i], none->errors[i] / 1e6) << i;
+    } else {
+      EXPECT_GT(state->errors[i], 5 * none->errors[i]) << i;
+    }
+  }
+}
+
 TEST_F(GlaTest, RefusesShapesThatDoNotFit) { EXPECT_THROW(value_of("gla(q, v, k, g)", scope_), ExpressionError); }
 
 }  // namespace

@@ -20,6 +20,7 @@ class Image:
 
     def __init__(self, memory: Json) -> None:
         self.size: int = memory["image_bytes"]
+        self.contended: list[int] = memory.get("contended", [])
         slots = memory.get("launches", 0) + 1
         whole = map_file(memory["path"], slots * self.size)
         self.initial, *self.results = (whole[slot * self.size : (slot + 1) * self.size] for slot in range(slots))

@@ -30,8 +30,10 @@ def version(name: str) -> str:
     folder = package_folder(name)
     if folder is None:
         return "absent"
-    for record in sorted(folder.parent.glob(f"*{name}-*.dist-info")):
-        return record.name.removesuffix(".dist-info").rpartition("-")[2]
+    # A wheel may have a prefix, as apache_tvm_ffi and pytorch_triton do, but botorch is not torch.
+    for pattern in (f"{name}-*.dist-info", f"*_{name}-*.dist-info"):
+        for record in sorted(folder.parent.glob(pattern)):
+            return record.name.removesuffix(".dist-info").rpartition("-")[2]
     for file in (folder / "version.py", folder / "_version.py", folder / "__init__.py"):
         if file.is_file() and (found := re.search(r"^__version__ = .*?['\"](\d.*?)['\"]", file.read_text(), re.M)):
             return found.group(1)

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import torch
 
 from .allocations import POISON_BYTE, GuardedAllocations
+from .contention import NoContention, contention
 from .failure import Failure
 from .image import Image
 from .request import Arg, Json
@@ -41,15 +43,16 @@ class Launcher:
         self._first_tensor = next((arg.name for arg in args if arg.is_tensor), "")
         self._unguarded: set[str] = set()
         self._violations: dict[tuple[str, str], str] = {}
+        self._contention: bool | str = False
 
     def launch(self) -> Json:
-        for slot in self._image.results:
+        for number, slot in enumerate(self._image.results, 1):
             self._memory.copy_(_host_bytes(self._image.initial))
-            self._call_guarded()
+            self._call_guarded(self._memory.is_cuda and number in self._image.contended)
             _host_bytes(slot).copy_(self._memory)
         self._memory.fill_(POISON_BYTE)  # the allocator will hand these bytes out again, right answers and all
         violations = [{"arg": arg, "what": what, "detail": text} for (arg, what), text in self._violations.items()]
-        return {"unguarded": sorted(self._unguarded), "violations": violations}
+        return {"unguarded": sorted(self._unguarded), "violations": violations, "contention": self._contention}
 
     def time(self, iterations: int) -> float:
         self._memory.copy_(_host_bytes(self._image.initial))
@@ -74,9 +77,16 @@ class Launcher:
         if self._memory.is_cuda:
             torch.cuda.synchronize()
 
-    def _call_guarded(self) -> None:
+    def _call_guarded(self, contended: bool) -> None:
         guards = GuardedAllocations(self._memory.device, [self._values[arg.name] for arg in self._returned])
-        with guards:
+        with ExitStack() as stack:
+            if contended:
+                try:
+                    stack.enter_context(contention())
+                    self._contention = True
+                except NoContention as refusal:
+                    self._contention = str(refusal)
+            stack.enter_context(guards)
             result = self._program(*self._passed)
         self._wait()
         outputs = {arg.name: _returned_tensor(result, arg) for arg in self._returned}
