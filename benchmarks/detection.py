@@ -1,7 +1,7 @@
 """How many planted faults kassay finds, beside allclose at 1e-2 and torch.testing.assert_close's defaults.
 
-A judge finds a mutant if it fails any of the mutant's variants. The peers see one standard-normal draw of the same
-variants. The unchanged kernels run too: the last row counts the correct variants that each judge rejects.
+A judge finds a mutant if it fails any of the mutant's variants. The peers see one launch of the same variants, on one
+standard-normal draw. The unchanged kernels run too: the last row counts the correct variants that each judge rejects.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ def judge(bench: Bench, mutants: list[Mutant], seed: int) -> list[Outcome]:
         outcome = outcomes[variant["suite"]]
         outcome.verdicts[variant["verdict"]] += 1
         outcome.rejections["kassay"] += variant["verdict"] in FOUND
-    one_draw = bench.sweep(*suites, f"--seed={seed}", "--inputs", "normal", "--dump-all")
+    one_draw = bench.sweep(*suites, f"--seed={seed}", "--inputs=normal", "--launches=1", "--dump-all")
     require_launches(one_draw)
     for variant in one_draw.variants:
         outcome = outcomes[variant["suite"]]

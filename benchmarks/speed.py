@@ -24,6 +24,7 @@ ROWS: dict[str, Callable[[Bench, argparse.Namespace], list[Figure]]] = {
     "elements": speed_scaling.elements,
     "memory": speed_scaling.memory,
     "large-gemm": speed_scaling.large_gemm,
+    "large-gemm-three-kinds": speed_scaling.large_gemm_three_kinds,
 }
 
 

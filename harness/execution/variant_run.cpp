@@ -9,6 +9,7 @@
 #include "harness/support/text.h"
 #include "harness/toolchains/cpp_kernel.h"
 #include "harness/toolchains/diagnostics.h"
+#include "harness/workers/known_variants.h"
 
 namespace kassay {
 namespace {
@@ -178,9 +179,19 @@ class VariantRun {
     problem_ = sweep_.schedule.problem_for(index_, invocation_);
     // A GPU's worker is held only for each request, so that one variant is judged while another runs.
     const WorkerPool::Lease cpu = device.name == "cpu" ? sweep_.devices.lease_cpu() : nullptr;
-    launch_and_judge([&](Json request) {
-      request.update(common);
+    const auto ask = [&](const Json& request) {
       return cpu ? cpu->ask(request, settings_.timeout) : sweep_.devices.lease_gpu()->ask(request, settings_.timeout);
+    };
+    bool introduced = false;
+    launch_and_judge([&](Json request) {
+      request["variant"] = index_;
+      if (std::exchange(introduced, true)) {
+        if (Reply reply = ask(request); reply.status() != kUnknownVariant) {
+          return reply;
+        }
+      }
+      request["setup"] = common;
+      return ask(request);
     });
     if (cpu && cpu->is_usable()) {
       cpu->ask({{"op", "release"}}, settings_.timeout);

@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "harness/suite/invocation.h"
+#include "harness/suite/resolve_precision.h"
 #include "harness/suite/spelling.h"
 #include "references/operations/elementwise.h"
-#include "references/suggest.h"
 
 namespace kassay {
 namespace {
@@ -34,7 +34,7 @@ class Resolver {
     }
     lay_out_image();
     resolve_kernel(target);
-    resolve_precision();
+    result_.precision = resolve_precision(result_, scope_);
   }
 
   Invocation take() && { return std::move(result_); }
@@ -190,94 +190,13 @@ class Resolver {
     }
   }
 
-  void resolve_precision() {
-    Precision& precision = result_.precision;
-    const std::string& toolchain = suite_.kernel.toolchain;
-    const bool on_gpu = toolchain != "host" && result_.kernel.target != "cpu";
-    precision.tensor_cores = on_gpu;
-    precision.approximate = toolchain == "triton" || toolchain == "helion";
-    precision.tf32 = on_gpu && (precision.approximate || toolchain == "tilelang");
-    for (const auto& arg : result_.args) {
-      const bool is_input = arg.is_in_image() && arg.spec->role != Role::kOut && arg.spec->role != Role::kScratch;
-      precision.wide = precision.wide || (is_input && arg.dtype == DType::kF64);
-      precision.wide_integers =
-          precision.wide_integers || (arg.is_checked() && !is_float(arg.dtype) && bytes_of(arg.dtype) == 8);
-    }
-    for (const auto& [key, setting] : suite_.precision) {
-      if (const Json value = setting.evaluate(scope_); !value.is_null()) {
-        declare_precision(key, plain_text(value), setting.place());
-      }
-    }
-  }
-
-  void declare_precision(const std::string& key, const std::string& value, const Place& place) {
-    Precision& precision = result_.precision;
-    if (key == "math") {
-      const std::vector<std::string> choices{"precise", "approximate", "fast"};
-      if (std::ranges::count(choices, value) == 0) {
-        place.fail(unknown_name("kind of math", value, choices));
-      }
-      precision.approximate = value != "precise";
-      precision.flush = value == "fast";
-      return;
-    }
-    if (key == "accumulate" && value == "fp8_fast") {
-      precision.fp8_fast = true;
-      return;
-    }
-    if (key == "multiply") {
-      precision.tf32 = value == "tf32";
-      if (precision.tf32 || value == "ieee") {
-        return;
-      }
-    }
-    const auto dtype = parse_dtype(value);
-    if (!dtype) {
-      place.fail(unknown_name(key + " format", value,
-                              {"f64", "f32", "f16", "bf16",
-                               key == "multiply"     ? "tf32"
-                               : key == "accumulate" ? "fp8_fast"
-                                                     : "e4m3"}));
-    }
-    // An axis of dtypes may hold integers too, whose arithmetic is exact.
-    if (is_float(*dtype)) {
-      (key == "accumulate" ? precision.accumulate
-       : key == "multiply" ? precision.multiply
-                           : precision.intermediate) = dtype;
-    }
-  }
-
   const Suite& suite_;
   Scope scope_;
   Context context_{.shapes_only = true};
   Invocation result_;
 };
 
-// The nearest value of the format on the given side of `limit`.
-double representable_towards(double limit, double direction, const Format& format) {
-  const double clamped = std::clamp(limit, -format.largest, format.largest);
-  const double nearest = format.round(clamped);
-  if ((nearest - clamped) * direction >= 0) {
-    return nearest;
-  }
-  return format.round(nearest + direction * std::max(1.25 * format.unit() * std::abs(nearest), format.smallest()));
-}
-
 }  // namespace
-
-std::optional<ValueRange> value_range(const Arg& arg) {
-  const double min = arg.min.value_or(-kInfinity);
-  const double max = arg.max.value_or(kInfinity);
-  if (!(min <= max)) {
-    return std::nullopt;
-  }
-  const ValueRange range = is_float(arg.dtype)
-                               ? ValueRange{representable_towards(min, 1, format_of(arg.dtype)),
-                                            representable_towards(max, -1, format_of(arg.dtype))}
-                               : ValueRange{std::max(std::ceil(min), static_cast<double>(lowest_of(arg.dtype))),
-                                            std::min(std::floor(max), static_cast<double>(highest_of(arg.dtype)))};
-  return range.low <= range.high && range.low >= min && range.high <= max ? std::optional(range) : std::nullopt;
-}
 
 Invocation resolve(const Variant& variant, const std::string& target) { return Resolver(variant, target).take(); }
 

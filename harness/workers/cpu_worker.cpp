@@ -11,6 +11,7 @@
 #include "harness/toolchains/include/kassay/reference_abi.h"
 #include "harness/toolchains/worker.h"
 #include "harness/workers/call.h"
+#include "harness/workers/known_variants.h"
 #include "harness/workers/workers.h"
 #include "references/value.h"
 
@@ -21,17 +22,21 @@ namespace {
 class CpuLauncher {
  public:
   Json launch(const Json& request) {
+    const Json* setup = variants_.setup_for(request);
+    if (setup == nullptr) {
+      return status_reply(kUnknownVariant, "");
+    }
     const Json& memory = request.at("memory");
     const std::size_t bytes = memory.at("image_bytes");
     const int launches = memory.at("launches");
     if (!function_) {
-      function_.emplace(request.at("file"), request.at("plan"));
+      function_.emplace(setup->at("file"), setup->at("plan"));
       image_ = Mapping::fenced(bytes);
     }
     if (slots_.size() < (launches + 1) * bytes) {
       slots_ = Mapping(memory.at("path").get<std::string>());
     }
-    PackedArguments arguments(request["plan"], request.at("args"), reinterpret_cast<std::uint64_t>(image_.data()),
+    PackedArguments arguments(setup->at("plan"), setup->at("args"), reinterpret_cast<std::uint64_t>(image_.data()),
                               nullptr);
     const int calls = request.value("iterations", 1);
     double seconds = 0;
@@ -50,6 +55,7 @@ class CpuLauncher {
   }
 
  private:
+  KnownVariants variants_;
   std::optional<LibraryFunction> function_;
   Mapping image_;
   Mapping slots_;

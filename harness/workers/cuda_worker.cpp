@@ -14,6 +14,7 @@
 #include "harness/support/mapping.h"
 #include "harness/workers/call.h"
 #include "harness/workers/contention.h"
+#include "harness/workers/known_variants.h"
 
 namespace kassay {
 namespace {
@@ -80,15 +81,19 @@ class CudaLauncher {
   }
 
   Json serve(const Json& request) {
+    const Json* setup = variants_.setup_for(request);
+    if (setup == nullptr) {
+      return status_reply(kUnknownVariant, "");
+    }
     bool launched = false;
     try {
       const Json& memory = request.at("memory");
       const std::size_t bytes = memory.at("image_bytes");
       reserve_image(bytes);
       const Mapping slots = stage_at(memory.at("path"));
-      PackedArguments arguments(request.at("plan"), request.at("args"), image_, stream_);
-      const bool is_library = request["plan"].at("kind") != "cubin";
-      const auto launch = is_library ? library_launch(request, arguments) : kernel_launch(request, arguments);
+      PackedArguments arguments(setup->at("plan"), setup->at("args"), image_, stream_);
+      const bool is_library = setup->at("plan").at("kind") != "cubin";
+      const auto launch = is_library ? library_launch(*setup, arguments) : kernel_launch(*setup, arguments);
       const auto contended = memory.value("contended", std::vector<std::size_t>());
       launched = true;
       for (std::size_t slot = 1; slot <= memory.at("launches"); ++slot) {
@@ -234,9 +239,9 @@ class CudaLauncher {
     check_cuda(cuda_.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes));
   }
 
-  std::function<void()> kernel_launch(const Json& request, PackedArguments& arguments) {
-    const Json& plan = request["plan"];
-    CUfunction function = load_kernel(request.at("file"), plan.at("entry"));
+  std::function<void()> kernel_launch(const Json& setup, PackedArguments& arguments) {
+    const Json& plan = setup["plan"];
+    CUfunction function = load_kernel(setup.at("file"), plan.at("entry"));
     const Extents grid = extents_of(plan.at("grid"));
     const Extents block = extents_of(plan.at("block"));
     const int shared_bytes = plan.value("shared_bytes", 0);
@@ -248,9 +253,9 @@ class CudaLauncher {
     };
   }
 
-  std::function<void()> library_launch(const Json& request, PackedArguments& arguments) {
-    const std::string file = request.at("file");
-    LibraryFunction& function = libraries_.try_emplace(file, file, request["plan"]).first->second;
+  std::function<void()> library_launch(const Json& setup, PackedArguments& arguments) {
+    const std::string file = setup.at("file");
+    LibraryFunction& function = libraries_.try_emplace(file, file, setup["plan"]).first->second;
     return [&function, &arguments] {
       if (const int failure = function.call(arguments); failure != 0) {
         throw LaunchRefusal{status_for(failure, true),
@@ -263,6 +268,7 @@ class CudaLauncher {
   CUdevice device_ = 0;
   CUstream stream_ = nullptr;
   std::array<CUevent, 2> events_{};
+  KnownVariants variants_;
   std::optional<Contention> contention_;
   std::string no_contention_;
   CUdeviceptr image_ = 0;

@@ -3,9 +3,9 @@ import tilelang.language as T
 THREADS = 128
 
 
-def to_bfloat16(source):
+def to_bfloat16(source: str) -> object:
     @T.prim_func
-    def main(x: T.Tensor((THREADS,), source), y: T.Tensor((THREADS,), "bfloat16")):
+    def main(x: T.Tensor((THREADS,), source), y: T.Tensor((THREADS,), "bfloat16")) -> None:
         with T.Kernel(1, threads=THREADS):
             for i in T.Parallel(THREADS):
                 y[i] = T.cast(x[i], "bfloat16")
@@ -13,9 +13,9 @@ def to_bfloat16(source):
     return main
 
 
-def clamp(by_comparing):
+def clamp(by_comparing: bool) -> object:
     @T.prim_func
-    def main(x: T.Tensor((THREADS,), "float32"), y: T.Tensor((THREADS,), "float32")):
+    def main(x: T.Tensor((THREADS,), "float32"), y: T.Tensor((THREADS,), "float32")) -> None:
         with T.Kernel(1, threads=THREADS):
             for i in T.Parallel(THREADS):
                 if by_comparing:
@@ -26,11 +26,11 @@ def clamp(by_comparing):
     return main
 
 
-def negate(bitwise):
+def negate(bitwise: bool) -> object:
     """The result is widened, so that a truth value other than 0 or 1 cannot hide."""
 
     @T.prim_func
-    def main(x: T.Tensor((THREADS,), "bool"), y: T.Tensor((THREADS,), "int32")):
+    def main(x: T.Tensor((THREADS,), "bool"), y: T.Tensor((THREADS,), "int32")) -> None:
         with T.Kernel(1, threads=THREADS):
             for i in T.Parallel(THREADS):
                 y[i] = T.if_then_else(T.bitwise_not(x[i]) if bitwise else T.Not(x[i]), 1, 0)

@@ -1,9 +1,9 @@
 import tilelang.language as T
 
 
-def sum_vector(count):
+def sum_vector(count: int) -> object:
     @T.prim_func
-    def main(x: T.Tensor((count,), "float32"), total: T.Tensor((1,), "float32")):
+    def main(x: T.Tensor((count,), "float32"), total: T.Tensor((1,), "float32")) -> None:
         with T.Kernel(1, threads=count):
             values = T.alloc_fragment((count,), "float32")
             result = T.alloc_fragment((1,), "float32")
@@ -14,9 +14,9 @@ def sum_vector(count):
     return main
 
 
-def sum_columns(columns):
+def sum_columns(columns: int) -> object:
     @T.prim_func
-    def main(x: T.Tensor((32, columns), "float32"), totals: T.Tensor((columns,), "float32")):
+    def main(x: T.Tensor((32, columns), "float32"), totals: T.Tensor((columns,), "float32")) -> None:
         with T.Kernel(1, threads=32 * columns):
             values = T.alloc_fragment((32, columns), "float32")
             result = T.alloc_fragment((columns,), "float32")
@@ -27,11 +27,11 @@ def sum_columns(columns):
     return main
 
 
-def scan_rows(first):
+def scan_rows(first: int) -> object:
     """Scans 64 rows of a tile in place, from row `first`, and leaves the others alone."""
 
     @T.prim_func
-    def main(x: T.Tensor((128, 8), "float32"), y: T.Tensor((128, 8), "float32")):
+    def main(x: T.Tensor((128, 8), "float32"), y: T.Tensor((128, 8), "float32")) -> None:
         with T.Kernel(1, threads=128):
             tile = T.alloc_shared((128, 8), "float32")
             T.copy(x, tile)

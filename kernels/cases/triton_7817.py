@@ -3,7 +3,7 @@ import triton.language as tl
 
 
 @triton.jit
-def scaled_gram(column, x, out, ROWS: tl.constexpr):
+def scaled_gram(column: tl.tensor, x: tl.tensor, out: tl.tensor, ROWS: tl.constexpr) -> None:
     rows = tl.arange(0, ROWS)
     running = tl.cumsum(tl.load(column + rows[:, None]), axis=0)
     values = tl.load(x + rows[:, None] * 16 + tl.arange(0, 16)[None, :])

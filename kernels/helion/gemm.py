@@ -6,7 +6,7 @@ import torch
 
 
 @helion.kernel(static_shapes=True)
-def gemm(a, b):
+def gemm(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     m, k = a.size()
     n = b.size(1)
     c = torch.empty([m, n], dtype=a.dtype, device=a.device)

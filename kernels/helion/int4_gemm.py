@@ -8,14 +8,14 @@ import helion.language as hl
 import torch
 
 
-def unpack(packed, block_k, block_n):
+def unpack(packed: torch.Tensor, block_k: int, block_n: int) -> torch.Tensor:
     low = ((packed << 4).to(torch.int8) >> 4).to(torch.bfloat16)
     high = (packed >> 4).to(torch.bfloat16)
     return torch.stack([low, high], dim=0).permute(1, 0, 2).reshape([block_k, block_n])
 
 
 @helion.kernel(static_shapes=False)
-def sliced_to_end(a, packed):
+def sliced_to_end(a: torch.Tensor, packed: torch.Tensor) -> torch.Tensor:
     m, k = a.size()
     n = packed.size(1)
     c = torch.empty([m, n], dtype=torch.float32, device=a.device)
@@ -32,7 +32,7 @@ def sliced_to_end(a, packed):
 
 
 @helion.kernel(static_shapes=False)
-def sliced_by_length(a, packed):
+def sliced_by_length(a: torch.Tensor, packed: torch.Tensor) -> torch.Tensor:
     m, k = a.size()
     n = packed.size(1)
     c = torch.empty([m, n], dtype=torch.float32, device=a.device)

@@ -4,7 +4,7 @@ import helion.language as hl
 import torch
 
 
-def softmax(x, y):
+def softmax(x: torch.Tensor, y: torch.Tensor) -> None:
     for rows in hl.tile(x.size(0)):
         values = x[rows, :].to(torch.float32)
         weights = torch.exp(values - torch.amax(values, dim=1, keepdim=True))

@@ -3,9 +3,21 @@
 import tilelang.language as T
 
 
-def gemm(m, n, k, tile_m, tile_n, tile_k, threads, stages, dtype, out_dtype, policy="Square"):
+def gemm(
+    m: int,
+    n: int,
+    k: int,
+    tile_m: int,
+    tile_n: int,
+    tile_k: int,
+    threads: int,
+    stages: int,
+    dtype: str,
+    out_dtype: str,
+    policy: str = "Square",
+) -> object:
     @T.prim_func
-    def main(a: T.Tensor((m, k), dtype), b: T.Tensor((k, n), dtype), c: T.Tensor((m, n), out_dtype)):
+    def main(a: T.Tensor((m, k), dtype), b: T.Tensor((k, n), dtype), c: T.Tensor((m, n), out_dtype)) -> None:
         with T.Kernel(T.ceildiv(m, tile_m), T.ceildiv(n, tile_n), threads=threads) as (row, column):
             left = T.alloc_shared((tile_m, tile_k), dtype)
             right = T.alloc_shared((tile_k, tile_n), dtype)

@@ -10,9 +10,9 @@ ON_CPU = {"is_cpu": True} if "is_cpu" in inspect.signature(T.Kernel).parameters 
 
 
 @tilelang.jit(out_idx=[2])
-def gemm(m, n, k, tile, dtype):
+def gemm(m: int, n: int, k: int, tile: int, dtype: str) -> object:
     @T.prim_func
-    def main(a: T.Tensor((m, k), dtype), b: T.Tensor((k, n), dtype), c: T.Tensor((m, n), dtype)):
+    def main(a: T.Tensor((m, k), dtype), b: T.Tensor((k, n), dtype), c: T.Tensor((m, n), dtype)) -> None:
         with T.Kernel(T.ceildiv(m, tile), T.ceildiv(n, tile), **ON_CPU) as (row, column):
             total = T.alloc_local((tile, tile), dtype)
             for i, j in T.grid(tile, tile):

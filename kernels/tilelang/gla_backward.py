@@ -7,6 +7,8 @@ dim_v apart, by transpose([chunk, dim_k]) times [chunk, dim_v / parts]. All else
 zero, so a wrong gradient points at that product.
 """
 
+from typing import Any
+
 import tilelang
 import tilelang.language as T
 
@@ -15,17 +17,28 @@ LIFT = 2048.0  # keeps decayed operands clear of f16's subnormals; |q| and |k| m
 
 
 @tilelang.jit(pass_configs={"tl.disable_tma_lower": True, "tl.disable_warp_specialized": True})
-def gla_backward(batch, steps, heads, dim_k, dim_v, scale, dtype, threads, chunk=64, parts=4):
+def gla_backward(
+    batch: int,
+    steps: int,
+    heads: int,
+    dim_k: int,
+    dim_v: int,
+    scale: float,
+    dtype: str,
+    threads: int,
+    chunk: int = 64,
+    parts: int = 4,
+) -> object:
     assert steps % chunk == 0 and dim_v % parts == 0
     chunks, width = steps // chunk, dim_v // parts
     keys, values = (batch, steps, heads, dim_k), (batch, steps, heads, dim_v)
     per_chunk = (batch, chunks, heads, dim_k, dim_v)
 
-    def wide(value):
+    def wide(value: Any) -> Any:
         return T.cast(value, F32)
 
     @T.macro
-    def sum_gates(g, decay):
+    def sum_gates(g: T.Tensor, decay: T.Tensor) -> None:
         with T.Kernel(chunks, heads, batch, threads=dim_k) as (c, h, b):
             running = T.alloc_fragment((dim_k,), F32)
             T.clear(running)
@@ -35,7 +48,7 @@ def gla_backward(batch, steps, heads, dim_k, dim_v, scale, dtype, threads, chunk
                     decay[b, c * chunk + t, h, d] = running[d]
 
     @T.macro
-    def carry(x, y, decay, carried, backward):
+    def carry(x: T.Tensor, y: T.Tensor, decay: T.Tensor, carried: T.Tensor, backward: int) -> None:
         """Stores what each chunk receives: the state from those before it, or its gradient from those after it."""
         with T.Kernel(parts, heads, batch, threads=threads) as (part, h, b):
             left = T.alloc_shared((chunk, dim_k), dtype)
@@ -56,7 +69,18 @@ def gla_backward(batch, steps, heads, dim_k, dim_v, scale, dtype, threads, chunk
                 T.gemm(left, right, state, transpose_A=True, policy=T.GemmWarpPolicy.FullRow)
 
     @T.macro
-    def key_gradients(q, k, v, d_out, decay, states, dstates, dq, dk, dg):
+    def key_gradients(
+        q: T.Tensor,
+        k: T.Tensor,
+        v: T.Tensor,
+        d_out: T.Tensor,
+        decay: T.Tensor,
+        states: T.Tensor,
+        dstates: T.Tensor,
+        dq: T.Tensor,
+        dk: T.Tensor,
+        dg: T.Tensor,
+    ) -> None:
         """Also leaves q dq - k dk in dg."""
         with T.Kernel(chunks, heads, batch, threads=256) as (c, h, b):
             first, last = c * chunk, c * chunk + chunk - 1
@@ -91,7 +115,9 @@ def gla_backward(batch, steps, heads, dim_k, dim_v, scale, dtype, threads, chunk
                 )
 
     @T.macro
-    def value_gradients(q, k, d_out, decay, dstates, dv):
+    def value_gradients(
+        q: T.Tensor, k: T.Tensor, d_out: T.Tensor, decay: T.Tensor, dstates: T.Tensor, dv: T.Tensor
+    ) -> None:
         with T.Kernel(chunks, heads, batch, threads=256) as (c, h, b):
             first, last = c * chunk, c * chunk + chunk - 1
             scores = T.alloc_shared((chunk, chunk), F32)
@@ -115,7 +141,7 @@ def gla_backward(batch, steps, heads, dim_k, dim_v, scale, dtype, threads, chunk
                 dv[b, first + s, h, e] = for_v[s, e] * scale
 
     @T.macro
-    def sum_from_the_end(dg):
+    def sum_from_the_end(dg: T.Tensor) -> None:
         with T.Kernel(heads, batch, threads=dim_k) as (h, b):
             running = T.alloc_fragment((dim_k,), F32)
             T.clear(running)
@@ -138,7 +164,7 @@ def gla_backward(batch, steps, heads, dim_k, dim_v, scale, dtype, threads, chunk
         decay: T.Tensor(keys, F32),
         states: T.Tensor(per_chunk, F32),
         dstates: T.Tensor(per_chunk, F32),
-    ):
+    ) -> None:
         sum_gates(g, decay)
         carry(k, v, decay, states, 0)
         carry(q, d_out, decay, dstates, 1)

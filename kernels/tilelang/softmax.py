@@ -5,12 +5,12 @@ import tilelang.language as T
 
 
 @tilelang.jit(out_idx=[1])
-def softmax(columns, tile_rows, threads, dtype):
+def softmax(columns: int, tile_rows: int, threads: int, dtype: str) -> object:
     rows = T.dynamic("rows")
     width = 1 << (columns - 1).bit_length()
 
     @T.prim_func
-    def main(x: T.Tensor((rows, columns), dtype), y: T.Tensor((rows, columns), dtype)):
+    def main(x: T.Tensor((rows, columns), dtype), y: T.Tensor((rows, columns), dtype)) -> None:
         with T.Kernel(T.ceildiv(rows, tile_rows), threads=threads) as block:
             values = T.alloc_fragment((tile_rows, width), "float32")
             peak = T.alloc_fragment((tile_rows,), "float32")

@@ -6,8 +6,20 @@ import triton.language as tl
 
 @triton.jit
 def gemm(
-    a, b, c, m, n, k, a_row, a_col, b_row, b_col, TILE_M: tl.constexpr, TILE_N: tl.constexpr, TILE_K: tl.constexpr
-):
+    a: tl.tensor,
+    b: tl.tensor,
+    c: tl.tensor,
+    m: tl.tensor,
+    n: tl.tensor,
+    k: tl.tensor,
+    a_row: tl.tensor,
+    a_col: tl.tensor,
+    b_row: tl.tensor,
+    b_col: tl.tensor,
+    TILE_M: tl.constexpr,
+    TILE_N: tl.constexpr,
+    TILE_K: tl.constexpr,
+) -> None:
     rows = tl.program_id(0) * TILE_M + tl.arange(0, TILE_M)[:, None]
     columns = tl.program_id(1) * TILE_N + tl.arange(0, TILE_N)[None, :]
     total = tl.zeros((TILE_M, TILE_N), tl.float32)

@@ -6,14 +6,14 @@ import triton.language as tl
 
 
 @triton.jit
-def sum_pieces(x, sums, columns, PIECE: tl.constexpr):
+def sum_pieces(x: tl.tensor, sums: tl.tensor, columns: tl.tensor, PIECE: tl.constexpr) -> None:
     row, piece = tl.program_id(0), tl.program_id(1)
     column = piece * PIECE + tl.arange(0, PIECE)
     values = tl.load(x + row * columns + column, column < columns, other=0.0)
     tl.store(sums + row * tl.num_programs(1) + piece, tl.sum(values.to(tl.float32)))
 
 
-def row_sums(x, piece, warps):
+def row_sums(x: torch.Tensor, piece: int, warps: int) -> torch.Tensor:
     rows, columns = x.shape
     pieces = triton.cdiv(columns, piece)
     partial = torch.empty((rows, pieces), dtype=torch.float32, device=x.device)
