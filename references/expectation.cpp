@@ -55,19 +55,23 @@ bool all_between(const std::byte* actual, const std::byte* low, const std::byte*
   return outside == 0;
 }
 
-// Sorts the words at the defined positions among themselves.
+// In each run, sorts the words at the defined positions among themselves.
 template <typename Word, typename Key>
 void sort_defined(const Expectation& expectation, std::byte* words, const Key& key) {
   std::vector<Word> sorted;
-  for (std::int64_t i = 0; i < expectation.size(); ++i) {
-    if (expectation.is_defined(i)) {
-      sorted.push_back(word_at<Word>(words, i));
+  for (std::int64_t begin = 0; begin < expectation.size(); begin += expectation.sorted_run()) {
+    const std::int64_t end = begin + expectation.sorted_run();
+    sorted.clear();
+    for (std::int64_t i = begin; i < end; ++i) {
+      if (expectation.is_defined(i)) {
+        sorted.push_back(word_at<Word>(words, i));
+      }
     }
-  }
-  std::ranges::sort(sorted, {}, key);
-  for (std::int64_t i = 0, next = 0; i < expectation.size(); ++i) {
-    if (expectation.is_defined(i)) {
-      store_bits(words, i, sizeof(Word), sorted[next++]);
+    std::ranges::sort(sorted, {}, key);
+    for (std::int64_t i = begin, next = 0; i < end; ++i) {
+      if (expectation.is_defined(i)) {
+        store_bits(words, i, sizeof(Word), sorted[next++]);
+      }
     }
   }
 }
@@ -149,8 +153,8 @@ ValuePtr as_stored(const ValuePtr& reference, DType dtype, Context& context) {
 }  // namespace
 
 Expectation::Expectation(const ValuePtr& reference, const Shape& shape, DType dtype, const ValuePtr& defined,
-                         bool unordered, Context& context)
-    : dtype_(dtype), size_(element_count(shape)), unordered_(unordered) {
+                         bool unordered, Context& context, std::int64_t run)
+    : dtype_(dtype), size_(element_count(shape)), unordered_(unordered), sorted_run_(run > 0 ? run : size_) {
   const ValuePtr stored = broadcast_to(as_stored(reference, dtype, context), shape);
   if (defined) {
     const ValuePtr mask = broadcast_to(cast_to(defined, DType::kBool, context), shape);

@@ -11,14 +11,16 @@ namespace kassay {
 // true value less the bound, rounded to the output's dtype, to its true value plus the bound, rounded likewise.
 class Expectation {
  public:
-  // `defined` is a mask or null. Both are broadcast to `shape`.
+  // `defined` is a mask or null. Both are broadcast to `shape`. If `unordered`, elements may move within runs of
+  // `run` elements, or anywhere if that is zero.
   Expectation(const ValuePtr& reference, const Shape& shape, DType dtype, const ValuePtr& defined, bool unordered,
-              Context& context);
+              Context& context, std::int64_t run = 0);
 
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] const Shape& shape() const { return reference_.shape; }
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] bool unordered() const { return unordered_; }
+  [[nodiscard]] std::int64_t sorted_run() const { return sorted_run_; }
   // True values, before the store rounds them; sorted if the comparison is unordered. It holds no `errors`.
   [[nodiscard]] const Value& reference() const { return reference_; }
   // Every element is checked, and has one right value.
@@ -54,6 +56,7 @@ class Expectation {
   DType dtype_;
   std::int64_t size_;
   bool unordered_;
+  std::int64_t sorted_run_;
   bool exact_ = true;
   Value reference_;
   Array<std::uint8_t> defined_;

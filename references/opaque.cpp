@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "references/matrix.h"
 #include "references/operations/arithmetic_model.h"
 
 namespace kassay {
@@ -28,6 +29,23 @@ NamedValues disturbed(NamedValues inputs, std::mt19937_64& random) {
       }
       input = share(std::move(copy));
     }
+  }
+  return inputs;
+}
+
+// Scaled by one power of two, until nothing that a kernel computes is likely to overflow or underflow in f64.
+NamedValues tamed(NamedValues inputs) {
+  double largest = 0x1p-4;
+  for (const auto& [name, input] : inputs) {
+    largest = std::max(largest, largest_magnitude(input->reals));
+  }
+  const double scale = power_of_two(std::max(-4 - std::ilogb(largest), -1000));
+  for (auto& [name, input] : inputs) {
+    Value copy = *input;
+    for (double& element : copy.reals) {
+      element *= scale;
+    }
+    input = share(std::move(copy));
   }
   return inputs;
 }
@@ -114,11 +132,28 @@ ValuePtr with_estimated_bound(const Value& output, const Array<double>& squared_
     const double error = summing * (std::abs(value) + 4 * spread) +
                          operands * (2 * std::abs(value) + kSafety * spread) + 16 * model.unit() * typical +
                          model.working().smallest_normal();
-    const bool from_specials = context.specials && !std::isfinite(value);
+    const bool is_meant = context.specials || (std::isinf(value) && squared_moves[i] == 0);
     set_bounded(result, i,
-                std::isfinite(value) ? model.keep({value, error}) : Bounded{value, from_specials ? 0 : kInfinity});
+                std::isfinite(value) ? model.keep({value, error}) : Bounded{value, is_meant ? 0 : kInfinity});
   });
   return share(std::move(result));
+}
+
+bool has_infinity(const NamedValues::value_type& output) {
+  return std::ranges::any_of(output.second->reals, [](double element) { return std::isinf(element); });
+}
+
+// An infinity that stays what it was has not moved.
+void add_moves(const NamedValues& outputs, const NamedValues& moved, bool only_infinities,
+               std::map<std::string, Array<double>>& squared_moves) {
+  for (auto& [name, squares] : squared_moves) {
+    const Array<double>& before = outputs.at(name)->reals;
+    const Array<double>& after = moved.at(name)->reals;
+    for (std::size_t i = 0; i < squares.size(); ++i) {
+      const bool counts = after[i] != before[i] && (!only_infinities || std::isinf(before[i]));
+      squares[i] += counts ? (after[i] - before[i]) * (after[i] - before[i]) : 0;
+    }
+  }
 }
 
 }  // namespace
@@ -135,14 +170,11 @@ NamedValues evaluate_opaque(const std::function<NamedValues(const NamedValues&)>
   const bool can_move = std::ranges::any_of(inputs, [](const auto& input) { return input.second->is_real(); });
   std::mt19937_64 random(kDisturbedCalls);
   for (int call = 0; call < kDisturbedCalls && can_move && !squared_moves.empty(); ++call) {
-    const NamedValues moved = function(disturbed(inputs, random));
-    for (auto& [name, squares] : squared_moves) {
-      const Value& after = *moved.at(name);
-      const Value& before = *outputs.at(name);
-      for (std::size_t i = 0; i < squares.size(); ++i) {
-        squares[i] += (after.reals[i] - before.reals[i]) * (after.reals[i] - before.reals[i]);
-      }
-    }
+    add_moves(outputs, function(disturbed(inputs, random)), false, squared_moves);
+  }
+  // An infinity that is still there on small inputs is a mask, and not the reference's own overflow.
+  if (can_move && !context.specials && std::ranges::any_of(outputs, has_infinity)) {
+    add_moves(outputs, function(tamed(inputs)), true, squared_moves);
   }
   const auto terms = count_terms(function, inputs, outputs);
   for (const auto& [name, squares] : squared_moves) {

@@ -13,8 +13,7 @@ struct Probe {
   double offset;  // In units of the root mean square.
 };
 
-constexpr Probe kZerosProbe{"all zeros", 0, 0};
-constexpr std::array<Probe, 5> kProbes{{kZerosProbe,
+constexpr std::array<Probe, 5> kProbes{{{"all zeros", 0, 0},
                                         {"the reference times 1.25", 1.25, 0},
                                         {"the reference times 0.75", 0.75, 0},
                                         {"the reference plus a quarter of its typical size", 1, 0.25},
@@ -95,10 +94,6 @@ Array<float> narrowest_intervals(const std::vector<const Expectation*>& kinds) {
 }
 
 }  // namespace
-
-bool rejects_zeros(const Expectation& expectation) {
-  return try_probe(expectation, kZerosProbe) == ProbeOutcome::kRejected;
-}
 
 Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds) {
   const DType dtype = kinds.at(0)->dtype();

@@ -18,7 +18,4 @@ struct Sensitivity {
 
 Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds);
 
-// Whether an output of all zeros is wrong and would be caught.
-bool rejects_zeros(const Expectation& expectation);
-
 }  // namespace kassay

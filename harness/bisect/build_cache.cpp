@@ -1,5 +1,7 @@
 #include "harness/bisect/build_cache.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -48,10 +50,12 @@ void BuildCache::record_size(const Lease& lease) {
 }
 
 void BuildCache::trim() const {
+  // The cache may have been pointed at a folder that has builds of the user's own.
+  static const RE2 kOwnName(R"((work-)?[0-9a-f]{16,}-\d+)");
   std::vector<CachedFolder> folders;
   std::uint64_t total = 0;
   for (const auto& entry : fs::directory_iterator(root_)) {
-    if (entry.path().filename() != "locks") {
+    if (RE2::FullMatch(entry.path().filename().string(), kOwnName)) {
       std::error_code missing;
       const auto size = read_file_if_present(entry.path() / "size").value_or("");
       folders.push_back(

@@ -227,11 +227,11 @@ class RevisionBuilder::Implementation {
   // workspace's path built in, as by an rpath, a link or an editable install.
   [[nodiscard]] bool keep_source(const HeldBuild& held) const {
     const fs::path source = held.workspace->source();
-    const bool prefix_refers = refers_to(held.prefix(), source);
-    if (prefix_refers || uses_source_) {
+    const bool prefix_refers = refers_to(held.prefix(), held.workspace->folder());
+    if (uses_source_ || (prefix_refers && refers_to(held.prefix(), source))) {
       copy_folder(source, held.source());
     }
-    return prefix_refers || refers_to(held.source(), source);
+    return prefix_refers || refers_to(held.source(), held.workspace->folder());
   }
 
   BuildRecipe recipe_;

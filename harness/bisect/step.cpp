@@ -7,6 +7,7 @@
 #include <set>
 
 #include "harness/bisect/race.h"
+#include "harness/git/superproject.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
@@ -30,7 +31,9 @@ std::string only_signature(const RunResults& run, const std::string& wanted, con
     }
   }
   if (signatures.empty()) {
-    throw UsageError(fmt::format("--bad {} has no finding", revision));
+    const auto broken = std::ranges::find(run.variants, Verdict::kError, &VariantResult::verdict);
+    throw UsageError(fmt::format("--bad {} has no finding{}", revision,
+                                 broken == run.variants.end() ? "" : ", but an error: " + first_line(broken->detail)));
   }
   if (wanted.empty() ? signatures.size() > 1 : !signatures.contains(wanted)) {
     throw UsageError(
@@ -101,7 +104,12 @@ StepOutcome bisect_step(std::vector<Variant> variants, const StepRequest& reques
   if (!request.bad.empty()) {
     fault = fault_at_bad(builder, request, fault);
   }
-  const BuiltRevision built = builder.prepare(builder.resolve(request.revision));
+  BuiltRevision built;
+  try {
+    built = builder.prepare(builder.resolve(request.revision));
+  } catch (const MissingSubmodule& error) {
+    return {kStepSkip, fmt::format("skip: {}", error.what())};
+  }
   if (!built.failure.empty()) {
     return {kStepSkip, fmt::format("skip: {} (log: {})", built.failure, built.log.string())};
   }

@@ -12,6 +12,7 @@
 #include "harness/support/hash.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
+#include "harness/toolchains/cpp_kernel.h"
 
 namespace kassay {
 namespace {
@@ -33,13 +34,16 @@ std::string hash_of_subject(const std::vector<Variant>& variants, const BisectRe
                             const RunSettings& settings) {
   Hasher hasher;
   hasher.add(dump_json(settings)).add(request.recipe.command).add(dump_json(request.recipe.submodules));
+  ContentHashes contents{fs::path()};
   std::set<const Suite*> seen;
   for (const auto& variant : variants) {
-    if (seen.insert(variant.suite.get()).second) {
-      hasher.add(variant.suite->hash).add(read_file_if_present(variant.suite->kernel.source).value_or(""));
-      for (const auto& file : variant.suite->data_files()) {
-        hasher.add(hash_file(file));
-      }
+    const Suite& suite = *variant.suite;
+    if (suite.kernel.is_native()) {
+      const Invocation invocation = resolve(variant);
+      hasher.add(contents.of_includes(kernel_sources(invocation), include_folders(invocation)).digest);
+    }
+    if (seen.insert(&suite).second) {
+      hasher.add(hash_with_files(suite));
     }
   }
   return hasher.digest();

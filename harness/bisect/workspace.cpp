@@ -1,6 +1,7 @@
 #include "harness/bisect/workspace.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "harness/bisect/folders.h"
 
@@ -21,6 +22,18 @@ std::optional<Manifest> read_manifest(const fs::path& file) {
   }
 }
 
+// All but the workspace's own entries.
+void move_entries(const fs::path& from, const fs::path& to) {
+  static const std::set<fs::path> kOwn{"src", "parked", "hidden", "manifest.json", "size"};
+  fs::create_directories(to);
+  for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(from), {})) {
+    if (!kOwn.contains(entry.filename())) {
+      remove_folder(to / entry.filename());
+      fs::rename(entry, to / entry.filename());
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<Workspace> Workspace::try_take(const BuildCache& cache, const std::string& name) {
@@ -30,6 +43,7 @@ std::optional<Workspace> Workspace::try_take(const BuildCache& cache, const std:
 
 void Workspace::begin_build(const std::vector<SourceFile>& files, bool clean) {
   const fs::path parked = lease_.folder / "parked";
+  const fs::path hidden = lease_.folder / "hidden";
   const auto previous = clean ? std::nullopt : read_manifest(lease_.folder / "manifest.json");
   fs::remove(lease_.folder / "manifest.json");
   if (!previous) {
@@ -40,6 +54,9 @@ void Workspace::begin_build(const std::vector<SourceFile>& files, bool clean) {
   }
   if (fs::exists(parked)) {
     fs::rename(parked, source());
+  }
+  if (fs::exists(hidden)) {
+    move_entries(hidden, lease_.folder);
   }
   manifest_ = export_files(files, source(), previous.value_or(Manifest()));
 }
@@ -59,6 +76,7 @@ void Workspace::stand_in(const fs::path& copy) {
   if (fs::is_directory(fs::symlink_status(source()))) {
     fs::rename(source(), lease_.folder / "parked");
   }
+  move_entries(lease_.folder, lease_.folder / "hidden");
   fs::remove(source());
   fs::create_directory_symlink(copy, source());
 }

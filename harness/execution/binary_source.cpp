@@ -41,6 +41,9 @@ Route BinarySource::bundle_route(const Invocation& invocation) {
   std::vector<std::string> labels;
   for (const auto& part : parts_) {
     if (part.suite == invocation.suite->name && part.compiler.label == label) {
+      if (const auto changed = part.changed_source(*invocation.suite, workshop_.contents())) {
+        throw std::runtime_error(fmt::format("label {} was bundled from another version of {}", label, *changed));
+      }
       return {.compiler = part.compiler};
     }
     labels.insert(labels.end(), part.suite == invocation.suite->name ? 1 : 0, part.compiler.label);

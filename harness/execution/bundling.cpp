@@ -36,6 +36,7 @@ class Bundler {
     run_.settings.compile_only = true;
     run_.settings.label.clear();
     run_.variants.resize(variants_.size());
+    std::ranges::for_each(variants_, [this](const Variant& variant) { promise(variant); });
     schedule_.run([&](std::size_t index, SharedMemory& /*stage*/) {
       const Variant& variant = variants_[index];
       VariantResult result{
@@ -56,6 +57,31 @@ class Bundler {
   }
 
  private:
+  [[nodiscard]] CompilerInfo labelled(const Toolchain& toolchain) const {
+    CompilerInfo compiler = toolchain.info();
+    compiler.label = options_.settings.label.empty() ? default_label(compiler) : options_.settings.label;
+    return compiler;
+  }
+
+  // Before any compile, so that a bundle which is left unfinished shows what it lacks.
+  void promise(const Variant& variant) {
+    const Suite& suite = *variant.suite;
+    CompilerInfo compiler;
+    try {
+      compiler = labelled(workshop_.toolchain_for(suite.kernel));
+    } catch (const std::runtime_error&) {
+      return;  // Its compile meets the same failure, and reports it.
+    }
+    if (std::ranges::count(run_.suites, suite.name, &SuiteInfo::name) == 0) {
+      bundle_.add_suite(suite, compiler, workshop_.contents());
+      run_.suites.push_back({suite.name, suite.file, compiler.toolchain});
+    }
+    if (std::ranges::count(run_.compilers, compiler.identity, &CompilerInfo::identity) == 0) {
+      run_.compilers.push_back(compiler);
+    }
+    bundle_.promise(compiler.label, resolve(variant, options_.settings.target), workshop_.contents());
+  }
+
   std::shared_ptr<const StoredBinary> add_binary(std::size_t index) {
     Binary binary;
     try {
@@ -76,18 +102,8 @@ class Bundler {
       binary = failed_binary(Verdict::kError, "not bundled, since it cannot be replayed faithfully: " + binary.no_plan);
     }
     workshop_.add_code(toolchain, job, binary);
-    CompilerInfo compiler = toolchain.info();
-    compiler.label = options_.settings.label.empty() ? default_label(compiler) : options_.settings.label;
     // Even a refusal goes in, so that the run on the other machine shows what it did not test.
-    bundle_.add(compiler.label, invocation, binary, workshop_.contents());
-    const std::lock_guard lock(mutex_);
-    if (std::ranges::count(run_.suites, invocation.suite->name, &SuiteInfo::name) == 0) {
-      bundle_.add_suite(*invocation.suite, compiler);
-      run_.suites.push_back({invocation.suite->name, invocation.suite->file, compiler.toolchain});
-    }
-    if (std::ranges::count(run_.compilers, compiler.identity, &CompilerInfo::identity) == 0) {
-      run_.compilers.push_back(compiler);
-    }
+    bundle_.add(labelled(toolchain).label, invocation, binary, workshop_.contents());
     return binary;
   }
 
@@ -127,6 +143,42 @@ void check_bundle_label(const std::string& label, const std::vector<Bundle::Part
   }
 }
 
+// A bundle may hold only part of a suite. What it lacks for any other reason stays, and becomes an `error`: a label
+// whose kernel was then changed, or a value that only --set asks for.
+void drop_unbundled(std::vector<Variant>& variants, const Bundle& bundle, const std::string& label,
+                    const std::string& target, const Selection& selection) {
+  const TemporaryFolder memory;
+  ContentHashes contents(memory.path());
+  const auto parts = bundle.parts();
+  const auto label_of = [&](const Variant& variant) {
+    return label.empty() ? variant.params[kLabelAxis].get<std::string>() : label;
+  };
+  const auto asked_for = [&](const Variant& variant) {
+    std::set<std::string> values;
+    for (const auto& assignment : selection.overrides) {
+      const std::string axis(trimmed(assignment.substr(0, assignment.find('='))));
+      values.insert(axis + dump_json(variant.params.value(axis, Json())));
+    }
+    return values;
+  };
+  std::set<std::string> bundled;
+  std::set<std::string> bundled_values;
+  for (const auto& variant : variants) {
+    if (bundle.lists(label_of(variant), resolve(variant, target), contents)) {
+      bundled.insert(variant.id);
+      bundled_values.merge(asked_for(variant));
+    }
+  }
+  std::erase_if(variants, [&](const Variant& variant) {
+    const bool outdated = std::ranges::any_of(parts, [&](const Bundle::Part& part) {
+      return part.suite == variant.suite->name && part.compiler.label == label_of(variant) &&
+             part.changed_source(*variant.suite, contents);
+    });
+    const bool only_asked_for = !bundled.empty() && !std::ranges::includes(bundled_values, asked_for(variant));
+    return !bundled.contains(variant.id) && !outdated && !only_asked_for;
+  });
+}
+
 }  // namespace
 
 RunResults write_bundle(const std::vector<Variant>& variants, const SweepOptions& options, const fs::path& folder) {
@@ -153,12 +205,7 @@ std::vector<Variant> bundled_variants(const fs::path& folder, std::vector<Suite>
   }
   std::vector<Variant> variants = select_variants(std::move(suites), selection);
   if (whole_bundle) {
-    const TemporaryFolder memory;
-    ContentHashes contents(memory.path());
-    std::erase_if(variants, [&](const Variant& variant) {
-      return !bundle.lists(label.empty() ? variant.params[kLabelAxis].get<std::string>() : label,
-                           resolve(variant, target), contents);
-    });
+    drop_unbundled(variants, bundle, label, target, selection);
   }
   if (variants.empty()) {
     throw UsageError(

@@ -132,16 +132,22 @@ Fault describe_fault(const Invocation& invocation, const Problem& problem, const
 std::optional<std::string> precision_that_passes(const Invocation& invocation, Problem& problem,
                                                  const std::vector<FailedLaunch>& launches) {
   for (const auto& [name, precision] : wider_precisions(invocation)) {
-    // A precision under which nothing could fail explains nothing.
-    bool still_checks = false;
-    bool passes = true;
-    for (auto launch = launches.begin(); passes && launch != launches.end(); ++launch) {
-      const auto& expected = problem.expected_under(*launch->trial, name, precision);
-      still_checks = still_checks ||
-                     std::ranges::any_of(expected, [](const auto& output) { return rejects_zeros(output.second); });
-      passes = rejected_output(invocation, expected, launch->after.data()) == nullptr;
-    }
-    if (passes && still_checks) {
+    const auto expected_of = [&, &name = name, &precision = precision](const PreparedTrial& trial) -> const auto& {
+      return problem.expected_under(trial, name, precision);
+    };
+    const auto passes = [&](const FailedLaunch& launch) {
+      return rejected_output(invocation, expected_of(*launch.trial), launch.after.data()) == nullptr;
+    };
+    // Otherwise the verdict would be `inconclusive`.
+    const auto is_still_checked = [&](const auto& output) {
+      std::vector<const Expectation*> kinds;
+      kinds.reserve(problem.trials().size());
+      for (const auto& trial : problem.trials()) {
+        kinds.push_back(&expected_of(trial).at(output.first));
+      }
+      return measure_sensitivity(kinds).blind_spot.empty();
+    };
+    if (std::ranges::all_of(launches, passes) && std::ranges::all_of(problem.trials()[0].expected, is_still_checked)) {
       return name;
     }
   }

@@ -64,6 +64,12 @@ void Problem::finish() {
     return;
   }
   protected_bytes_ = protected_ranges(invocation_);
+  for (const auto& arg : invocation_.args) {
+    if (arg.is_checked() && arg.spec->unordered && !arg.spec->rows_apart && !arg.shape.empty() &&
+        element_count(arg.shape) > arg.shape.back()) {
+      notes_.push_back(arg.name() + " is sorted across its rows; `compare: unordered_rows` keeps them apart");
+    }
+  }
   for (const auto& output : trials_[0].expected) {
     std::vector<const Expectation*> kinds;
     kinds.reserve(trials_.size());

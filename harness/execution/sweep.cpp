@@ -69,8 +69,12 @@ RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& optio
 Shard describe_shard(const std::vector<Variant>& variants, const RunSettings& settings, int index, int count) {
   Hasher all;
   all.add(dump_json({settings.seed, settings.inputs, settings.compile_only}));
+  std::set<const Suite*> seen;
   for (const auto& variant : variants) {
-    all.add(std::to_string(hash_number(variant.id + variant.suite->hash, 0)));
+    // Every run has a shard record, but only real shards are ever compared.
+    const bool is_new = count > 1 && seen.insert(variant.suite.get()).second;
+    all.add(
+        std::to_string(hash_number(variant.id + (is_new ? hash_with_files(*variant.suite) : variant.suite->hash), 0)));
   }
   return {index, count, all.digest(), std::ssize(variants)};
 }

@@ -137,7 +137,7 @@ std::map<std::string, Expectation> expect_outputs(const Invocation& invocation, 
   for (const Arg* arg : outputs) {
     const ValuePtr defined = arg->spec->defined ? evaluate_for_arg(*arg->spec->defined, *arg, scope, context) : nullptr;
     expected.try_emplace(arg->name(), values.at(arg->name()), arg->shape, arg->dtype, defined, arg->spec->unordered,
-                         context);
+                         context, arg->spec->rows_apart && !arg->shape.empty() ? arg->shape.back() : 0);
   }
   return expected;
 }

@@ -55,6 +55,9 @@ class Exchange {
   Json place(const std::string& name, const Shape& shape, DType dtype) {
     const DType wide = is_float(dtype) ? DType::kF64 : dtype == DType::kBool && has_bool_ ? dtype : DType::kI64;
     Json tensor{{"name", name}, {"dtype", name_of(wide)}, {"shape", shape}, {"at", bytes_}};
+    if (dtype == DType::kU64) {
+      tensor["unsigned"] = true;
+    }
     bytes_ += (element_count(shape) * bytes_of(wide) / 64 + 1) * 64;
     return tensor;
   }

@@ -7,7 +7,6 @@
 #include "harness/results/results_json.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
-#include "harness/toolchains/cpp_kernel.h"
 #include "harness/toolchains/diagnostics.h"
 #include "harness/workers/known_variants.h"
 
@@ -289,11 +288,14 @@ std::shared_ptr<const StoredBinary> compile_for_schedule(SweepState& sweep, std:
       return nullptr;
     }
     Binary binary = sweep.source.binary_for(invocation, route);
-    // A C++ kernel's system headers are too many to list on each line of the journal, and its own files are in the
-    // key already, unless a macro names one.
-    if (invocation.suite->kernel.is_native() &&
-        sweep.workshop.contents().of_includes(kernel_sources(invocation), include_folders(invocation)).complete) {
-      binary.depends.reset();
+    // A C++ kernel's system headers are too many to list on each line of the journal.
+    if (invocation.suite->kernel.is_native() && binary.depends) {
+      const std::string toolkit = fs::path(route.compiler.path).parent_path().parent_path() / "targets";
+      std::erase_if(*binary.depends, [&](const auto& dependency) {
+        const std::string file = fs::path(dependency.first).lexically_normal();
+        return file.starts_with("/usr/include/") || file.starts_with("/usr/lib/") || contains(file, "/lib/gcc/") ||
+               file.starts_with("/usr/local/cuda") || file.starts_with(toolkit);
+      });
     }
     return std::make_shared<const StoredBinary>(std::move(binary));
   } catch (const std::exception& error) {

@@ -235,8 +235,9 @@ class CppTrial {
       out_.add("  auto* {}_sorted = allocate<long double>({}, 0);  // Any order will do.", arg.name(), check.count);
       out_.add("  for (long i = 0; i < {}; ++i) {}_sorted[i] = {};", check.count, arg.name(), actual);
       out_.add(
-          "  std::sort({0}_sorted, {0}_sorted + {1}, [](auto x, auto y) {{ return x < y || (x == x && y != y); }});",
-          arg.name(), check.count);
+          "  for (auto* run = {0}_sorted; run < {0}_sorted + {1}; run += {2})\n"
+          "    std::sort(run, run + {2}, [](auto x, auto y) {{ return x < y || (x == x && y != y); }});",
+          arg.name(), check.count, check.sorted_run);
       actual = arg.name() + "_sorted[i]";
     }
     std::string expected;

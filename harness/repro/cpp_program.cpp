@@ -6,6 +6,7 @@
 
 #include "harness/repro/cpp_driver.h"
 #include "harness/repro/cpp_reference.h"
+#include "harness/repro/cpp_seam.h"
 #include "harness/repro/headers.h"
 #include "harness/repro/listing.h"
 #include "harness/repro/paths.h"
@@ -78,7 +79,9 @@ std::vector<std::string> compile_words(const ProgramRequest& request, const Invo
     words.insert(words.end(), launches ? 0 : 1, invocation.kernel.launcher.empty() ? "-cubin" : "-c");
     words.insert(words.end(), launches && needs_driver_library ? 1 : 0, "-lcuda");
   }
-  words.insert(words.end(), flags.begin(), flags.end());
+  // A warning about the code that calls the kernel must not stop the program.
+  std::ranges::copy_if(flags, std::back_inserter(words),
+                       [&](const std::string& flag) { return !launches || !flag.starts_with("-Werror"); });
   return words;
 }
 
@@ -164,8 +167,8 @@ Program write_cpp_program(const ProgramRequest& request) {
       fmt::format("{} {} {} {}", driver, macros, fmt::join(compile_words(request, fault, language, false), " "),
                   fmt::join(compile_words(request, control, language, false), " "));
   auto kernel = kernel_text(request, uses, program.files);
-  if (request.symptom.launches() && contains(kernel, "int main(")) {
-    kernel = "#define main unused_main\n" + kernel + "#undef main\n";
+  if (request.symptom.launches()) {
+    kernel = fitted_to_driver(kernel, fault.kernel, driver);
   }
 
   const auto text = fmt::format("// {}\n// run.sh builds {}this file.\n{}{}\n{}{}", comment_text(request.title),

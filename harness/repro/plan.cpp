@@ -173,6 +173,7 @@ Check output_check(const Arg& arg, const Expectation& expected, bool may_compute
                    ReproFiles& files) {
   Check check{.arg = &arg, .unordered = expected.unordered()};
   auto ends = intervals_of(expected, check);
+  check.sorted_run = std::min(expected.sorted_run(), check.count);
   if (may_compute && !check.unordered && (language == Language::kPython || check.count > kFewExpectedValues)) {
     if (const auto tolerance = tolerance_of(expected, ends)) {
       return {.arg = &arg, .count = check.count, .computed = true, .tolerance = *tolerance};

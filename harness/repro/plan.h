@@ -55,7 +55,8 @@ struct Check {
   std::optional<Values> high;       // None: `low` is exact.
   std::optional<Values> positions;  // For an unordered output whose defined part is not its start.
   bool unordered = false;
-  bool special = false;  // NaN is expected somewhere, or any value will do there.
+  std::int64_t sorted_run = 0;  // How many of them are sorted together.
+  bool special = false;         // NaN is expected somewhere, or any value will do there.
   bool signed_zeros = false;
 };
 

@@ -209,7 +209,10 @@ class PythonTrial {
     auto actual = name_of_arg(arg) + (arg.dtype == DType::kBool ? ".view(torch.uint8)" : "");
     if (check.unordered) {
       const auto part = check.positions ? tensor_of(*check.positions, {check.count}) : fmt::format(":{}", check.count);
-      actual = fmt::format("{}.cpu().to({}).flatten()[{}].sort().values", actual, torch_dtype(check.low.carrier), part);
+      const auto sorted = check.sorted_run == check.count
+                              ? "sort().values"
+                              : fmt::format("view(-1, {}).sort().values.flatten()", check.sorted_run);
+      actual = fmt::format("{}.cpu().to({}).flatten()[{}].{}", actual, torch_dtype(check.low.carrier), part, sorted);
     }
     auto expected = arg.name() + (check.high ? "_low" : "_expected");
     std::string high = check.high ? ", " + arg.name() + "_high" : "";

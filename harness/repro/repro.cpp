@@ -104,6 +104,15 @@ void describe_program(ReproReport& report, const Program& program, const Reducti
   }
 }
 
+struct WrittenRepro {
+  ReproReport report;
+  ReproFiles files;
+
+  [[nodiscard]] bool blames_kernel() const {
+    return std::ranges::any_of(report.evidence, &ReproEvidence::blames_kernel);
+  }
+};
+
 void make_repro(Subject& subject, ReproReport& report, double seconds) {
   const auto deadline = deadline_after(seconds);
   const auto shrinking_deadline = deadline_after(seconds * kShrinkingShare);
@@ -137,26 +146,45 @@ void make_repro(Subject& subject, ReproReport& report, double seconds) {
   report.environment.clear();
   describe_environment(report, subject, compiler, bad.name);
 
-  Drafter drafter(subject, reduction, bad.options, reducer, prober);
-  const auto draft = drafter.best_draft();
-  write_repro_files(draft.program.files, report.folder);
-  describe_program(report, draft.program, reduction);
-  describe_runs(report, draft, reduction,
-                !bad.name.empty()          ? bad.name
-                : compiler.version.empty() ? "the compiler"
-                                           : without_paths(compiler.version));
+  const auto write_up = [&](const Reduction& chosen) {
+    WrittenRepro written{.report = report};
+    Drafter drafter(subject, chosen, bad.options, reducer, prober);
+    const auto draft = drafter.best_draft();
+    written.files = draft.program.files;
+    describe_program(written.report, draft.program, chosen);
+    describe_runs(written.report, draft, chosen,
+                  !bad.name.empty()          ? bad.name
+                  : compiler.version.empty() ? "the compiler"
+                                             : without_paths(compiler.version));
+    if (written.report.confirmed) {
+      const TemporaryFolder folder;
+      write_repro_files(written.files, folder.path());
+      written.report.evidence =
+          gather_evidence({.folder = folder.path(),
+                           .toolchain = report.toolchain,
+                           .symptom = drafter.symptom(),
+                           .flaky = report.verdict == Verdict::kFlaky,
+                           .on_gpu = contains(written.report.program, "\"cuda\""),
+                           .environment = script_environment(report.toolchain, bad.options.settings),
+                           .timeout = drafter.script_timeout(),
+                           .deadline = deadline});
+    }
+    return written;
+  };
+  WrittenRepro written = write_up(reduction);
+  // A control can pass by luck at a size that the kernel does not support.
+  if (written.blames_kernel() && written.report.params != report.found_at) {
+    Reduction unshrunk = reduction;
+    unshrunk.fault.candidate = {start->params};
+    unshrunk.notes = {"The case is as it was found: at smaller sizes, the kernel itself has a fault."};
+    if (WrittenRepro whole = write_up(unshrunk); whole.report.confirmed && !whole.blames_kernel()) {
+      written = std::move(whole);
+    }
+  }
+  write_repro_files(written.files, report.folder);
+  report = std::move(written.report);
   if (report.toolchain == "cuda" && contains(compiler.version, "NVRTC")) {
     report.notes.emplace_back("The fault was found with NVRTC; this program is built by nvcc.");
-  }
-  if (report.confirmed) {
-    report.evidence = gather_evidence({.folder = fs::absolute(report.folder),
-                                       .toolchain = report.toolchain,
-                                       .symptom = drafter.symptom(),
-                                       .flaky = report.verdict == Verdict::kFlaky,
-                                       .on_gpu = contains(report.program, "\"cuda\""),
-                                       .environment = script_environment(report.toolchain, bad.options.settings),
-                                       .timeout = drafter.script_timeout(),
-                                       .deadline = deadline});
   }
 }
 

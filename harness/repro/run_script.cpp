@@ -36,7 +36,7 @@ std::string test_for_fault(const Symptom& symptom, bool native) {
       return symptom.message.empty() ? launched + " && " + killed
                                      : fmt::format("{} && {{ {} || {}; }}", launched, killed, says(symptom.message));
     default:
-      return "grep -q '^FAIL' \"$log\"";
+      return "grep -q FAIL: \"$log\"";
   }
 }
 
@@ -87,8 +87,9 @@ std::string write_run_script(const ProgramRequest& request, const Program& progr
   };
   Listing out;
   out.add("#!/bin/sh\n# Exits 1 while the fault is there, 0 when it is gone, and 2 when it could not try.");
-  out.add("cd \"$(dirname \"$0\")\" || exit 2");
   out.add("{0}=${{{0}:-{1}}}", variable.name, shell_quote(variable.fallback));
+  out.add("case ${0} in [!/]*/*) {0}=$PWD/${0} ;; esac", variable.name);
+  out.add("cd \"$(dirname \"$0\")\" || exit 2");
   out.add("work=$(mktemp -d) || exit 2\ntrap 'rm -rf \"$work\"' EXIT\nlog=$work/log");
   out.add("{}export LC_ALL=C TMPDIR=\"$work\"", carried_variables(settings));
   out.add(kernel.is_native() ? native_attempt(request.symptom, variable.name, program.name)
@@ -100,7 +101,7 @@ std::string write_run_script(const ProgramRequest& request, const Program& progr
   out.add("printf '%s\\n' {}\n{} >\"$log\" 2>&1\nstatus=$?", heading(kFaultHeading, request.fault),
           attempt(program.fault_words));
   out.add("cat \"$log\"\necho \"exit status $status\"");
-  out.add("if [ \"$status\" -eq 0 ] && grep -q '^PASS' \"$log\"; then exit 0; fi");
+  out.add("if [ \"$status\" -eq 0 ] && grep -q PASS: \"$log\"; then exit 0; fi");
   out.add("if {}; then exit 1; fi\nexit 2", test_for_fault(request.symptom, kernel.is_native()));
   return out.text();
 }
@@ -119,7 +120,7 @@ ScriptRun run_script(const fs::path& folder, const Environment& environment, boo
   const bool has_control = output.starts_with("== control");
   ScriptRun run{.status = ending.timed_out || ending.signal != 0 ? 2 : std::min(ending.exit_code, 2),
                 .fault_output = shown_output(has_control ? output.substr(split_at) : output),
-                .control_passed = has_control && contains(output.substr(0, split_at), "\nPASS")};
+                .control_passed = has_control && contains(output.substr(0, split_at), "PASS:")};
   run.output = (has_control ? shown_output(output.substr(0, split_at)) + "\n" : "") + run.fault_output;
   run.output += ending.timed_out ? fmt::format("\nStopped after {:.0f} seconds.", timeout) : "";
   return run;

@@ -14,6 +14,9 @@
 namespace kassay {
 namespace {
 
+// The cap on the build cache is the bisection's to set.
+constexpr std::uint64_t kNoEviction = UINT64_MAX;
+
 SweepOptions probing_options(RunSettings settings, const ReproOptions& options) {
   return {.settings = std::move(settings), .jobs = options.jobs, .cache = options.cache};
 }
@@ -82,7 +85,8 @@ class BisectionReader {
   BisectionReader(BisectResults results, const ReproOptions& options)
       : results_(std::move(results)),
         options_(options),
-        builder_(std::make_shared<RevisionBuilder>(results_.recipe, probing_options(results_.settings, options))) {}
+        builder_(std::make_shared<RevisionBuilder>(results_.recipe, probing_options(results_.settings, options),
+                                                   BuilderOptions{.cache_bytes = kNoEviction})) {}
 
   [[nodiscard]] std::vector<Subject> subjects() const {
     std::vector<Subject> all;
@@ -153,6 +157,19 @@ class BisectionReader {
     };
   }
 
+  // The user's choices, less those that would replace what picks the revision.
+  [[nodiscard]] ReproOptions::Compiler choice_for_every_revision() const {
+    const auto drop_revised = [](auto& chosen, const auto& searched) {
+      std::erase_if(chosen, [&](const auto& setting) {
+        return searched.contains(setting.first) && contains(searched.at(setting.first), "{");
+      });
+    };
+    ReproOptions::Compiler choice = options_.bad;
+    drop_revised(choice.paths, results_.settings.compilers);
+    drop_revised(choice.environment, results_.settings.environment);
+    return choice;
+  }
+
   // Keeps the failures that changed somewhere, if any did, since the history is about those.
   void add_transitions(Subject& subject) const {
     std::vector<VariantResult> changed;
@@ -183,8 +200,11 @@ class BisectionReader {
       } else if (seen != entry.verdicts.end()) {
         const auto& [verdict, signature] = seen->second;
         subject.report.versions.push_back({short_name(entry.revision), std::string(name_of(verdict)), signature});
-        if (verdict == Verdict::kPass || (verdict == Verdict::kCompiled && is_compile_failure(failure.verdict))) {
-          subject.good = compiler_at(entry.revision, options_.bad);
+        const bool is_good =
+            verdict == Verdict::kPass || (verdict == Verdict::kCompiled && is_compile_failure(failure.verdict));
+        // A bundle holds binaries, and no compiler that a program could be given.
+        if (is_good && results_.settings.bundle.empty()) {
+          subject.good = compiler_at(entry.revision, choice_for_every_revision());
         }
       }
     }

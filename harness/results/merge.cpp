@@ -40,7 +40,7 @@ std::string_view difference_between(const RunResults& one, const RunResults& oth
     return "the seed";
   }
   if (one.shard.sweep != other.shard.sweep) {
-    return "the suites or the variants selected";
+    return "the suites, their sources or the variants selected";
   }
   if (checks(one.settings) != checks(other.settings)) {
     return "--compile-only, --inputs, --launches, --arch or --target";

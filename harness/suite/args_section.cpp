@@ -94,7 +94,12 @@ ArgSpec read_arg(const YamlNode& node, const Suite& suite) {
     arg.returned = static_cast<int>(returned->integer());
   }
   if (const YamlNode* compare = node.find("compare")) {
-    arg.unordered = read_choice(*compare, "comparison", {"ordered", "unordered"}) == 1;
+    const auto choice = read_choice(*compare, "comparison", {"ordered", "unordered", "unordered_rows"});
+    arg.unordered = choice > 0;
+    arg.rows_apart = choice == 2;
+    if (arg.rows_apart && node.find("defined") != nullptr) {
+      compare->place.fail("`unordered_rows` cannot be used with `defined`");
+    }
   }
   arg.alias = node.find("alias") != nullptr ? node.at("alias").text() : "";
   check_arg_keys(node, arg, suite);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 #include <unistd.h>
+#include "harness/suite/local_sources.h"
 
 namespace kassay {
 namespace {
@@ -41,8 +42,9 @@ UserFunction read_user_function(const YamlNode& node, const fs::path& suite_file
   if (!RE2::FullMatch(text, kFileAndName, &file, &name)) {
     node.place.fail(fmt::format("expected FILE:FUNCTION, but found '{}'", text));
   }
-  return {node.key == "cpp" ? UserFunction::Language::kCpp : UserFunction::Language::kPython,
-          read_file_path(file, node.place, suite_file), name};
+  const fs::path path = read_file_path(file, node.place, suite_file);
+  return {node.key == "cpp" ? UserFunction::Language::kCpp : UserFunction::Language::kPython, path, name,
+          local_sources(path)};
 }
 
 std::optional<Formula> read_formula(const YamlNode& parent, std::string_view key) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "harness/suite/local_sources.h"
 #include "harness/suite/sections.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
@@ -50,25 +51,41 @@ void check_outputs(const Suite& suite, const Place& args_place) {
   }
 }
 
+// Each axis that a function may take splits the variants that could share its result, so only those count that its
+// text names. Where its signature is not in view, or takes any keyword, all do.
+std::set<std::string> axes_of_function(const UserFunction& function, const std::vector<std::string>& axes) {
+  std::string text;
+  for (const auto& file : function.sources) {
+    text += read_file(file);
+  }
+  const RE2 definition(fmt::format(R"((?ms)^def\s+{}\s*\((.*?)\)\s*(?:->[^:]*)?:)", RE2::QuoteMeta(function.name)),
+                       RE2::Latin1);
+  std::string parameters;
+  const bool in_view = function.language == UserFunction::Language::kCpp ||
+                       (RE2::PartialMatch(text, definition, &parameters) && parameters.find("**") == std::string::npos);
+  std::set<std::string> taken;
+  std::ranges::copy_if(axes, std::inserter(taken, taken.end()), [&](const std::string& name) {
+    return !in_view || RE2::PartialMatch(text, RE2("\\b" + name + "\\b", RE2::Latin1));
+  });
+  return taken;
+}
+
 std::set<std::string> axes_in_reference(const Suite& suite) {
+  const auto axes = suite.axis_names();
   std::set<std::string> mentioned;
   for (const auto& entry : suite.reference) {
     mentioned.merge(entry.formula.expression().names());
   }
-  std::string function_text = suite.reference_function ? read_file(suite.reference_function->file) : "";
+  mentioned.merge(suite.reference_function ? axes_of_function(*suite.reference_function, axes)
+                                           : std::set<std::string>());
   for (const auto& arg : suite.args) {
     for (const auto* formula : {&arg.fill, &arg.value, &arg.defined}) {
       mentioned.merge(*formula && arg.shape ? (*formula)->expression().names() : std::set<std::string>());
     }
-    function_text += arg.value_function ? read_file(arg.value_function->file) : "";
+    mentioned.merge(arg.value_function ? axes_of_function(*arg.value_function, axes) : std::set<std::string>());
   }
-  std::set<std::string> axes;
-  for (const auto& name : suite.axis_names()) {
-    if (mentioned.contains(name) || RE2::PartialMatch(function_text, RE2("\\b" + name + "\\b", RE2::Latin1))) {
-      axes.insert(name);
-    }
-  }
-  return axes;
+  std::erase_if(mentioned, [&](const std::string& name) { return std::ranges::count(axes, name) == 0; });
+  return mentioned;
 }
 
 void read_checks(const YamlNode& root, Suite& suite) {
@@ -150,16 +167,34 @@ std::vector<std::string> Suite::axis_names() const {
 }
 
 std::vector<fs::path> Suite::data_files() const {
-  std::vector<fs::path> files;
-  if (reference_function) {
-    files.push_back(reference_function->file);
-  }
+  std::vector<fs::path> files = reference_function ? reference_function->sources : std::vector<fs::path>();
   for (const auto& arg : args) {
-    if (arg.value_function || !arg.file.empty()) {
-      files.push_back(arg.value_function ? arg.value_function->file : arg.file);
+    if (arg.value_function) {
+      std::ranges::copy(arg.value_function->sources, std::back_inserter(files));
+    } else if (!arg.file.empty()) {
+      files.push_back(arg.file);
     }
   }
   return files;
+}
+
+std::vector<fs::path> Suite::kernel_files() const {
+  std::vector<fs::path> files = kernel.source.starts_with('/') ? local_sources(kernel.source) : std::vector<fs::path>();
+  if (kernel.call) {
+    std::ranges::copy(kernel.call->sources, std::back_inserter(files));
+  }
+  return files;
+}
+
+std::string hash_with_files(const Suite& suite) {
+  Hasher hasher;
+  hasher.add(suite.hash);
+  for (const auto& files : {suite.kernel_files(), suite.data_files()}) {
+    for (const auto& file : files) {
+      hasher.add(hash_file(file));
+    }
+  }
+  return hasher.digest();
 }
 
 Suite parse_suite(const std::string& bytes, const fs::path& file) {

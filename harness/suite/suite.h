@@ -24,6 +24,7 @@ struct UserFunction {
   Language language = Language::kPython;
   fs::path file;
   std::string name;
+  std::vector<fs::path> sources;  // `file` and its local helpers.
 };
 
 struct Specials {
@@ -54,6 +55,7 @@ struct ArgSpec {
   Specials specials;
   std::optional<int> returned;
   bool unordered = false;
+  bool rows_apart = false;  // If unordered: elements may move only along the last axis.
 
   [[nodiscard]] bool is_checked() const { return role == Role::kOut || role == Role::kInOut; }
 };
@@ -110,9 +112,14 @@ struct Suite {
   [[nodiscard]] std::vector<std::string> axis_names() const;
   // The files besides the kernel that its inputs and reference come from.
   [[nodiscard]] std::vector<fs::path> data_files() const;
+  // The kernel's source and wrapper with their local helpers, unless it is a module named for Python to find.
+  [[nodiscard]] std::vector<fs::path> kernel_files() const;
 };
 
 using SuitePtr = std::shared_ptr<const Suite>;
+
+// Of its text, and of the contents of its kernel_files() and data_files(), wherever they lie.
+std::string hash_with_files(const Suite& suite);
 
 // These throw UsageError with `file:line:` and the cause.
 Suite load_suite(const fs::path& file);

@@ -39,7 +39,7 @@ std::vector<Bundle::Part> Bundle::parts() const {
         const Json json = Json::parse(read_file(entry.path()));
         parts.push_back({json.at("suite"),
                          folder_ / "files" / fs::path(json.at("file").get<std::string>()).relative_path(),
-                         json.at("compiler")});
+                         json.at("compiler"), json.value("sources", std::map<std::string, std::string>())});
       }
     } catch (const std::exception& error) {
       throw UsageError(fmt::format("{}: this part of the bundle is damaged: {}", entry.path().string(), error.what()));
@@ -58,7 +58,21 @@ std::vector<Bundle::Part> Bundle::parts() const {
   return parts;
 }
 
-void Bundle::add_suite(const Suite& suite, const CompilerInfo& compiler) const {
+std::optional<std::string> Bundle::Part::changed_source(const Suite& local, ContentHashes& contents) const {
+  for (const auto& [name, hash] : sources) {
+    if (const auto now = contents.of((local.file.parent_path() / name).lexically_normal());
+        !now.empty() && now != hash) {
+      return name;
+    }
+  }
+  return std::nullopt;
+}
+
+void Bundle::add_suite(const Suite& suite, const CompilerInfo& compiler, ContentHashes& contents) const {
+  Json sources = Json::object();
+  for (const auto& file : suite.kernel_files()) {
+    sources[file.lexically_relative(suite.file.parent_path())] = contents.of(file);
+  }
   std::vector<fs::path> files = suite.data_files();
   files.insert(files.end(), {suite.file, suite.kernel.source, suite.kernel.adapter,
                              suite.kernel.call ? suite.kernel.call->file : ""});
@@ -68,16 +82,24 @@ void Bundle::add_suite(const Suite& suite, const CompilerInfo& compiler) const {
     }
   }
   const std::string name = Hasher().add(compiler.label).add(suite.name).digest() + ".json";
-  write_file(folder_ / "labels" / name,
-             dump_json({{"suite", suite.name}, {"file", suite.file.string()}, {"compiler", compiler}}, 1) + "\n");
+  write_file(
+      folder_ / "labels" / name,
+      dump_json({{"suite", suite.name}, {"file", suite.file.string()}, {"compiler", compiler}, {"sources", sources}},
+                1) +
+          "\n");
   write_file(folder_ / "index" / name, "");
 }
 
 void Bundle::add(const std::string& label, const Invocation& invocation, Binary binary, ContentHashes& contents) const {
   binary.depends.reset();
-  const fs::path file = file_for(label, invocation, contents);
-  write_file(folder_ / "index" / file.filename(), "");
-  write_file(file, serialise(binary));
+  write_file(file_for(label, invocation, contents), serialise(binary));
+}
+
+void Bundle::promise(const std::string& label, const Invocation& invocation, ContentHashes& contents) const {
+  const fs::path entry = folder_ / "index" / file_for(label, invocation, contents).filename();
+  if (!fs::exists(entry)) {
+    write_file(entry, "");
+  }
 }
 
 bool Bundle::lists(const std::string& label, const Invocation& invocation, ContentHashes& contents) const {

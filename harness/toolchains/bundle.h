@@ -16,7 +16,7 @@ inline constexpr const char* kLabelAxis = "compiler";
 // Binaries compiled on one machine, to be run on another with no compiler. Each entry is a file of its own, so
 // several processes may add to a bundle at once.
 //   bundle.json             {"version": 1}
-//   labels/*.json           a label, a suite and the compiler that built it
+//   labels/*.json           a label, a suite, the compiler that built it and its sources' hashes
 //   binaries/*              one serialised Binary for each label and kernel
 //   index/*                 an empty file for each of those, so that a partial copy is noticed
 //   files/ABSOLUTE/PATH     the suites, and the files that they name
@@ -31,13 +31,20 @@ class Bundle {
     std::string suite;
     fs::path suite_file;    // The bundle's copy.
     CompilerInfo compiler;  // With its label.
+    // The hash of each file of the kernel, by its path from the suite's folder. Older bundles have none.
+    std::map<std::string, std::string> sources;
+
+    // One of those that is beside `local` too, and differs.
+    [[nodiscard]] std::optional<std::string> changed_source(const Suite& local, ContentHashes& contents) const;
   };
   // By label, in the order of version numbers.
   [[nodiscard]] std::vector<Part> parts() const;
 
-  void add_suite(const Suite& suite, const CompilerInfo& compiler) const;
+  void add_suite(const Suite& suite, const CompilerInfo& compiler, ContentHashes& contents) const;
+  // Says that a binary is coming, so that it is missed if it never does.
+  void promise(const std::string& label, const Invocation& invocation, ContentHashes& contents) const;
   void add(const std::string& label, const Invocation& invocation, Binary binary, ContentHashes& contents) const;
-  // Whether the binary was added, even if its file has since been lost.
+  // Whether the binary was promised, even if it was never added or has since been lost.
   [[nodiscard]] bool lists(const std::string& label, const Invocation& invocation, ContentHashes& contents) const;
   [[nodiscard]] fs::path file_for(const std::string& label, const Invocation& invocation,
                                   ContentHashes& contents) const;

@@ -1,5 +1,7 @@
 #include "harness/toolchains/compile_cache.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 namespace kassay {
@@ -44,11 +46,14 @@ void CompileCache::trim() {
     fs::path file;
   };
   // Drafts that a killed run left behind are entries too, and age out like the others.
+  static const RE2 kOwnName(R"([0-9a-f]{32}|\.draft-.*)", RE2::Latin1);
   std::vector<Entry> entries;
   std::error_code failure;
   for (auto entry = fs::recursive_directory_iterator(folder_, failure); entry != fs::end(entry);
        entry.increment(failure)) {
-    if (const auto bytes = entry->file_size(failure); !failure) {
+    // The cache may have been pointed at a folder that has binaries of the user's own.
+    const bool is_ours = entry.depth() == 1 && RE2::FullMatch(entry->path().filename().string(), kOwnName);
+    if (const auto bytes = entry->file_size(failure); !failure && is_ours) {
       entries.push_back({entry->last_write_time(failure), bytes, entry->path()});
     }
   }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <array>
+
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
 #include "harness/toolchains/diagnostics.h"
@@ -10,9 +12,28 @@
 namespace kassay {
 namespace {
 
+// The flags, with the words of each `@file` after it.
+std::vector<std::string> flags_in_effect(const Invocation& invocation) {
+  static const RE2 kFlag(R"re("([^"]*)"|'([^']*)'|(\S+))re", RE2::Latin1);
+  constexpr std::size_t kMostFlags = 10'000;  // A file may name itself.
+  std::vector<std::string> flags = invocation.kernel.flags;
+  for (std::size_t i = 0; i < flags.size() && flags.size() < kMostFlags; ++i) {
+    const std::string text =
+        flags[i].starts_with('@')
+            ? read_file_if_present(invocation.suite->file.parent_path() / flags[i].substr(1)).value_or("")
+            : "";
+    std::array<std::string, 3> forms;
+    std::size_t at = i;
+    for (re2::StringPiece rest(text); RE2::FindAndConsume(&rest, kFlag, forms.data(), &forms[1], &forms[2]);) {
+      flags.insert(flags.begin() + ++at, forms[0] + forms[1] + forms[2]);
+    }
+  }
+  return flags;
+}
+
 // The values of an option, whether written `-Idir`, `-I dir` or `--include-path=dir`.
 std::vector<std::string> option_values(const Invocation& invocation, std::initializer_list<std::string_view> names) {
-  const auto& flags = invocation.kernel.flags;
+  const auto flags = flags_in_effect(invocation);
   std::vector<std::string> values;
   for (std::size_t i = 0; i < flags.size(); ++i) {
     for (const auto name : names) {
@@ -30,13 +51,15 @@ std::vector<std::string> option_values(const Invocation& invocation, std::initia
 std::vector<fs::path> files_in_flags(const Invocation& invocation) {
   const fs::path folder = invocation.suite->file.parent_path();
   std::vector<fs::path> candidates;
-  candidates.reserve(invocation.kernel.flags.size());
-  for (const auto& flag : invocation.kernel.flags) {
+  const auto flags = flags_in_effect(invocation);
+  candidates.reserve(flags.size());
+  for (const auto& flag : flags) {
     candidates.push_back(folder / flag.substr(flag.find_last_of("=@,") + 1));
   }
   for (const auto& place : option_values(invocation, {"-L"})) {
     for (const auto& library : option_values(invocation, {"-l"})) {
       candidates.push_back(folder / place / ("lib" + library + ".a"));
+      candidates.push_back(folder / place / ("lib" + library + ".so"));
     }
   }
   std::error_code ignored;

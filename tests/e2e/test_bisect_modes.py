@@ -88,3 +88,30 @@ def test_git_bisect_run_follows_one_signature_past_other_faults(toy, kassay):
     assert [status_at(commit, "--bad", commits[-1]) for commit in commits[1:4]] == [0, 125, 125]
     # Git would take the usual 2 for "bad".
     assert status_at(commits[0]) == status_at(commits[0], "--bad", commits[-1], "--no-such-option") == 128
+
+
+def test_the_users_own_builds_in_the_cache_folder_are_spared(toy, kassay):
+    toy.play("pw")
+    mine = kassay.write("cache/builds/llvm-17/clang", "precious")
+    toy.bisect("--build-cache-size", 0)
+    assert mine.exists()
+
+
+def test_resume_takes_nothing_from_before_a_header_was_edited(toy, kassay):
+    toy.play("pw")
+    kernel = kassay.folder / "twice.cpp"
+    kernel.write_text('#include "local.h"\n' + kernel.read_text())
+    kassay.write("local.h", "")
+    assert len(toy.bisect()["transitions"]) == 1
+    kassay.write("local.h", "#undef MISCOMPILE\n")
+    assert toy.bisect("--resume")["transitions"] == []
+
+
+def test_a_compiler_left_beside_the_tree_is_never_taken_for_another_revisions(toy):
+    toy.play("pw")
+    build = """mkdir -p ../build && cp cc flags ../build && cd ../build && echo x >> ../count &&
+        printf '#!/bin/sh\\nexec %s/cc "$@"\\n' "$PWD" > "$KASSAY_PREFIX/cc" && chmod +x "$KASSAY_PREFIX/cc" """
+    assert toy.bisect(build=build, status=3)["transitions"] == []
+    assert "build/cc" in toy.output
+    [count] = toy.kassay.folder.glob("cache/builds/work-*/**/count")
+    assert count.read_text() == "x\nx\n"

@@ -1,5 +1,6 @@
 """Binaries that are compiled in one place and run in another."""
 
+import json
 import shutil
 
 import pytest
@@ -72,3 +73,29 @@ def test_a_manifest_that_cannot_be_read_is_refused_and_kept(kassay, bundle, mani
 def test_an_edited_kernel_does_not_get_the_old_binary(kassay, bundle):
     write_builds(kassay, 2)
     assert verdicts(kassay.run("suite.yaml", "--bundle", bundle, "--label", "cc-1.9", status=3)) == ["error"] * 2
+
+
+def test_an_edited_header_voids_the_labels_that_were_made_before(kassay):
+    write_builds(kassay, 1, preamble='#include "helper.h"')
+    kassay.write("helper.h", "// First.")
+    kassay("bundle", "suite.yaml", "--label", "a", "--out", "bundle", status=0)
+    kassay.write("helper.h", "// Second.")
+    [variant] = kassay.run("suite.yaml", "--bundle", "bundle", status=3)
+    assert "another version of helper.h" in variant["detail"]
+    write_builds(kassay, 1)
+    kassay("bundle", "suite.yaml", "--label", "b", "--out", "bundle", status=0)
+    assert verdicts(kassay.run("bundle", status=3)) == ["error", "pass"]
+
+
+def test_only_what_was_never_selected_is_left_out(kassay):
+    write_builds(kassay, 4)
+    stop = write_wrapper(kassay, before='case "$*" in *BUILD=1*) kill -INT $PPID; sleep 9;; esac')
+    kassay("bundle", "suite.yaml", stop, "--only", "build < 3", "--jobs", 1, "--out", "bundle", status=130)
+    assert verdicts(kassay.run("bundle", status=3)) == ["pass", "error", "error"]
+    assert verdicts(kassay.run("bundle", "--set", "build=0,7", status=3)) == ["pass", "error"]
+
+
+def test_a_bundle_with_no_hashes_of_its_sources_runs_whole(kassay, bundle):
+    for file in (bundle / "labels").iterdir():
+        file.write_text(json.dumps({key: json.loads(file.read_text())[key] for key in ("suite", "file", "compiler")}))
+    assert verdicts(kassay.run(bundle, status=1)) == ["pass", "pass", "wrong", "wrong"]

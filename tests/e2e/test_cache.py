@@ -1,5 +1,7 @@
 """The compile cache saves compiles, and never gives a stale or damaged binary."""
 
+import subprocess
+
 from host_suite import verdicts, write_builds, write_suite, write_wrapper
 
 SCALED = "for (int i = 0; i < 128; ++i) y[i] = FACTOR * x[i];"
@@ -70,3 +72,27 @@ def test_runs_may_share_a_cache(kassay):
         printed, _ = run.communicate(timeout=120)
         assert run.returncode == 0, printed
     assert outcome(kassay) == (["pass"] * 2, 0)
+
+
+def test_an_object_named_in_a_response_file_is_part_of_the_key(kassay):
+    kassay.write("options", '"factor.o"')
+    body = "for (int i = 0; i < 128; ++i) y[i] = factor() * x[i];"
+    write_suite(kassay, body, preamble="float factor();", kernel={"flags": ["@options"]})
+    for factor, verdict in [(3, "pass"), (4, "wrong")]:
+        source = kassay.write("factor.cpp", f"float factor() {{ return {factor}; }}")
+        subprocess.run(["c++", "-c", "-fPIC", source], cwd=kassay.folder, check=True)
+        assert verdicts(kassay.run("suite.yaml")) == [verdict]
+
+
+def test_resume_sees_a_header_that_only_the_environment_finds(kassay):
+    write_suite(kassay, "for (int i = 0; i < 128; ++i) y[i] = FACTOR * x[i];", preamble="#include <factor.h>")
+    for factor, verdict in [(3, "pass"), (4, "wrong")]:
+        kassay.write("far/factor.h", f"#define FACTOR {factor}\n")
+        assert verdicts(kassay.run("suite.yaml", "--env", f"CPATH={kassay.folder}/far", "--resume")) == [verdict]
+
+
+def test_trimming_spares_files_that_are_not_the_caches(kassay):
+    write_suite(kassay)
+    mine = kassay.write("cache/binaries/v1/mine.so", "precious")
+    kassay.run("suite.yaml", "--cache-size", 1, status=0)
+    assert [file for file in (kassay.folder / "cache/binaries").rglob("*") if file.is_file()] == [mine]

@@ -31,3 +31,10 @@ def test_a_missing_repeated_or_foreign_shard_is_noticed(kassay, shards):
     for difference in (("--compiler", "host=./bad", "--seed", "5"), ("--compiler", "host=./good")):
         kassay.run("scale.yaml", *difference, "--shard", "1/4", out="stranger")
         assert "stranger is foreign" in kassay("merge", *shards[1:], "stranger", "--out", "out", status=2).stdout
+
+
+def test_shards_of_different_sources_are_not_merged(kassay, shards):
+    for source in kassay.folder.glob("*.cpp"):
+        source.write_text(source.read_text() + "// Edited.\n")
+    kassay.run(*SWEEP, "--shard", "1/4", out="later")
+    assert "their sources" in kassay("merge", *shards[1:], "later", "--out", "out", status=2).stdout

@@ -133,6 +133,8 @@ def test_a_bisection_gives_both_faults_with_their_history(kassay):
     assert "It began with `1.1`" in wrong.issue and "| 1.0 | pass |" in wrong.issue
     assert "With 1.1, `run.sh` exits 1" in wrong.issue and "With 1.0, `run.sh` exits 0" in wrong.issue
     wrong.run(2, "--no-control", CXX=kassay.folder / "bin/1.2")
+    chosen = make_repros(kassay, "--budget", 0, f"--compiler=host={kassay.folder}/bin/1.1", source="found", status=3)[1]
+    assert "With 1.0, `run.sh` exits 0" in chosen.issue
 
 
 def test_what_cannot_be_run_says_so_at_its_top(kassay):
@@ -156,3 +158,31 @@ def test_gcc_110381(kassay, root):
     [repro] = make_repros(kassay)
     assert "It passes." in repro.issue and "| ASan and UBSan | found nothing |" in repro.issue
     assert "total[0]: expected" in repro.run(1)
+
+
+def test_a_size_at_which_the_kernel_reads_too_far_is_not_handed_over(kassay):
+    bad = sweep(kassay, "y[0] += 1;", end="((void)+((volatile float*)x)[7], n)")
+    [repro] = make_repros(kassay, "--budget", 60)
+    assert "as it was found" in repro.issue and "> **" not in repro.issue
+    repro.run(1, CXX=bad)
+
+
+def test_a_kernels_macros_namespace_main_and_output_do_not_break_the_program(kassay):
+    sweep(kassay, "y[0] += 1;", flags="[-Wall, -Wextra, -Werror, -Dcount=1]")
+    kernel = KERNEL.format(fault="y[0] += 1;", end="n").replace('extern "C"', 'namespace a::b { extern "C"')
+    printing = kernel.replace("y[0];", 'y[0]; if (write(1, "}", 1) < 0) return;')
+    kassay.write("twice.cpp", f"#define T float\n{printing}}}\nint main (int, char**) {{}}\n")
+    [repro] = make_repros(kassay, "--budget", 0)
+    repro.run(0, CXX="c++")
+    relative = subprocess.run([repro.folder / "run.sh"], cwd=kassay.folder, env={**os.environ, "CXX": "bin/bad-c++"})
+    assert relative.returncode == 1
+
+
+def test_rows_that_are_unordered_stay_apart_in_the_program(kassay):
+    bad = sweep(kassay, "float first = y[0]; y[0] = y[n - 1]; y[n - 1] = first;")
+    suite = (kassay.folder / "twice.yaml").read_text().replace("[4096]", "[16]").replace("[n]", "[2, n // 2]")
+    kassay.write("twice.yaml", suite.replace("role: out", "role: out, compare: unordered_rows"))
+    kassay.run("twice.yaml", "--compiler", f"host={bad}", status=1)
+    [repro] = make_repros(kassay, "--budget", 0)
+    repro.run(1, CXX=bad)
+    repro.run(0, CXX="c++")

@@ -163,6 +163,15 @@ def test_a_looser_comparison_allows_only_what_it_states(kassay, key, change):
     assert verdicts(kassay.run("suite.yaml", status=1)) == ["pass", "wrong"]
 
 
+@pytest.mark.parametrize(("compare", "across"), [("unordered", "pass"), ("unordered_rows", "wrong")])
+def test_elements_may_change_rows_only_where_the_whole_output_is_unordered(kassay, compare, across):
+    body = f"{TRIPLE} float t = y[0]; y[0] = y[BUILD ? 16 : 15]; y[BUILD ? 16 : 15] = t;"
+    write_builds(kassay, 2, body, args=[X, {**Y, "compare": compare}])
+    variants = kassay.run("suite.yaml")
+    assert verdicts(variants) == ["pass", across]
+    assert ("notes" in variants[0]) == (compare == "unordered")
+
+
 def test_compile_failures_are_told_apart(kassay):
     body = f"""static_assert(BUILD != 1, "too wide"); static_assert(BUILD != 2, "bad layout");
         #if BUILD == 3
@@ -176,29 +185,6 @@ def test_compile_failures_are_told_apart(kassay):
 def test_a_missing_compiler_is_an_error_and_no_finding(kassay):
     write_suite(kassay)
     assert verdicts(kassay.run("suite.yaml", "--compiler", "host=./missing", status=3)) == ["error"]
-
-
-CPP_REFERENCE = """
-    #include "kassay/reference.h"
-    void triple(const kassay::Inputs& in, kassay::Outputs& out) { out["y"].matrix() = 3 * in["x"].matrix(); }
-"""
-
-
-@pytest.mark.parametrize(
-    "language, file, text",
-    [("python", "ref.py", "def triple(x):\n    return 3 * x\n"), ("cpp", "ref.cpp", CPP_REFERENCE)],
-)
-def test_a_users_function_as_the_reference(kassay, language, file, text):
-    kassay.write(file, text)
-    write_builds(kassay, 2, TRIPLE + " if (BUILD) y[9] *= 1.01f;", reference={language: f"{file}:triple"})
-    assert verdicts(kassay.run("suite.yaml", status=1)) == ["pass", "wrong"]
-
-
-def test_a_reference_that_raises_is_an_error(kassay):
-    kassay.write("ref.py", "def triple(x):\n    raise ValueError('not today')\n")
-    write_suite(kassay, reference={"python": "ref.py:triple"})
-    [variant] = kassay.run("suite.yaml", status=3)
-    assert variant["verdict"] == "error" and "not today" in variant["detail"]
 
 
 def test_init_writes_a_suite_that_passes_and_never_overwrites(kassay):

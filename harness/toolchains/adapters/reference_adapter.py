@@ -116,7 +116,12 @@ class ReferenceAdapter(Adapter):
         if "seed" in constants:
             np.random.seed(int(constants["seed"]) % 2**32)
         inputs = {tensor["name"]: view(tensor).copy() for tensor in request["inputs"]}  # it may work in place
-        result = (_call_torch if _wants_torch(function) else _call_numpy)(function, inputs, constants)
+        if _wants_torch(function):
+            result = _call_torch(function, inputs, constants)  # whose uint64 has almost no operations
+        else:
+            unsigned = [tensor["name"] for tensor in request["inputs"] if tensor.get("unsigned")]
+            inputs.update({name: inputs[name].view(np.uint64) for name in unsigned})
+            result = _call_numpy(function, inputs, constants)
         outputs = request["outputs"]
         for tensor, value in zip(outputs, _by_output(result, [tensor["name"] for tensor in outputs]), strict=True):
             _store(tensor["name"], value, view(tensor))

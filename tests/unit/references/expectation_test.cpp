@@ -71,7 +71,6 @@ TEST(Sensitivity, FindsAWrongResultThatEveryKindAccepts) {
   const Expectation drowned = expectation_of(value_of("sum(x)", {{"x", tensor({1e9F, 0.3F, -1e9F})}}));
   const Expectation sharp = expectation_of(value_of("sum(x)", {{"x", tensor({1, 0.3F, -1})}}));
   EXPECT_EQ(blind_spot_of({drowned}), "all zeros would pass");
-  EXPECT_FALSE(rejects_zeros(drowned));
   EXPECT_EQ(blind_spot_of({drowned, sharp}), "");
   const Expectation blurred = expectation_of(value_of("sum(x)", {{"x", tensor({4e5F, 0.3F, -4e5F})}}));
   EXPECT_EQ(blind_spot_of({blurred}), "the reference times 1.25 would pass");

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "harness/support/files.h"
+
+namespace kassay {
+
+// `file`, then the modules or headers beside it that it reaches through `import` or `#include "..."`. It goes by the
+// text alone, so it may list too many, and knows nothing of search paths.
+std::vector<fs::path> local_sources(const fs::path& file);
+
+}  // namespace kassay
