@@ -5,6 +5,7 @@ Exits with 1 if there was a false alarm, and with 3 if some run gave no answer.
 
 from __future__ import annotations
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
@@ -43,6 +44,7 @@ def sweep_seeds(bench: Bench, suites: list[Json], runs: int, first_seed: int) ->
     seed = first_seed
     while len(variants) < runs:
         variants += [{**one, "seed": seed} for one in bench.sweep(*paths, *replay, f"--seed={seed}").variants]
+        print(f"to seed {seed}:", dict(Counter(one["verdict"] for one in variants)), file=sys.stderr)
         seed += 1
     return variants
 

@@ -18,11 +18,46 @@ constexpr std::size_t kMostVariantsAhead = 4096;
 // A large reference fills the cores by itself. A few at once cover its serial steps, and more only need fresh memory.
 constexpr std::uint64_t kLargeWorkingBytes = std::uint64_t{2} << 30U;
 constexpr std::size_t kMostLargeKindsAtOnce = 3;
+// One variant runs while another is judged and a third waits, which keeps a GPU busy.
+constexpr std::size_t kLaunchersPerGpu = 3;
+constexpr std::uint64_t kMostGroupBytes = 256U << 20U;
 
 std::uint64_t memory_limit(const SweepOptions& options) {
   return options.memory_bytes > 0 ? options.memory_bytes
                                   : static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE) / 2;
 }
+
+std::uint64_t stage_bytes(const Invocation& invocation, int threads) {
+  return std::uint64_t{4} * invocation.image_bytes * threads;
+}
+
+// Deals problems into groups that are small enough to be alive together. A larger one is a group by itself.
+class ProblemGroups {
+ public:
+  ProblemGroups(const SweepOptions& options, std::uint64_t most_bytes)
+      : inputs_(options.settings.inputs), jobs_(job_count(options)), most_bytes_(most_bytes) {}
+
+  std::size_t add(const Invocation& invocation) {
+    const std::size_t kinds = input_kinds(invocation, inputs_).size();
+    const auto [kept, working] = estimate_size(invocation, kinds);
+    const std::uint64_t admitted = kept + stage_bytes(invocation, jobs_) + kinds * working;
+    if (kept_ + kept > kMostGroupBytes || admitted_ + admitted > most_bytes_ / 2) {
+      ++group_;
+      kept_ = admitted_ = 0;
+    }
+    kept_ += kept;
+    admitted_ += admitted;
+    return group_;
+  }
+
+ private:
+  const std::vector<std::string>& inputs_;
+  int jobs_;
+  std::uint64_t most_bytes_;
+  std::size_t group_ = 0;
+  std::uint64_t kept_ = 0;
+  std::uint64_t admitted_ = 0;  // At least what try_admit counts, or a group could wait for itself.
+};
 
 }  // namespace
 
@@ -34,6 +69,8 @@ Schedule::Schedule(const std::vector<Variant>& variants, const SweepOptions& opt
       order_(variants.size()) {
   std::unordered_map<std::string, std::size_t> binary_numbers;
   std::unordered_map<std::string, std::size_t> problem_numbers;
+  ProblemGroups groups(options, most_bytes_);
+  std::vector<std::size_t> group_of_problem;
   for (std::size_t i = 0; i < variants.size(); ++i) {
     const Invocation invocation = resolve(variants[i], options.settings.target);
     // Callers may sweep altered copies of a suite together, under one name.
@@ -48,10 +85,14 @@ Schedule::Schedule(const std::vector<Variant>& variants, const SweepOptions& opt
     binaries_.resize(binary_numbers.size(), {.variant = i});
     problems_.resize(problem_numbers.size());
     ++binaries_[binary_of_[i]].users;
-    ++problems_[problem_of_[i]].users;
+    if (++problems_[problem_of_[i]].users == 1) {
+      group_of_problem.push_back(groups.add(invocation));
+    }
   }
   std::iota(order_.begin(), order_.end(), 0);
-  std::ranges::stable_sort(order_, {}, [&](std::size_t variant) { return problem_of_[variant]; });
+  std::ranges::stable_sort(order_, {}, [&](std::size_t variant) {
+    return std::pair(group_of_problem[problem_of_[variant]], binary_of_[variant]);
+  });
 }
 
 void Schedule::run(const std::function<void(std::size_t, SharedMemory&)>& work) {
@@ -150,14 +191,32 @@ void Schedule::help_or_wait(Lock& lock) {
       return;
     }
   }
+  if (!try_compile_ahead(lock)) {
+    changed_.wait_for(lock, std::chrono::milliseconds(50));
+  }
+}
+
+bool Schedule::try_compile_ahead(Lock& lock) {
   next_to_compile_ = std::max(next_to_compile_, next_);
   while (!options_.resume && next_to_compile_ < std::min(order_.size(), next_ + kMostVariantsAhead)) {
     if (BinarySlot& slot = binaries_[binary_of_[order_[next_to_compile_++]]]; !slot.claimed) {
       compile_slot(slot, lock);
-      return;
+      return true;
     }
   }
-  changed_.wait_for(lock, std::chrono::milliseconds(50));
+  return false;
+}
+
+void Schedule::on_gpus(std::size_t gpus, const std::function<void()>& launches) {
+  Lock lock(mutex_);
+  while (launching_ >= kLaunchersPerGpu * gpus && try_compile_ahead(lock)) {
+    throw_if_interrupted();
+  }
+  ++launching_;
+  lock.unlock();
+  const auto leave = [this](void* /*unused*/) { --launching_; };
+  const std::unique_ptr<void, decltype(leave)> counted(this, leave);
+  launches();
 }
 
 void Schedule::help_until_done() {
@@ -182,7 +241,7 @@ std::shared_ptr<const StoredBinary> Schedule::binary_for(std::size_t variant) {
 bool Schedule::try_admit(ProblemSlot& slot, const Invocation& invocation) {
   const std::size_t kinds = input_kinds(invocation, options_.settings.inputs).size();
   const auto [kept, working] = estimate_size(invocation, kinds);
-  const std::uint64_t stages = std::uint64_t{4} * invocation.image_bytes * std::min(slot.users, job_count(options_));
+  const std::uint64_t stages = stage_bytes(invocation, std::min(slot.users, job_count(options_)));
   const std::uint64_t spare = most_bytes_ - std::min(most_bytes_, kept + stages);
   const std::uint64_t worthwhile = working < kLargeWorkingBytes ? kinds : std::min(kinds, kMostLargeKindsAtOnce);
   slot.most_preparing = std::clamp<std::uint64_t>(spare / std::max<std::uint64_t>(working, 1), 1,

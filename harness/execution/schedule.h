@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 
@@ -10,8 +11,8 @@
 namespace kassay {
 
 // Hands variants to threads, and makes each binary and each problem once, for as long as a variant needs it.
-// Variants go in the order of their problems, so few problems are alive at a time. A thread that would wait
-// prepares a reference or compiles the next binary instead.
+// Variants go by groups of problems, so few problems are alive at a time, and within a group by binary, so launches
+// and compiles overlap. A thread that would wait prepares a reference or compiles the next binary instead.
 class Schedule {
  public:
   using Compile = std::function<std::shared_ptr<const StoredBinary>(std::size_t variant)>;
@@ -25,6 +26,8 @@ class Schedule {
   // For `work` to call.
   std::shared_ptr<const StoredBinary> binary_for(std::size_t variant);
   std::shared_ptr<Problem> problem_for(std::size_t variant, const Invocation& invocation);
+  // Calls `launches`. While the GPUs have a queue and there is something to compile, it does that first.
+  void on_gpus(std::size_t gpus, const std::function<void()>& launches);
 
  private:
   struct BinarySlot {
@@ -51,6 +54,7 @@ class Schedule {
   void release(std::size_t variant);
   void compile_slot(BinarySlot& slot, Lock& lock);
   bool try_prepare(ProblemSlot& slot, Lock& lock);
+  bool try_compile_ahead(Lock& lock);
   void help_or_wait(Lock& lock);
   void help_until_done();
   bool try_admit(ProblemSlot& slot, const Invocation& invocation);
@@ -71,6 +75,7 @@ class Schedule {
   std::size_t next_ = 0;
   std::size_t finished_ = 0;
   std::size_t next_to_compile_ = 0;
+  std::atomic<std::size_t> launching_{0};
   std::uint64_t used_bytes_ = 0;
   std::exception_ptr failure_;
 };

@@ -182,7 +182,7 @@ class VariantRun {
       return cpu ? cpu->ask(request, settings_.timeout) : sweep_.devices.lease_gpu()->ask(request, settings_.timeout);
     };
     bool introduced = false;
-    launch_and_judge([&](Json request) {
+    const Launcher launch = [&](Json request) {
       request["variant"] = index_;
       if (std::exchange(introduced, true)) {
         if (Reply reply = ask(request); reply.status() != kUnknownVariant) {
@@ -191,8 +191,13 @@ class VariantRun {
       }
       request["setup"] = common;
       return ask(request);
-    });
-    if (cpu && cpu->is_usable()) {
+    };
+    if (!cpu) {
+      sweep_.schedule.on_gpus(sweep_.devices.gpus().ordinals.size(), [&] { launch_and_judge(launch); });
+      return;
+    }
+    launch_and_judge(launch);
+    if (cpu->is_usable()) {
       cpu->ask({{"op", "release"}}, settings_.timeout);
     }
   }

@@ -130,7 +130,7 @@ class Investigator {
                          report, blames_kernel});
         return;
       }
-      const bool clean = contains(output, "SUMMARY: 0 ") && (contains(output, "\nFAIL") || contains(output, "\nPASS"));
+      const bool clean = contains(output, "SUMMARY: 0 ") && (contains(output, "FAIL:") || contains(output, "PASS:"));
       found.push_back({check, clean ? "found nothing" : "could not tell"});
     }
   }

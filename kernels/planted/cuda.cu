@@ -26,7 +26,7 @@ extern "C" __global__ void scale(const float* x, float* y, int n) {
 #if defined(FAULT_wrong)
   y[0] = -y[0];
 #elif defined(FAULT_flaky)
-  if (++launches % 3 == 0) {
+  if (++launches % 4 == 0) {
     y[0] = -y[0];
   }
 #elif defined(FAULT_crash)

@@ -172,6 +172,14 @@ def test_elements_may_change_rows_only_where_the_whole_output_is_unordered(kassa
     assert ("notes" in variants[0]) == (compare == "unordered")
 
 
+@pytest.mark.parametrize("memory", ["1", "3MB", "1GB"])
+def test_many_binaries_and_problems_finish_under_any_memory_cap(kassay, memory):
+    axes = {"build": [0, 1, 2], "mode": list(range(8))}
+    kernel = {"params": {"BUILD": "build"}}
+    write_suite(kassay, parameters="float* x, float* y, int mode", kernel=kernel, axes=axes, args=[X, Y, MODE])
+    assert verdicts(kassay.run("suite.yaml", "--memory", memory, "--jobs", 2, status=0)) == ["pass"] * 24
+
+
 def test_compile_failures_are_told_apart(kassay):
     body = f"""static_assert(BUILD != 1, "too wide"); static_assert(BUILD != 2, "bad layout");
         #if BUILD == 3
