@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <fstream>
+#include <future>
 #include <set>
 
 #include "harness/support/janitor.h"
@@ -78,15 +79,18 @@ class CompilerSearch {
   void add_libraries() {
     static const RE2 kLibrary(R"(=> (/[^\n]*) \(0x)", RE2::Latin1);
     const auto ldd = find_program("ldd");
-    if (!ldd || executables_.empty()) {
-      return;
+    // All at once, since this is most of what a warm run does before its first launch.
+    std::vector<std::future<CommandResult>> listings;
+    for (std::size_t i = 0; ldd && i < executables_.size(); ++i) {
+      listings.push_back(std::async(std::launch::async, run_command,
+                                    Command{{*ldd, executables_[i]}, setup_.child_environment()}, kStartupSeconds));
     }
-    Command command{{*ldd}, setup_.child_environment()};
-    command.words.insert(command.words.end(), executables_.begin(), executables_.end());
-    const std::string listing = run_command(command, kStartupSeconds).output;
-    std::string library;
-    for (re2::StringPiece rest(listing); RE2::FindAndConsume(&rest, kLibrary, &library);) {
-      seen_.insert(library);
+    for (auto& listing : listings) {
+      const std::string output = listing.get().output;
+      std::string library;
+      for (re2::StringPiece rest(output); RE2::FindAndConsume(&rest, kLibrary, &library);) {
+        seen_.insert(library);
+      }
     }
   }
 
