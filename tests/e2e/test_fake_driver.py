@@ -60,3 +60,10 @@ def test_a_run_without_contention_says_so(kassay, driver):
     kassay.write("suite.yaml", SUITE.replace("COUNT", "i32"))
     (variant,) = kassay.run("suite.yaml", *driver, "--set", "threads=32", "--env", "NO_PTX_COMPILER=1", status=0)
     assert variant["notes"][0].startswith("no launch ran under contention")
+
+
+def test_a_variant_may_move_between_gpus(kassay, driver):
+    suite = SUITE.replace("COUNT", "i32").replace("1024, 256]", f"1024, 256], copy: {list(range(40))}")
+    kassay.write("suite.yaml", suite)
+    variants = kassay.run("suite.yaml", *driver, "--jobs", 4, "--set", "threads=32,64", status=1)
+    assert [one["verdict"] for one in variants] == ["pass"] * 40 + ["wrong"] * 40
