@@ -1,5 +1,7 @@
 """Checks runs of the real-bug suites against configs/cases/expected.json, or records expectations from them.
 
+Given no runs, it installs each release that the file names, and makes them.
+
 For each suite and compiler release the file lists rules. A variant's verdict is that of the first rule whose `when`
 it meets. Exits with 1 if a verdict differs, and with 3 if some variant has no expectation or was not launched.
 """
@@ -8,10 +10,12 @@ from __future__ import annotations
 
 import itertools
 import json
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from driver import ROOT, BenchmarkError, Json, command_line, load_variants, plain_errors, report
+from driver import ROOT, BenchmarkError, Json, cold_bench, command_line, load_variants, plain_errors, report
+from releases import sweep_releases
 
 Cases = dict[tuple[str, str], list[Json]]
 NO_ANSWER = ("compiled", "error", "inconclusive")
@@ -89,14 +93,20 @@ def compare(rules: list[Json], variant: Json) -> str:
 
 def main() -> int:
     parser = command_line(__doc__)
-    parser.add_argument("runs", nargs="+", type=Path, help="results.json files, or the folders that hold them")
+    parser.add_argument("runs", nargs="*", type=Path, help="results.json files, or the folders that hold them")
     parser.add_argument("--expected", type=Path, default=ROOT / "configs" / "cases" / "expected.json")
     parser.add_argument("--release", help="the release, for runs that do not name it, such as gcc-12.2.0")
     parser.add_argument("--record", action="store_true", help="replace the expectations of the cases in these runs")
+    parser.add_argument("--python", default=sys.executable, help="with no runs: a Python 3.12 whose torch has CUDA")
+    parser.add_argument("--only", default="", metavar="REGEX", help="with no runs: only the releases that match")
     options = parser.parse_args()
-    cases = group_variants(options.runs, options.release)
     fresh = options.record and not options.expected.exists()
     expected: Json = {"version": 1, "cases": {}} if fresh else read_expected(options.expected)
+    if options.runs:
+        cases = group_variants(options.runs, options.release)
+    else:
+        with cold_bench(options) as bench:
+            cases = sweep_releases(bench, expected, options.python, options.only)
     if options.record:
         record(expected, cases)
         options.expected.write_text(json.dumps(expected, indent=1, sort_keys=True) + "\n")
