@@ -19,13 +19,13 @@ constexpr double kShortSum = 128;
 
 using OpaqueFunction = std::function<NamedValues(const NamedValues&)>;
 
-NamedValues disturbed(NamedValues inputs, std::mt19937_64& random) {
+// Multiplies each real element, in order, by the next `factor()`.
+NamedValues scaled_by(NamedValues inputs, const std::function<double()>& factor) {
   for (auto& [name, input] : inputs) {
     if (input->is_real()) {
       Value copy = *input;
       for (double& element : copy.reals) {
-        // Uniform, with a standard deviation of kDisturbance.
-        element *= 1 + kDisturbance * std::sqrt(12.0) * (static_cast<double>(random() >> 11U) * 0x1p-53 - 0.5);
+        element *= factor();
       }
       input = share(std::move(copy));
     }
@@ -33,21 +33,21 @@ NamedValues disturbed(NamedValues inputs, std::mt19937_64& random) {
   return inputs;
 }
 
+NamedValues disturbed(const NamedValues& inputs, std::mt19937_64& random) {
+  // Uniform, with a standard deviation of kDisturbance.
+  return scaled_by(inputs, [&] {
+    return 1 + kDisturbance * std::sqrt(12.0) * (static_cast<double>(random() >> 11U) * 0x1p-53 - 0.5);
+  });
+}
+
 // Scaled by one power of two, until nothing that a kernel computes is likely to overflow or underflow in f64.
-NamedValues tamed(NamedValues inputs) {
+NamedValues tamed(const NamedValues& inputs) {
   double largest = 0x1p-4;
   for (const auto& [name, input] : inputs) {
     largest = std::max(largest, largest_magnitude(input->reals));
   }
   const double scale = power_of_two(std::max(-4 - std::ilogb(largest), -1000));
-  for (auto& [name, input] : inputs) {
-    Value copy = *input;
-    for (double& element : copy.reals) {
-      element *= scale;
-    }
-    input = share(std::move(copy));
-  }
-  return inputs;
+  return scaled_by(inputs, [scale] { return scale; });
 }
 
 // The most terms that one element can plausibly be a sum of.

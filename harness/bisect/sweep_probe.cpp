@@ -39,8 +39,7 @@ std::string hash_of_subject(const std::vector<Variant>& variants, const BisectRe
   for (const auto& variant : variants) {
     const Suite& suite = *variant.suite;
     if (suite.kernel.is_native()) {
-      const Invocation invocation = resolve(variant);
-      hasher.add(contents.of_includes(kernel_sources(invocation), include_folders(invocation)).digest);
+      hasher.add(includes_digest(resolve(variant), contents));
     }
     if (seen.insert(&suite).second) {
       hasher.add(hash_with_files(suite));

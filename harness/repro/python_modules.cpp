@@ -9,18 +9,11 @@
 
 #include "harness/repro/listing.h"
 #include "harness/repro/python_syntax.h"
+#include "harness/suite/local_sources.h"
 #include "harness/support/text.h"
 
 namespace kassay {
 namespace {
-
-fs::path package_root(const fs::path& file) {
-  auto root = file.parent_path();
-  while (fs::exists(root / "__init__.py") && root.has_relative_path()) {
-    root = root.parent_path();
-  }
-  return root;
-}
 
 // The module's own main program, its docstring, and its search for modules that now come along.
 bool is_left_behind(const PythonStatement& statement) {

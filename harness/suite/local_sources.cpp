@@ -35,10 +35,9 @@ std::vector<fs::path> module_candidates(const fs::path& file, const std::string&
                            RE2::Latin1);
   static const RE2 kName(R"((\w[\w.]*))", RE2::Latin1);
   std::vector<fs::path> files;
-  fs::path root = file.parent_path();
-  for (std::error_code unreadable; fs::exists(root / "__init__.py", unreadable) && root != root.parent_path();
-       root = root.parent_path()) {
-    files.push_back(root / "__init__.py");
+  const fs::path root = package_root(file);
+  for (fs::path package = file.parent_path(); package != root; package = package.parent_path()) {
+    files.push_back(package / "__init__.py");
   }
   std::string dots;
   std::string module;
@@ -60,6 +59,14 @@ std::vector<fs::path> module_candidates(const fs::path& file, const std::string&
 }
 
 }  // namespace
+
+fs::path package_root(const fs::path& file) {
+  fs::path root = file.parent_path();
+  for (std::error_code unreadable; root.has_relative_path() && fs::exists(root / "__init__.py", unreadable);) {
+    root = root.parent_path();
+  }
+  return root;
+}
 
 std::vector<fs::path> local_sources(const fs::path& file) {
   std::vector<fs::path> found{file};

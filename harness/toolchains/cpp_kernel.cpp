@@ -125,6 +125,10 @@ std::vector<fs::path> kernel_sources(const Invocation& invocation) {
   return sources;
 }
 
+std::string includes_digest(const Invocation& invocation, ContentHashes& contents) {
+  return contents.of_includes(kernel_sources(invocation), include_folders(invocation)).digest;
+}
+
 std::string cuda_translation_unit(const Invocation& invocation) {
   std::string text;
   for (const auto& [dtype, header] :

@@ -15,6 +15,8 @@ bool mentions_dtype(const Invocation& invocation, DType dtype, Language language
 std::vector<fs::path> include_folders(const Invocation& invocation);
 // The kernel's source, and headers that its flags include before it.
 std::vector<fs::path> kernel_sources(const Invocation& invocation);
+// Of those sources, and of every header that they could reach in those folders.
+std::string includes_digest(const Invocation& invocation, ContentHashes& contents);
 // The text that is compiled for a CUDA kernel. The macros follow CUDA's own headers, which use names such as T.
 std::string cuda_translation_unit(const Invocation& invocation);
 

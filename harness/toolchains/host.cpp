@@ -27,8 +27,7 @@ class HostToolchain : public Toolchain {
 
   std::string cache_key(const CompileJob& job) override {
     // The make rule lists the headers that were read; the scan also notices a new one that would be found first.
-    const auto includes = setup_.contents.of_includes(kernel_sources(job.invocation), include_folders(job.invocation));
-    return cpp_cache_key(job, info_, includes.digest, setup_.contents);
+    return cpp_cache_key(job, info_, includes_digest(job.invocation, setup_.contents), setup_.contents);
   }
 
   Binary compile(const CompileJob& job) override {

@@ -35,8 +35,7 @@ class NvccToolchain : public Toolchain {
   [[nodiscard]] std::vector<std::pair<std::string, bool>> targets() const override { return {{"cuda", true}}; }
 
   std::string cache_key(const CompileJob& job) override {
-    const auto includes = setup_.contents.of_includes(kernel_sources(job.invocation), include_folders(job.invocation));
-    return cpp_cache_key(job, info_, includes.digest, setup_.contents);
+    return cpp_cache_key(job, info_, includes_digest(job.invocation, setup_.contents), setup_.contents);
   }
 
   Binary compile(const CompileJob& job) override {
