@@ -14,7 +14,7 @@ from pathlib import Path
 from driver import Bench, BenchmarkError, Json, timed
 
 HOST_FLAGS = ["-std=c++20", "-O2", "-shared", "-fPIC", "-pthread"]
-# With its cache on, NVRTC starts the driver and is several times slower, which would flatter kassay.
+# As in kassay. With its cache on, NVRTC starts the driver, which would slow the baseline.
 NVRTC_FLAGS = ["-std=c++17", "-arch=sm_90a", "--no-cache"]
 
 

@@ -80,5 +80,5 @@ def large_gemm(bench: Bench, options: Namespace, *arguments: str) -> list[Figure
 
 
 def large_gemm_three_kinds(bench: Bench, options: Namespace) -> list[Figure]:
-    """Each kind checks every element: two of these bit for bit, and one within the bound."""
+    """Each kind checks every element."""
     return large_gemm(bench, options, "--inputs=exact,normal,wide")
