@@ -1,5 +1,6 @@
 pkg_check_modules(openblas REQUIRED IMPORTED_TARGET openblas)
 add_executable(part_benchmarks parts.cpp)
+target_include_directories(part_benchmarks PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(part_benchmarks PRIVATE kassay_settings PkgConfig::openblas benchmark::benchmark_main)
 foreach(part IN ITEMS references LISTS KASSAY_MATRIX_KERNELS)
   target_sources(part_benchmarks PRIVATE $<TARGET_OBJECTS:${part}>)

@@ -8,7 +8,6 @@ find_package(benchmark REQUIRED)
 pkg_check_modules(system_libraries REQUIRED IMPORTED_TARGET yaml-cpp libgit2 libxxhash sqlite3 libffi re2)
 
 add_library(kassay_settings INTERFACE)
-target_include_directories(kassay_settings INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(kassay_settings INTERFACE
   Threads::Threads Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11 benchmark::benchmark
   PkgConfig::system_libraries ${CMAKE_DL_LIBS})

@@ -3,7 +3,7 @@
 set(KASSAY_MATRIX_KERNELS)
 function(kassay_matrix_kernel isa)
   add_library(matrix_${isa} OBJECT references/simd/matrix_kernel.cpp)
-  target_link_libraries(matrix_${isa} PRIVATE kassay_settings)
+  target_link_libraries(matrix_${isa} PRIVATE references)
   target_compile_definitions(matrix_${isa} PRIVATE KASSAY_ISA=${isa} Eigen=eigen_${isa} EIGEN_NO_DEBUG)
   target_compile_options(matrix_${isa} PRIVATE -O2 -fno-sanitize=all ${ARGN}
     $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized>)

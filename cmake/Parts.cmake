@@ -3,7 +3,7 @@
 function(kassay_part name)
   add_library(${name} OBJECT)
   target_link_libraries(${name} PUBLIC kassay_settings)
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${KASSAY_UNITY} UNITY_BUILD_MODE GROUP)
   foreach(folder IN LISTS ARGN)
     file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
     if(sources)

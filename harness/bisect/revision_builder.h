@@ -7,9 +7,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "harness/execution/sweep.h"
 #include "harness/results/bisect_results.h"
 #include "harness/support/process.h"
+#include "harness/sweep/sweep.h"
 
 namespace kassay {
 

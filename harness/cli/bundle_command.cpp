@@ -2,8 +2,8 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/sweep_arguments.h"
-#include "harness/execution/bundling.h"
 #include "harness/support/error.h"
+#include "harness/sweep/bundling.h"
 #include "reports/progress.h"
 #include "reports/terminal.h"
 

@@ -2,10 +2,10 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/sweep_arguments.h"
-#include "harness/execution/devices.h"
-#include "harness/execution/workshop.h"
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
+#include "harness/sweep/compilers.h"
+#include "harness/sweep/devices.h"
 #include "reports/terminal.h"
 
 namespace kassay {
@@ -22,9 +22,9 @@ std::string describe_target(const std::string& target, bool runs, bool has_gpu) 
   return target == "cuda" && !has_gpu ? "compiles here; runs where there is a GPU" : "runs";
 }
 
-void check_toolchain(const char* name, const KernelSpec& kernel, Workshop& workshop, bool has_gpu) {
+void check_toolchain(const std::string& name, const KernelSpec& kernel, Compilers& compilers, bool has_gpu) {
   try {
-    const Toolchain& toolchain = workshop.toolchain_for(kernel);
+    const Toolchain& toolchain = compilers.toolchain_for(kernel);
     print_check(true, name, fmt::format("{} ({})", toolchain.info().version, toolchain.info().path));
     for (const auto& [target, runs] : toolchain.targets()) {
       print_text(fmt::format("{:29}target {}: {}\n", "", printable(target), describe_target(target, runs, has_gpu)));
@@ -49,11 +49,13 @@ int run_doctor(const SweepOptions& options) {
   }
 
   print_text("\nToolchains\n");
-  Workshop workshop(options, options.settings);
-  for (const char* name : {"host", "cuda", "tilelang", "triton", "helion"}) {
-    check_toolchain(name, {.toolchain = name}, workshop, !gpus.all.empty());
-    if (std::string_view(name) == "cuda") {
-      check_toolchain("cuda launchers", {.toolchain = name, .launcher = Template()}, workshop, !gpus.all.empty());
+  Compilers compilers(options, options.settings);
+  for (const auto& descriptor : built_in_descriptors()) {
+    KernelSpec kernel = kernel_of(descriptor);
+    check_toolchain(descriptor.name, kernel, compilers, !gpus.all.empty());
+    if (descriptor.language == Language::kCudaCpp) {
+      kernel.launcher.emplace();
+      check_toolchain("cuda launchers", kernel, compilers, !gpus.all.empty());
     }
   }
 

@@ -1,17 +1,17 @@
 #include <fmt/format.h>
 
 #include "harness/cli/commands.h"
+#include "harness/descriptors/descriptor.h"
 #include "harness/results/verdict.h"
 #include "harness/support/error.h"
-#include "harness/support/locations.h"
 #include "harness/support/text.h"
 #include "reports/terminal.h"
 
 namespace kassay {
 namespace {
 
-int write_starter(const fs::path& folder, const std::string& toolchain) {
-  const fs::directory_iterator listing(data_folder() / "starters" / toolchain);
+int write_starter(const fs::path& folder, const ToolchainDescriptor& toolchain) {
+  const fs::directory_iterator listing(toolchain.starter);
   const std::set<fs::path> files(fs::begin(listing), fs::end(listing));
   for (const auto& file : files) {
     if (fs::exists(fs::symlink_status(folder / file.filename()))) {
@@ -27,14 +27,24 @@ int write_starter(const fs::path& folder, const std::string& toolchain) {
   return kExitFine;
 }
 
+std::vector<std::string> toolchains_with_starters() {
+  std::vector<std::string> names;
+  for (const auto& descriptor : built_in_descriptors()) {
+    if (fs::is_directory(descriptor.starter)) {
+      names.push_back(descriptor.name);
+    }
+  }
+  return names;
+}
+
 Action declare_init(CLI::App& command) {
   const auto folder = std::make_shared<std::string>(".");
   const auto toolchain = std::make_shared<std::string>("host");
   command.add_option("folder", *folder, "Where to write them")->capture_default_str();
   command.add_option("--toolchain", *toolchain)
-      ->check(CLI::IsMember({"host", "cuda", "triton"}))
+      ->check(CLI::IsMember(toolchains_with_starters()))
       ->capture_default_str();
-  return [folder, toolchain] { return write_starter(*folder, *toolchain); };
+  return [folder, toolchain] { return write_starter(*folder, *find_descriptor(*toolchain)); };
 }
 
 const CommandRegistration kInitCommand(0, "init", "Write a kernel and a working suite to edit", declare_init);

@@ -26,7 +26,7 @@ int list_variants(ListArguments& arguments) {
   for (const auto& variant : variants) {
     const Invocation invocation = resolve(variant);
     binaries.insert(invocation.binary_key());
-    problems.insert(invocation.problem_key());
+    problems.insert(invocation.data_key());
     print_text((arguments.json
                     ? dump_json({{"id", variant.id}, {"suite", variant.suite->name}, {"params", variant.params}})
                     : variant.id) +

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "harness/execution/bundling.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
+#include "harness/sweep/bundling.h"
 #include "harness/toolchains/bundle.h"
 #include "references/suggest.h"
 
@@ -157,7 +157,8 @@ std::vector<Variant> SweepArguments::variants_or_bundle(const std::vector<std::s
 
 // A misspelt toolchain would test the default compiler without a word.
 void SweepArguments::check_compiler_names(const std::vector<Suite>& suites) const {
-  std::vector<std::string> known{"host", "cuda", "tilelang", "triton", "helion", "python", "reference"};
+  std::vector<std::string> known = toolchain_names();
+  known.insert(known.end(), {"python", "reference"});
   std::ranges::transform(suites, std::back_inserter(known), [](const Suite& suite) { return suite.kernel.toolchain; });
   for (const auto& choice : options().settings.compilers) {
     if (std::ranges::count(known, choice.first) == 0) {

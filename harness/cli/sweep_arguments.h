@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/execution/sweep.h"
+#include "harness/sweep/sweep.h"
 
 namespace kassay {
 

@@ -84,12 +84,12 @@ std::vector<ControlIdea> control_ideas(const Subject& subject, const Specimen& f
     }
   }
   const Json& params = fault.candidate.params;
-  const auto problem = resolve(*prober.variant_of(fault)).problem_key();
+  const auto problem = resolve(*prober.variant_of(fault)).data_key();
   std::vector<ControlIdea> ideas;
   for (const auto& changes : nearby_changes(params, passing, failing)) {
     Control control{.changes = changes, .description = describe_values(changes)};
     if (const auto variant = prober.variant_of(control.applied_to(fault))) {
-      control.same_problem = resolve(*variant).problem_key() == problem;
+      control.same_problem = resolve(*variant).data_key() == problem;
       ideas.push_back({control, std::ranges::count(passing, variant->params) > 0});
     }
   }

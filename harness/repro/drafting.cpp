@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "harness/execution/user_functions.h"
 #include "harness/support/text.h"
+#include "harness/sweep/user_functions.h"
 
 namespace kassay {
 namespace {
@@ -86,7 +86,7 @@ std::optional<Tensors> Drafter::inputs_of(Inputs source) {
 
 std::optional<Case> Drafter::case_of(Specimen specimen, const Tensors& inputs, bool patterned) const {
   const auto plain = resolve(*prober_.variant_of(specimen));
-  const bool is_same_problem = plain.problem_key() == invocation_.problem_key() || !specimen.added_flags.empty();
+  const bool is_same_problem = plain.data_key() == invocation_.data_key() || !specimen.added_flags.empty();
   specimen.inputs = patterned && symptom_.launches() ? patterned_inputs(plain) : is_same_problem ? inputs : Tensors{};
   Case made{.invocation = resolve(*prober_.variant_of(specimen), bad_.settings.target)};
   // Given inputs replace the limits, by which a pattern is recognised again.
@@ -103,7 +103,7 @@ std::optional<Case> Drafter::case_of(Specimen specimen, const Tensors& inputs, b
                           ? parse_input_kind(kind)
                           : kinds.at(0);
   try {
-    made.trial = draw_trial(made.invocation, chosen, bad_.settings.seed, call_);
+    made.trial = draw_case(made.invocation, chosen, bad_.settings.seed, call_);
   } catch (const UndefinedReference&) {
     return std::nullopt;
   }

@@ -222,7 +222,7 @@ Symptom symptom_of(const VariantResult& finding, double timeout) {
           .needs_contention = finding.needs_contention};
 }
 
-Plan make_plan(const Invocation& invocation, const Trial* trial, const Symptom& symptom, const Style& style,
+Plan make_plan(const Invocation& invocation, const DrawnCase* trial, const Symptom& symptom, const Style& style,
                const std::function<bool(const Arg&)>& can_compute, ReproFiles& files) {
   Plan plan{.invocation = &invocation, .symptom = symptom, .style = style};
   if (std::ranges::count(invocation.args, symptom.arg, &Arg::name) == 0) {

@@ -73,7 +73,7 @@ struct Plan {
 };
 
 // `trial` is null for a program that launches nothing. `can_compute` says whether an output's reference translates.
-Plan make_plan(const Invocation& invocation, const Trial* trial, const Symptom& symptom, const Style& style,
+Plan make_plan(const Invocation& invocation, const DrawnCase* trial, const Symptom& symptom, const Style& style,
                const std::function<bool(const Arg&)>& can_compute, ReproFiles& files);
 
 Language language_of(const Suite& suite);

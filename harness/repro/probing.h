@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "harness/execution/sweep.h"
-#include "harness/execution/trial.h"
+#include "harness/inputs/drawn_case.h"
 #include "harness/repro/shrink.h"
 #include "harness/support/process.h"
+#include "harness/sweep/sweep.h"
 
 namespace kassay {
 

@@ -12,8 +12,8 @@ namespace kassay {
 // One variant to write a program for.
 struct Case {
   Invocation invocation;
-  std::optional<Trial> trial;  // None if nothing is launched.
-  std::string label;           // "threads = 256"
+  std::optional<DrawnCase> trial;  // None if nothing is launched.
+  std::string label;               // "threads = 256"
 };
 
 struct ProgramRequest {

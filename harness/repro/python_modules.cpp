@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "harness/dependencies/local_sources.h"
 #include "harness/repro/listing.h"
 #include "harness/repro/python_syntax.h"
-#include "harness/suite/local_sources.h"
 #include "harness/support/text.h"
 
 namespace kassay {

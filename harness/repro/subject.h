@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/execution/sweep.h"
 #include "harness/repro/repro.h"
+#include "harness/sweep/sweep.h"
 
 namespace kassay {
 

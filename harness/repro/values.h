@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/execution/trial.h"
+#include "harness/inputs/drawn_case.h"
 #include "harness/suite/spelling.h"
 
 namespace kassay {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/execution/sweep.h"
 #include "harness/slurm/array.h"
+#include "harness/sweep/sweep.h"
 
 namespace kassay {
 

@@ -76,7 +76,7 @@ std::string Invocation::binary_key() const {
   return key.digest();
 }
 
-std::string Invocation::problem_key() const {
+std::string Invocation::data_key() const {
   Hasher key;
   key.add(suite->name);
   for (const auto& arg : args) {

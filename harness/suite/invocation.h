@@ -66,7 +66,7 @@ struct Invocation {
   // Equal for variants that one compile serves. It holds no path, and says nothing of the files' contents.
   [[nodiscard]] std::string binary_key() const;
   // Equal for variants with the same inputs and reference.
-  [[nodiscard]] std::string problem_key() const;
+  [[nodiscard]] std::string data_key() const;
   // The axes and the scalar args, and None for an absent arg.
   [[nodiscard]] Scope constants() const;
   [[nodiscard]] Context context() const;

@@ -9,13 +9,14 @@ namespace kassay {
 namespace {
 
 void read_toolchain(const YamlNode& node, const Suite& suite, KernelSpec& kernel) {
-  const std::vector<std::string> built_in{"host", "cuda", "tilelang", "triton", "helion"};
   kernel.toolchain = node.text();
-  if (std::ranges::count(built_in, kernel.toolchain) > 0) {
+  if (const ToolchainDescriptor* built_in = find_descriptor(kernel.toolchain)) {
+    kernel.descriptor = built_in;
     return;
   }
   if (kernel.toolchain.find_first_of("./") == std::string::npos) {
-    node.place.fail(unknown_name("toolchain", kernel.toolchain, built_in) + " (an adapter is named by its path)");
+    node.place.fail(unknown_name("toolchain", kernel.toolchain, toolchain_names()) +
+                    " (an adapter is named by its path)");
   }
   kernel.adapter = read_file_path(kernel.toolchain, node.place, suite.file);
   kernel.toolchain = kernel.adapter.stem();
@@ -31,27 +32,18 @@ std::string read_source(const YamlNode& node, const Suite& suite, const KernelSp
 }
 
 void check_keys_apply(const YamlNode& node, const KernelSpec& kernel) {
-  const auto refuse = [&](std::initializer_list<const char*> keys) {
-    for (const char* key : keys) {
-      if (const YamlNode* found = node.find(key)) {
-        found->place.fail(fmt::format("'{}' does not apply to the {} toolchain", key, kernel.toolchain));
-      }
+  for (const auto& key : kernel.descriptor->refused_keys) {
+    if (const YamlNode* found = node.find(key)) {
+      found->place.fail(fmt::format("'{}' does not apply to the {} toolchain", key, kernel.toolchain));
     }
-  };
-  const bool host = kernel.is_native() && kernel.toolchain == "host";
-  if (kernel.is_native()) {
-    refuse({"call", "options", "target"});
   }
-  if (!kernel.is_native() || host) {
-    refuse({"launcher"});
+  if (kernel.launcher || kernel.call) {
+    return;
   }
-  if (host) {
-    refuse({"grid", "block", "shared_bytes", "arch"});
-  }
-  const bool needs_grid = kernel.adapter.empty() && !kernel.launcher && !kernel.call &&
-                          (kernel.toolchain == "cuda" || kernel.toolchain == "triton");
-  if (needs_grid && (!kernel.grid || (kernel.is_native() && !kernel.block))) {
-    node.place.fail(fmt::format("kernel: '{}' is missing", kernel.grid ? "block" : "grid"));
+  for (const auto& key : kernel.descriptor->required_keys) {
+    if (node.find(key) == nullptr) {
+      node.place.fail(fmt::format("kernel: '{}' is missing", key));
+    }
   }
 }
 

@@ -165,9 +165,7 @@ class Resolver {
 
   void resolve_kernel(const std::string& target) {
     const KernelSpec& spec = suite_.kernel;
-    const Language language = !spec.is_native()          ? Language::kPython
-                              : spec.toolchain == "cuda" ? Language::kCudaCpp
-                                                         : Language::kHostCpp;
+    const Language language = spec.descriptor->language;
     const Template::Speller speller = [language](const Json& value) { return spell(value, language); };
     KernelRequest& kernel = result_.kernel;
     kernel.entry = spec.entry.fill(scope_, speller);

@@ -45,11 +45,12 @@ void declare_precision(Precision& precision, const std::string& key, const std::
 
 Precision resolve_precision(const Invocation& invocation, const Scope& scope) {
   Precision precision;
-  const std::string& toolchain = invocation.suite->kernel.toolchain;
-  const bool on_gpu = toolchain != "host" && invocation.kernel.target != "cpu";
+  const KernelSpec& kernel = invocation.suite->kernel;
+  const bool on_gpu = kernel.descriptor->language != Language::kHostCpp && invocation.kernel.target != "cpu";
   precision.tensor_cores = on_gpu;
-  precision.approximate = toolchain == "triton" || toolchain == "helion";
-  precision.tf32 = on_gpu && (precision.approximate || toolchain == "tilelang");
+  for (const auto& [key, value] : kernel.descriptor->default_precision(on_gpu)) {
+    declare_precision(precision, key, value, kernel.place);
+  }
   for (const auto& arg : invocation.args) {
     const bool is_input = arg.is_in_image() && arg.spec->role != Role::kOut && arg.spec->role != Role::kScratch;
     precision.wide = precision.wide || (is_input && arg.dtype == DType::kF64);

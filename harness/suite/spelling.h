@@ -2,12 +2,11 @@
 
 #include <string>
 
+#include "harness/descriptors/descriptor.h"
 #include "harness/support/json.h"
 #include "references/dtype.h"
 
 namespace kassay {
-
-enum class Language { kHostCpp, kCudaCpp, kPython };
 
 // `kassay::half` (from kassay/dtypes.h), `__half` or `float16`.
 std::string spell_dtype(DType dtype, Language language);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "harness/suite/local_sources.h"
+#include "harness/dependencies/local_sources.h"
 #include "harness/suite/sections.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"

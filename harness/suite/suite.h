@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/descriptors/descriptor.h"
 #include "harness/suite/formula.h"
 #include "harness/suite/input_kind.h"
 
@@ -61,7 +62,8 @@ struct ArgSpec {
 };
 
 struct KernelSpec {
-  std::string toolchain;  // For a user's adapter, its file's stem.
+  const ToolchainDescriptor* descriptor = &adapter_descriptor();
+  std::string toolchain;  // What results and --compiler call it: for a user's adapter, its file's stem.
   fs::path adapter;       // That file.
   Place place;
   std::string source;  // An absolute path, or a module's name.
@@ -78,8 +80,12 @@ struct KernelSpec {
   std::optional<Setting> target;
   std::string arch;  // The one architecture that it needs.
 
-  [[nodiscard]] bool is_native() const { return adapter.empty() && (toolchain == "host" || toolchain == "cuda"); }
+  [[nodiscard]] bool is_native() const { return descriptor->language != Language::kPython; }
 };
+
+inline KernelSpec kernel_of(const ToolchainDescriptor& descriptor) {
+  return {.descriptor = &descriptor, .toolchain = descriptor.name};
+}
 
 struct Axis {
   std::string name;

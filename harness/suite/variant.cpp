@@ -202,7 +202,7 @@ void check_variants(const std::vector<Variant>& variants) {
   for (const auto& variant : variants) {
     throw_if_interrupted();
     try {
-      if (const Invocation invocation = resolve(variant); problems.insert(invocation.problem_key()).second) {
+      if (const Invocation invocation = resolve(variant); problems.insert(invocation.data_key()).second) {
         check_reference(invocation);
       }
     } catch (const UsageError& error) {

@@ -11,6 +11,8 @@ namespace kassay {
 fs::path own_program();
 // share/kassay, or $KASSAY_DATA: adapters, templates and headers.
 fs::path data_folder();
+// The `kassay` and `kassay_adapter` packages.
+inline fs::path python_folder() { return data_folder() / "adapters"; }
 // $KASSAY_CACHE, or kassay under the user's cache folder.
 fs::path default_cache_folder();
 

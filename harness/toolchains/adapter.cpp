@@ -29,21 +29,41 @@ Binary binary_from(const Reply& reply) {
   return failed_binary(allowed ? *verdict : Verdict::kError, reply.message(), reply.output);
 }
 
+// With kassay's Python packages on its path.
+Command script_command(const fs::path& script, const std::optional<std::string>& interpreter,
+                       const ToolchainSetup& setup) {
+  Command command{{script}, setup.child_environment()};
+  if (interpreter || script.extension() == ".py") {
+    command.words.insert(command.words.begin(), setup.program(interpreter.value_or("python3")));
+  }
+  const auto path = setup.variable("PYTHONPATH");
+  command.environment["PYTHONPATH"] = (path ? *path + ":" : "") + python_folder().string();
+  return command;
+}
+
+Command adapter_command(const KernelSpec& kernel, const ToolchainSetup& setup) {
+  const auto interpreter = setup.chosen(kernel.toolchain);
+  if (kernel.adapter.empty()) {
+    return module_command(kernel.descriptor->package + ".adapter", interpreter, setup);
+  }
+  return script_command(kernel.adapter, interpreter, setup);
+}
+
 class AdapterToolchain : public Toolchain {
  public:
-  AdapterToolchain(const std::string& name, const fs::path& adapter, const ToolchainSetup& setup)
+  AdapterToolchain(const KernelSpec& kernel, const ToolchainSetup& setup)
       : setup_(setup),
-        command_(adapter_command(adapter, setup.chosen(name), setup)),
-        info_{.toolchain = name, .path = command_.words[0]} {
+        command_(adapter_command(kernel, setup)),
+        info_{.toolchain = kernel.toolchain, .path = command_.words[0]} {
     command_.environment["KASSAY_SCRATCH"] = scratch_.path();
     const Json hello = Worker(command_)
                            .ask({{"op", "hello"}, {"protocol", kProtocolVersion}}, kStartupSeconds)
-                           .require_ok(name + " is not available");
+                           .require_ok(kernel.toolchain + " is not available");
     if (hello.value("protocol", 0) != kProtocolVersion) {
-      throw std::runtime_error(fmt::format("{} speaks protocol {}, and this kassay speaks {}", adapter.string(),
+      throw std::runtime_error(fmt::format("{} speaks protocol {}, and this kassay speaks {}", kernel.adapter.string(),
                                            hello.value("protocol", 0), kProtocolVersion));
     }
-    std::vector<fs::path> files{adapter, info_.path, data_folder() / "adapters"};
+    std::vector<fs::path> files{kernel.adapter, info_.path, python_folder()};
     std::ranges::copy(hello.value("contents", std::vector<std::string>()), std::back_inserter(files));
     info_.version = hello.value("version", "");
     info_.versions = hello.value("versions", std::map<std::string, std::string>());
@@ -156,20 +176,15 @@ class AdapterToolchain : public Toolchain {
 
 }  // namespace
 
-Command adapter_command(const fs::path& adapter, const std::optional<std::string>& interpreter,
-                        const ToolchainSetup& setup) {
-  Command command{{adapter}, setup.child_environment()};
-  if (interpreter || adapter.extension() == ".py") {
-    command.words.insert(command.words.begin(), setup.program(interpreter.value_or("python3")));
-  }
-  const auto path = setup.variable("PYTHONPATH");
-  command.environment["PYTHONPATH"] = (path ? *path + ":" : "") + (data_folder() / "adapters").string();
+Command module_command(const std::string& module, const std::optional<std::string>& interpreter,
+                       const ToolchainSetup& setup) {
+  Command command = script_command(python_folder() / "kassay_worker.py", interpreter, setup);
+  command.words.push_back(module);
   return command;
 }
 
-std::unique_ptr<Toolchain> make_adapter_toolchain(const std::string& name, const fs::path& adapter,
-                                                  const ToolchainSetup& setup) {
-  return std::make_unique<AdapterToolchain>(name, adapter, setup);
+std::unique_ptr<Toolchain> make_adapter_toolchain(const KernelSpec& kernel, const ToolchainSetup& setup) {
+  return std::make_unique<AdapterToolchain>(kernel, setup);
 }
 
 }  // namespace kassay

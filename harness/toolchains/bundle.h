@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "harness/dependencies/contents.h"
 #include "harness/results/results.h"
 #include "harness/suite/invocation.h"
 #include "harness/toolchains/binary.h"
-#include "harness/toolchains/contents.h"
 
 namespace kassay {
 

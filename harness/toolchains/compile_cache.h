@@ -3,8 +3,8 @@
 #include <atomic>
 #include <optional>
 
+#include "harness/dependencies/contents.h"
 #include "harness/toolchains/binary.h"
-#include "harness/toolchains/contents.h"
 
 namespace kassay {
 

@@ -71,11 +71,9 @@ std::pair<WorkerPool::Lease, Binary> Toolchain::compile_in_runtime(const Compile
 
 std::unique_ptr<Toolchain> make_toolchain(const KernelSpec& kernel, const ToolchainSetup& setup) {
   if (!kernel.is_native()) {
-    const fs::path adapter =
-        kernel.adapter.empty() ? data_folder() / "adapters" / (kernel.toolchain + "_adapter.py") : kernel.adapter;
-    return make_adapter_toolchain(kernel.toolchain, adapter, setup);
+    return make_adapter_toolchain(kernel, setup);
   }
-  if (kernel.toolchain == "host") {
+  if (kernel.descriptor->language == Language::kHostCpp) {
     return make_host_toolchain(setup);
   }
   const auto chosen = setup.chosen("cuda");

@@ -2,11 +2,11 @@
 
 #include <memory>
 
+#include "harness/dependencies/contents.h"
 #include "harness/results/results.h"
 #include "harness/suite/invocation.h"
 #include "harness/toolchains/binary.h"
-#include "harness/toolchains/contents.h"
-#include "harness/toolchains/worker.h"
+#include "harness/workers/worker.h"
 
 namespace kassay {
 
@@ -67,12 +67,11 @@ std::unique_ptr<Toolchain> make_host_toolchain(const ToolchainSetup& setup);
 std::unique_ptr<Toolchain> make_nvcc_toolchain(const fs::path& nvcc, const ToolchainSetup& setup);
 // An empty `library` means the first that is found.
 std::unique_ptr<Toolchain> make_nvrtc_toolchain(const std::string& library, const ToolchainSetup& setup);
-std::unique_ptr<Toolchain> make_adapter_toolchain(const std::string& name, const fs::path& adapter,
-                                                  const ToolchainSetup& setup);
+std::unique_ptr<Toolchain> make_adapter_toolchain(const KernelSpec& kernel, const ToolchainSetup& setup);
 
-// The command that starts an adapter, with kassay's Python package on its path.
-Command adapter_command(const fs::path& adapter, const std::optional<std::string>& interpreter,
-                        const ToolchainSetup& setup);
+// The command that runs a module of kassay's Python package.
+Command module_command(const std::string& module, const std::optional<std::string>& interpreter,
+                       const ToolchainSetup& setup);
 
 // Hashes the files that a compile read. Nothing if one is gone, or was written during the sweep.
 std::optional<std::map<std::string, std::string>> hash_dependencies(const std::vector<fs::path>& files,

@@ -19,7 +19,7 @@ constexpr std::size_t kStateWords = 3;
 
 Contention::Contention(const CudaDriver& cuda, CUdevice device, CUstream stream) : cuda_(cuda), stream_(stream) {
   CUmodule module = nullptr;
-  const std::string ptx = read_file(data_folder() / "adapters/kassay_adapter/contention.ptx");
+  const std::string ptx = read_file(python_folder() / "kassay_adapter/contention.ptx");
   check_cuda(cuda.cuModuleLoadData(&module, ptx.c_str()));
   check_cuda(cuda.cuModuleGetFunction(&contend_, module, "contend"));
   check_cuda(cuda.cuModuleGetFunction(&await_, module, "await_contention"));

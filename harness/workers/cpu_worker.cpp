@@ -7,11 +7,11 @@
 #include <cstring>
 #include <deque>
 
+#include "harness/kernel_headers/kassay/reference_abi.h"
 #include "harness/support/mapping.h"
-#include "harness/toolchains/include/kassay/reference_abi.h"
-#include "harness/toolchains/worker.h"
 #include "harness/workers/call.h"
 #include "harness/workers/known_variants.h"
+#include "harness/workers/worker.h"
 #include "harness/workers/workers.h"
 #include "references/value.h"
 

@@ -1,4 +1,4 @@
-#include "harness/toolchains/worker.h"
+#include "harness/workers/worker.h"
 #include "harness/workers/workers.h"
 
 #ifdef KASSAY_WITH_CUDA

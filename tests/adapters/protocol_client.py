@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
-ADAPTERS = ROOT / "harness/toolchains/adapters"
+ADAPTERS = ROOT / "python"
 KERNELS = Path(__file__).parent / "kernels"
 NUMPY = {"f64": "float64", "f32": "float32", "f16": "float16", "i64": "int64", "i32": "int32", "bool": "bool"}
 SLOT = 1 << 16  # room for each tensor and its guard band
@@ -36,13 +36,20 @@ def laid_out(args):
     return [{"at": index * SLOT + 256, **arg} if "shape" in arg else arg for index, arg in enumerate(args)]
 
 
+def script_of(name):
+    if name == "example":
+        return [ADAPTERS / "example_adapter.py"]
+    package = "kassay.reference" if name == "reference" else f"kassay.toolchains.{name}"
+    return [ADAPTERS / "kassay_worker.py", f"{package}.adapter"]
+
+
 class Worker:
     def __init__(self, name, folder, python=sys.executable, **environment):
         self.folder = folder
         self._numbers = itertools.count()
         ours, theirs = socket.socketpair()
         self.process = subprocess.Popen(
-            ["sh", "-c", 'exec "$@" 3<&0 </dev/null', "sh", python, ADAPTERS / f"{name}_adapter.py"],
+            ["sh", "-c", 'exec "$@" 3<&0 </dev/null', "sh", python, *script_of(name)],
             stdin=theirs,
             env={**os.environ, "KASSAY_SCRATCH": str(folder), **environment},
         )

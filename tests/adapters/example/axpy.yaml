@@ -2,7 +2,7 @@
 version: 1
 name: example_axpy
 kernel:
-  toolchain: ../../../harness/toolchains/adapters/example_adapter.py
+  toolchain: ../../../python/example_adapter.py
   source: axpy.c
   entry: axpy
   params: {LOST: lost}

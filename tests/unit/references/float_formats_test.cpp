@@ -1,4 +1,4 @@
-#include "harness/toolchains/include/kassay/dtypes.h"
+#include "harness/kernel_headers/kassay/dtypes.h"
 #include "tests/unit/references/tensors.h"
 
 namespace kassay::tensors {

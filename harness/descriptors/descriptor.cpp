@@ -1,0 +1,94 @@
+#include "harness/descriptors/descriptor.h"
+
+#include <algorithm>
+#include <set>
+
+#include "harness/support/locations.h"
+
+namespace kassay {
+namespace {
+
+ToolchainDescriptor describe_host() {
+  return {.name = "host",
+          .language = Language::kHostCpp,
+          .starter = data_folder() / "starters/host",
+          .refused_keys = {"call", "options", "target", "launcher", "grid", "block", "shared_bytes", "arch"}};
+}
+
+ToolchainDescriptor describe_cuda() {
+  return {.name = "cuda",
+          .language = Language::kCudaCpp,
+          .starter = data_folder() / "starters/cuda",
+          .required_keys = {"grid", "block"},
+          .refused_keys = {"call", "options", "target"}};
+}
+
+ToolchainDescriptor read_descriptor(const fs::path& file) {
+  const Json json = Json::parse(read_file(file));
+  ToolchainDescriptor descriptor = adapter_descriptor();
+  descriptor.name = file.parent_path().filename();
+  descriptor.package = "kassay.toolchains." + descriptor.name;
+  descriptor.starter = file.parent_path() / "starter";
+  descriptor.required_keys = json.value("required_keys", std::vector<std::string>());
+  for (const auto& rule : json.value("precision", Json::array())) {
+    descriptor.precision.push_back({.on_gpu = rule.value("on_gpu", false), .set = rule.at("set")});
+  }
+  descriptor.repro = json.value("repro", Json::object());
+  return descriptor;
+}
+
+std::vector<ToolchainDescriptor> read_descriptors() {
+  std::vector<ToolchainDescriptor> descriptors{describe_host(), describe_cuda()};
+  const fs::directory_iterator listing(python_folder() / "kassay/toolchains");
+  for (const auto& folder : std::set<fs::path>(fs::begin(listing), fs::end(listing))) {
+    const fs::path file = folder / "toolchain.json";
+    try {
+      if (fs::exists(file)) {
+        descriptors.push_back(read_descriptor(file));
+      }
+    } catch (const Json::exception& error) {
+      throw std::runtime_error(file.string() + ": " + error.what());
+    }
+  }
+  return descriptors;
+}
+
+}  // namespace
+
+PrecisionSettings ToolchainDescriptor::default_precision(bool on_gpu) const {
+  PrecisionSettings settings;
+  for (const auto& rule : precision) {
+    if (on_gpu || !rule.on_gpu) {
+      for (const auto& [key, value] : rule.set) {
+        settings[key] = value;
+      }
+    }
+  }
+  return settings;
+}
+
+const std::vector<ToolchainDescriptor>& built_in_descriptors() {
+  static const std::vector<ToolchainDescriptor> kDescriptors = read_descriptors();
+  return kDescriptors;
+}
+
+std::vector<std::string> toolchain_names() {
+  std::vector<std::string> names;
+  std::ranges::transform(built_in_descriptors(), std::back_inserter(names), &ToolchainDescriptor::name);
+  return names;
+}
+
+const ToolchainDescriptor* find_descriptor(const std::string& name) {
+  const auto& descriptors = built_in_descriptors();
+  const auto found = std::ranges::find(descriptors, name, &ToolchainDescriptor::name);
+  return found == descriptors.end() ? nullptr : &*found;
+}
+
+const ToolchainDescriptor& host_descriptor() { return built_in_descriptors().front(); }
+
+const ToolchainDescriptor& adapter_descriptor() {
+  static const ToolchainDescriptor kDescriptor{.refused_keys = {"launcher"}};
+  return kDescriptor;
+}
+
+}  // namespace kassay

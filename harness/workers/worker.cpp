@@ -1,0 +1,154 @@
+#include "harness/workers/worker.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+
+#include "harness/support/interrupt.h"
+#include "harness/support/locations.h"
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+constexpr int kChannel = 3;
+constexpr std::size_t kLongestReply = 64U << 20U;
+
+bool send_line(int channel, const Json& message) {
+  const std::string line = dump_json(message) + "\n";
+  return send(channel, line.data(), line.size(), MSG_NOSIGNAL) == std::ssize(line);
+}
+
+// False at the end of the stream. Neither side sends before it has its answer, so a line ends a read.
+bool receive_more(int channel, std::string& line) {
+  std::array<char, 16384> block;
+  const auto count = recv(channel, block.data(), block.size(), 0);
+  line.append(block.data(), std::max<ssize_t>(count, 0));
+  return count > 0 && line.size() < kLongestReply;
+}
+
+}  // namespace
+
+const Json& Reply::require_ok(const std::string& what) const {
+  if (!ok()) {
+    throw std::runtime_error(fmt::format("{}: {}\n{}", what,
+                                         death ? "its worker ended with " + death->describe() : message(),
+                                         abridged(trimmed(output), 2000)));
+  }
+  return body;
+}
+
+Worker::Worker(const Command& command) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw_errno("socketpair");
+  }
+  channel_ = Descriptor(ends[0]);
+  const Descriptor far_end(ends[1]);
+  process_ = std::make_unique<Process>(command, far_end.get());
+}
+
+Reply Worker::ask(const Json& request, double timeout_seconds) {
+  const auto deadline = deadline_after(timeout_seconds);
+  const bool was_retired = std::exchange(retired_, true);
+  std::string line;
+  bool open = send_line(channel_.get(), request);
+  while (open && !line.ends_with('\n')) {
+    open = process_->wait_readable(channel_.get(), deadline) && receive_more(channel_.get(), line);
+  }
+  Reply reply;
+  if (!open) {
+    reply.death = process_->finish(deadline);
+  } else if (Json body = Json::parse(line, nullptr, false); body.is_object() && body.contains("status")) {
+    reply.body = std::move(body);
+    retired_ = was_retired || reply.status() == "crash" || reply.body.value("retire", false);
+  } else {
+    reply.body = status_reply("error", "a worker's reply is not a JSON object with a status: " + abridged(line, 200));
+  }
+  reply.output = process_->take_output();
+  return reply;
+}
+
+bool Worker::is_usable() const {
+  // An idle worker says nothing, so anything to read means that it has died.
+  pollfd watched{channel_.get(), POLLIN, 0};
+  return !retired_ && poll(&watched, 1, 0) == 0;
+}
+
+WorkerPool::Lease WorkerPool::lease() {
+  std::unique_lock lock(mutex_);
+  const auto is_free = [](const Seat& seat) { return !seat.taken; };
+  freed_.wait(lock, [&] { return std::ranges::any_of(seats_, is_free); });
+  auto seat = std::ranges::find_if(seats_, [](const Seat& candidate) { return !candidate.taken && candidate.worker; });
+  seat = seat == seats_.end() ? std::ranges::find_if(seats_, is_free) : seat;
+  seat->taken = true;
+  const std::size_t number = seat - seats_.begin();
+  std::unique_ptr<Worker> worker = std::move(seat->worker);
+  lock.unlock();
+  try {
+    throw_if_interrupted();
+    if (!worker || !worker->is_usable()) {
+      worker.reset();
+      worker = start_(static_cast<int>(number));
+    }
+  } catch (...) {
+    give_back(number, nullptr);
+    throw;
+  }
+  return {worker.release(), [this, number](Worker* returned) { give_back(number, returned); }};
+}
+
+void WorkerPool::give_back(std::size_t seat, Worker* worker) {
+  std::unique_ptr<Worker> owned(worker);
+  if (owned && !owned->is_usable()) {
+    owned.reset();
+  }
+  const std::lock_guard lock(mutex_);
+  seats_[seat] = {std::move(owned), false};
+  freed_.notify_one();
+}
+
+void WorkerPool::resize(int size) {
+  const std::lock_guard lock(mutex_);
+  seats_.resize(std::max<std::size_t>(size, seats_.size()));
+}
+
+Command own_worker(const std::vector<std::string>& arguments, Environment environment) {
+  Command command{{own_program(), "worker"}, std::move(environment)};
+  command.words.insert(command.words.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+Json status_reply(const std::string& status, const std::string& message) {
+  return {{"status", status}, {"message", message}};
+}
+
+void send_reply(const Json& reply) {
+  std::fflush(stdout);
+  send_line(kChannel, reply);
+}
+
+void serve_requests(const std::function<Json(const Json&)>& handle, const std::function<bool(const Json&)>& stop) {
+  fcntl(kChannel, F_SETFD, FD_CLOEXEC);
+  for (std::string line; receive_more(kChannel, line);) {
+    if (!line.ends_with('\n')) {
+      continue;
+    }
+    const Json request = Json::parse(std::exchange(line, {}));
+    if (stop && stop(request)) {
+      return;
+    }
+    Json reply;
+    try {
+      reply = handle(request);
+    } catch (const std::exception& error) {
+      reply = status_reply("error", error.what());
+    }
+    send_reply(reply);
+  }
+}
+
+}  // namespace kassay

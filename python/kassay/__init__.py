@@ -1,0 +1,1 @@
+"""kassay's Python side: the workers for Python compilers and for references."""

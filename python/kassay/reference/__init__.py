@@ -1,0 +1,1 @@
+"""Runs the Python functions that suites give as references and inputs."""

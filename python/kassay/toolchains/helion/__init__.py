@@ -1,0 +1,1 @@
+"""Helion, which compiles through Triton."""
