@@ -32,6 +32,14 @@ struct PastResult {
   float kernel_seconds = -1;
 };
 
+// One output of a variant, or another arg that the kernel damaged.
+struct OutputResult {
+  std::optional<double> smallest_error;  // As in VariantResult, which has the largest of these.
+  bool wrong = false;
+  std::string signature;  // If it is wrong. The variant's own signature is that of the first fault found.
+  std::string detail;
+};
+
 struct VariantResult {
   std::string id;
   std::string suite;
@@ -60,6 +68,11 @@ struct VariantResult {
 
   std::optional<double> error_ratio;     // The largest error sampled, as a share of its bound.
   std::optional<double> smallest_error;  // Relative; an error this large in any one element would have been seen.
+  std::map<std::string, OutputResult> outputs;
+  // For a function reference with no declared precision: the tightest rounding model that the kernel meets, and its
+  // place among the models, where a higher one is looser.
+  std::string precision_met;
+  int precision_rank = 0;
   std::optional<double> kernel_seconds;  // With --time.
 
   std::string change;  // Against a baseline or history: new, fixed, changed or same.
@@ -103,7 +116,8 @@ struct RunSettings {
   std::vector<std::string> inputs;     // Kinds of input; empty means the suite's own.
   std::uint64_t seed = 0;
   double timeout = 120;
-  int launches = 3;  // On each kind of input.
+  int launches = 3;     // On each kind of input.
+  double must_see = 0;  // A pass that would miss a relative error of this size is inconclusive. 0: the suite's own.
   bool compile_only = false;
   bool replay = false;  // Launch a DSL's binary directly, not through its runtime.
   std::string arch;     // Empty: the device's.
