@@ -101,6 +101,7 @@ std::vector<std::string> settings_arguments(const RunSettings& settings) {
   add_if(settings.seed != defaults.seed, "--seed", settings.seed);
   add_if(settings.timeout != defaults.timeout, "--timeout", settings.timeout);
   add_if(settings.launches != defaults.launches, "--launches", settings.launches);
+  add_if(settings.must_see != defaults.must_see, "--must-see", settings.must_see);
   add_if(!settings.arch.empty(), "--arch", settings.arch);
   add_if(!settings.target.empty(), "--target", settings.target);
   add_if(!settings.bundle.empty(), "--bundle", settings.bundle);

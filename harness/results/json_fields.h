@@ -16,12 +16,20 @@ struct FieldWriter {
   void operator()(const char* name, const T& value) const {
     json[name] = value;
   }
+  template <typename T>
+  void operator()(const char* name, const std::optional<T>& value) const {
+    json[name] = value ? Json(*value) : Json();
+  }
   // Left out when it holds nothing.
   template <typename T>
   void optional(const char* name, const T& value) const {
     if constexpr (requires { value.has_value(); }) {
       if (value) {
         json[name] = *value;
+      }
+    } else if constexpr (requires { value.empty(); }) {
+      if (!value.empty()) {
+        json[name] = value;
       }
     } else if (value != T{}) {
       json[name] = value;

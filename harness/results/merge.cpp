@@ -31,7 +31,8 @@ bool compilers_disagree(const RunResults& one, const RunResults& other) {
 // Empty if they are parts of one sweep.
 std::string_view difference_between(const RunResults& one, const RunResults& other) {
   const auto checks = [](const RunSettings& settings) {
-    return std::tie(settings.compile_only, settings.inputs, settings.launches, settings.arch, settings.target);
+    return std::tie(settings.compile_only, settings.inputs, settings.launches, settings.must_see, settings.arch,
+                    settings.target);
   };
   if (one.shard.count != other.shard.count) {
     return "the number of shards";
@@ -43,7 +44,7 @@ std::string_view difference_between(const RunResults& one, const RunResults& oth
     return "the suites, their sources or the variants selected";
   }
   if (checks(one.settings) != checks(other.settings)) {
-    return "--compile-only, --inputs, --launches, --arch or --target";
+    return "--compile-only, --inputs, --launches, --must-see, --arch or --target";
   }
   return compilers_disagree(one, other) ? "the compiler" : "";
 }

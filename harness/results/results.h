@@ -76,11 +76,14 @@ struct VariantResult {
   std::optional<double> kernel_seconds;  // With --time.
 
   std::string change;  // Against a baseline or history: new, fixed, changed or same.
-  std::string known;   // The link of the known issue that accepts this finding.
+  std::string known;   // The link of the known issue that accepts this finding: each of its faults, if it has several.
+  std::map<std::string, std::string> known_signatures;  // If it has several: the links of those accepted, by signature.
 
   std::optional<Verdict> was;  // The earlier result, where `change` is not "same".
   std::string was_signature;
-  std::string since;                 // When the first run with this finding started.
+  std::vector<std::string> was_other_signatures;  // Of the other outputs that were wrong.
+  std::string was_precision;                      // The earlier precision_met, if that was tighter.
+  std::string since;                              // When the first run with this finding started.
   std::string fine_revision;         // The compiler's revision when it was last fine, or else last failed otherwise.
   bool unsteady = false;             // It has come and gone over recent runs.
   std::optional<double> crept_from;  // The earlier error_ratio, if that has since grown markedly.

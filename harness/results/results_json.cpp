@@ -17,6 +17,13 @@ void error_map_fields(auto& map, const auto& field) {
   field("percent_wrong", map.percent_wrong);
 }
 
+void output_fields(auto& output, const auto& field) {
+  field("smallest_error", output.smallest_error);
+  field("wrong", output.wrong);
+  field.optional("signature", output.signature);
+  field.optional("detail", output.detail);
+}
+
 void variant_fields(auto& result, const auto& field) {
   field("id", result.id);
   field("suite", result.suite);
@@ -26,8 +33,11 @@ void variant_fields(auto& result, const auto& field) {
   field("params", result.params);
   field.optional("change", result.change);
   field.optional("known", result.known);
+  field.optional("known_signatures", result.known_signatures);
   field.optional("was", result.was);
   field.optional("was_signature", result.was_signature);
+  field.optional("was_other_signatures", result.was_other_signatures);
+  field.optional("was_precision", result.was_precision);
   field.optional("since", result.since);
   field.optional("fine_revision", result.fine_revision);
   field.optional("unsteady", result.unsteady);
@@ -48,6 +58,9 @@ void variant_fields(auto& result, const auto& field) {
   field.optional("fingerprint", result.fingerprint);
   field.optional("error_ratio", result.error_ratio);
   field.optional("smallest_error", result.smallest_error);
+  field.optional("outputs", result.outputs);
+  field.optional("precision_met", result.precision_met);
+  field.optional("precision_rank", result.precision_rank);
   field.optional("kernel_seconds", result.kernel_seconds);
 }
 
@@ -65,6 +78,7 @@ void settings_fields(auto& settings, const auto& field) {
   field("target", settings.target);
   field("bundle", settings.bundle);
   field("label", settings.label);
+  field.optional("must_see", settings.must_see);
 }
 
 void compiler_fields(auto& compiler, const auto& field) {
@@ -161,6 +175,8 @@ void from_json(const Json& json, Verdict& verdict) {
 }
 void to_json(Json& json, const ErrorMap& map) { error_map_fields(map, FieldWriter{json}); }
 void from_json(const Json& json, ErrorMap& map) { error_map_fields(map, FieldReader{json}); }
+void to_json(Json& json, const OutputResult& output) { output_fields(output, FieldWriter{json}); }
+void from_json(const Json& json, OutputResult& output) { output_fields(output, FieldReader{json}); }
 void to_json(Json& json, const VariantResult& result) { variant_fields(result, FieldWriter{json}); }
 void from_json(const Json& json, VariantResult& result) { variant_fields(result, FieldReader{json}); }
 void to_json(Json& json, const RunSettings& settings) { settings_fields(settings, FieldWriter{json}); }
