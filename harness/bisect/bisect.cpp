@@ -10,6 +10,7 @@
 #include "harness/bisect/code_diff.h"
 #include "harness/bisect/git_history.h"
 #include "harness/results/findings.h"
+#include "harness/results/out_folder.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -111,6 +112,9 @@ void search_and_account(History& history, const RevisionLookup& lookup, const st
 BisectResults bisect(const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options) {
   const auto start = Clock::now();
   require_placeholder(options.settings);
+  if (!options.out.empty()) {
+    check_out_folder(options.out);
+  }
   BisectResults results{.started = utc_now(), .settings = options.settings, .recipe = request.recipe};
   for (const auto& variant : variants) {
     const Suite& suite = *variant.suite;

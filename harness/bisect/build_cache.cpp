@@ -1,12 +1,13 @@
 #include "harness/bisect/build_cache.h"
 
-#include <re2/re2.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>
 
 #include "harness/bisect/folders.h"
 #include "harness/results/json_fields.h"
+#include "harness/support/removal.h"
 
 namespace kassay {
 namespace {
@@ -28,6 +29,16 @@ struct CachedFolder {
   std::uint64_t bytes = 0;
 };
 
+// Without locks, two searches could build in one folder and blame a commit for the mixture.
+FileLock share_or_explain(const fs::path& file) {
+  try {
+    return FileLock::share(file);
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(
+        fmt::format("{}. Builds need a --cache that can be written, on a file system with flock", error.what()));
+  }
+}
+
 }  // namespace
 
 BuildCache::BuildCache(const fs::path& root, std::uint64_t most_bytes) : most_bytes_(most_bytes) {
@@ -38,8 +49,28 @@ BuildCache::BuildCache(const fs::path& root, std::uint64_t most_bytes) : most_by
 fs::path BuildCache::use_lock_file(const std::string& name) const { return root_ / "locks" / (name + ".use"); }
 fs::path BuildCache::write_lock_file(const std::string& name) const { return root_ / "locks" / (name + ".write"); }
 
-Lease BuildCache::lease(const std::string& name) const {
-  Lease lease{name, root_ / name, FileLock::share(use_lock_file(name))};
+// The cache may have been pointed at a folder that has builds of the user's own. Release 0.1.0 left no tags: its
+// folders are known by the lock under which it wrote each one, together with what it wrote.
+bool BuildCache::is_own(const std::string& name) const {
+  const fs::path folder = root_ / name;
+  if (is_scratch_folder(folder)) {
+    return true;
+  }
+  if (!fs::is_directory(fs::symlink_status(folder)) || !fs::exists(write_lock_file(name))) {
+    return false;
+  }
+  return fs::exists(folder / "size") || fs::exists(folder / "prefix") ||
+         (name.starts_with("work-") && fs::exists(folder / "src"));
+}
+
+std::optional<Lease> BuildCache::lease(const std::string& name) const {
+  Lease lease{name, root_ / name, share_or_explain(use_lock_file(name))};
+  const auto status = fs::symlink_status(lease.folder);
+  const bool is_free = !fs::exists(status) || (fs::is_directory(status) && fs::is_empty(lease.folder));
+  if (!is_free && !is_own(name)) {
+    return std::nullopt;
+  }
+  tag_as_scratch(lease.folder);
   std::error_code missing;
   fs::last_write_time(lease.folder / "size", fs::file_time_type::clock::now(), missing);
   return lease;
@@ -50,12 +81,10 @@ void BuildCache::record_size(const Lease& lease) {
 }
 
 void BuildCache::trim() const {
-  // The cache may have been pointed at a folder that has builds of the user's own.
-  static const RE2 kOwnName(R"((work-)?[0-9a-f]{16,}-\d+)");
   std::vector<CachedFolder> folders;
   std::uint64_t total = 0;
   for (const auto& entry : fs::directory_iterator(root_)) {
-    if (RE2::FullMatch(entry.path().filename().string(), kOwnName)) {
+    if (is_own(entry.path().filename())) {
       std::error_code missing;
       const auto size = read_file_if_present(entry.path() / "size").value_or("");
       folders.push_back(
@@ -69,12 +98,12 @@ void BuildCache::trim() const {
       break;
     }
     if (const auto lock = FileLock::try_for(use_lock_file(folder.filename()))) {
+      tag_as_scratch(folder);
       // The records go first, so that a folder half removed is not taken for a whole one.
       for (const char* record : {"build.json", "manifest.json", "size"}) {
-        std::error_code missing;
-        fs::remove(folder / record, missing);
+        remove_own(folder / record);
       }
-      remove_folder(folder);
+      remove_own(folder);
       total -= bytes;
     }
   }

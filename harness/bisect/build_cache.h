@@ -16,14 +16,15 @@ struct Lease {
 };
 
 // Named folders under a cap on their total size, shared by any number of processes:
-//   NAME/        whatever its user puts there
+//   NAME/        a scratch folder
 //   NAME/size    its bytes in decimal; the file's time is that of the last use
 //   locks/NAME.use, locks/NAME.write
 class BuildCache {
  public:
   BuildCache(const fs::path& root, std::uint64_t most_bytes);
 
-  [[nodiscard]] Lease lease(const std::string& name) const;
+  // Makes the folder if it is missing. Nothing if the user has something of that name.
+  [[nodiscard]] std::optional<Lease> lease(const std::string& name) const;
   [[nodiscard]] fs::path write_lock_file(const std::string& name) const;
   static void record_size(const Lease& lease);
   // Evicts what has gone unused longest. Leased folders stay, even over the cap.
@@ -31,6 +32,7 @@ class BuildCache {
 
  private:
   [[nodiscard]] fs::path use_lock_file(const std::string& name) const;
+  [[nodiscard]] bool is_own(const std::string& name) const;
 
   fs::path root_;
   std::uint64_t most_bytes_;

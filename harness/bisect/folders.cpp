@@ -42,21 +42,6 @@ std::uint64_t bytes_under(const fs::path& folder, fs::file_time_type until) {
   return bytes;
 }
 
-void remove_folder(const fs::path& folder) {
-  std::error_code refused;
-  fs::remove_all(folder, refused);
-  if (!refused) {
-    return;
-  }
-  fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add);
-  for (const auto& entry : everything_under(folder)) {
-    if (!entry.is_symlink() && entry.is_directory()) {
-      fs::permissions(entry, fs::perms::owner_all, fs::perm_options::add);
-    }
-  }
-  fs::remove_all(folder);
-}
-
 void copy_folder(const fs::path& from, const fs::path& to) {
   fs::create_directories(to);
   for (const auto& entry : everything_under(from)) {

@@ -8,8 +8,6 @@ namespace kassay {
 
 // Of the regular files under a folder that were last written no later than `until`. Links are not followed.
 std::uint64_t bytes_under(const fs::path& folder, fs::file_time_type until = fs::file_time_type::max());
-// Removes read-only folders too, which some build tools leave.
-void remove_folder(const fs::path& folder);
 // Keeps links, modes and times, and skips sockets and pipes.
 void copy_folder(const fs::path& from, const fs::path& to);
 // Whether a file under `folder` holds the path `target`, or a link there leads into it.

@@ -10,6 +10,7 @@
 #include "harness/bisect/workspace.h"
 #include "harness/support/hash.h"
 #include "harness/support/locations.h"
+#include "harness/support/removal.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -120,11 +121,14 @@ class RevisionBuilder::Implementation {
 
   void forget_failures() {
     for (const auto& name : std::exchange(failed_, {})) {
-      const Lease lease = cache_.lease(name);
+      const auto lease = cache_.lease(name);
+      if (!lease) {
+        continue;
+      }
       const FileLock writing = FileLock::wait_for(cache_.write_lock_file(name));
-      if (auto record = read_build_record(lease.folder); record && record->search == own_.search) {
+      if (auto record = read_build_record(lease->folder); record && record->search == own_.search) {
         record->search_ended = true;
-        write_build_record(lease.folder, *record);
+        write_build_record(lease->folder, *record);
       }
     }
   }
@@ -152,10 +156,15 @@ class RevisionBuilder::Implementation {
     return !own_.search.empty() && record.search == own_.search && (!record.search_ended || options_.resume);
   }
 
-  // A workspace that is taken, by another process or by a compiler that refers to it, sends this on to the next.
+  // A slot is passed over if the user has a folder of its name, or if its workspace is taken, by another process or by
+  // a compiler that refers to it.
   HeldBuild find_or_build(const std::string& key, const Revision& revision, const std::vector<SourceFile>& files) {
     for (int slot = 0;; ++slot) {
-      HeldBuild held{cache_.lease(fmt::format("{}-{}", key, slot))};
+      auto lease = cache_.lease(fmt::format("{}-{}", key, slot));
+      if (!lease) {
+        continue;
+      }
+      HeldBuild held{std::move(*lease)};
       const FileLock writing = FileLock::wait_for(cache_.write_lock_file(held.lease.name));
       const auto record = read_build_record(held.lease.folder);
       const bool is_cached = record && can_reuse(*record, held);
@@ -188,8 +197,8 @@ class RevisionBuilder::Implementation {
   }
 
   BuildRecord build(HeldBuild& held, const Revision& revision, const std::vector<SourceFile>& files) {
-    fs::remove(held.lease.folder / "build.json");
-    remove_folder(held.lease.folder);
+    remove_own(held.lease.folder / "build.json");
+    empty_scratch_folder(held.lease.folder);
     fs::create_directories(held.prefix());
     if (held.workspace) {
       held.workspace->begin_build(files, recipe_.clean);
@@ -199,7 +208,7 @@ class RevisionBuilder::Implementation {
     BuildRecord record{.failure = recipe_.command.empty() ? "" : run_command_for(held, revision)};
     if (!record.failure.empty()) {
       record.search = own_.search;
-      remove_folder(held.prefix());
+      remove_own(held.prefix());
     } else if (held.workspace) {
       record.workspace = keep_source(held) ? held.workspace->name() : "";
     }

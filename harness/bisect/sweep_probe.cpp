@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/git/superproject.h"
+#include "harness/results/out_folder.h"
 #include "harness/results/results_json.h"
 #include "harness/support/hash.h"
 #include "harness/support/interrupt.h"
@@ -129,7 +130,7 @@ RunResults SweepProbe::answer(const Question& question, const Revision& revision
   const fs::path folder = options_.out / step;
   auto run = options_.resume ? finished_step(folder) : std::nullopt;
   if (!run || run->variants.size() != question.variants.size()) {
-    fs::remove_all(folder);
+    remove_run(folder);
     run = build_and_sweep(question, revision, folder);
     if (!has_errors(*run)) {
       write_results(*run, folder);

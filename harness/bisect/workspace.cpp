@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "harness/bisect/folders.h"
+#include "harness/support/removal.h"
 
 namespace kassay {
 namespace {
@@ -27,8 +27,8 @@ void move_entries(const fs::path& from, const fs::path& to) {
   static const std::set<fs::path> kOwn{"src", "parked", "hidden", "manifest.json", "size"};
   fs::create_directories(to);
   for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(from), {})) {
-    if (!kOwn.contains(entry.filename())) {
-      remove_folder(to / entry.filename());
+    if (!kOwn.contains(entry.filename()) && !is_scratch_tag(entry)) {
+      remove_own(to / entry.filename());
       fs::rename(entry, to / entry.filename());
     }
   }
@@ -37,20 +37,27 @@ void move_entries(const fs::path& from, const fs::path& to) {
 }  // namespace
 
 std::optional<Workspace> Workspace::try_take(const BuildCache& cache, const std::string& name) {
+  auto lease = cache.lease(name);
+  if (!lease) {
+    return std::nullopt;
+  }
   auto lock = FileLock::try_for(cache.write_lock_file(name));
-  return lock ? std::optional(Workspace(cache.lease(name), std::move(*lock))) : std::nullopt;
+  if (!lock) {
+    return std::nullopt;
+  }
+  return Workspace(std::move(*lease), std::move(*lock));
 }
 
 void Workspace::begin_build(const std::vector<SourceFile>& files, bool clean) {
   const fs::path parked = lease_.folder / "parked";
   const fs::path hidden = lease_.folder / "hidden";
   const auto previous = clean ? std::nullopt : read_manifest(lease_.folder / "manifest.json");
-  fs::remove(lease_.folder / "manifest.json");
+  remove_own(lease_.folder / "manifest.json");
   if (!previous) {
-    remove_folder(lease_.folder);
+    empty_scratch_folder(lease_.folder);
   }
   if (fs::is_symlink(source())) {
-    fs::remove(source());
+    remove_own(source());
   }
   if (fs::exists(parked)) {
     fs::rename(parked, source());
@@ -72,12 +79,11 @@ void Workspace::end_build() {
 }
 
 void Workspace::stand_in(const fs::path& copy) {
-  fs::create_directories(lease_.folder);
   if (fs::is_directory(fs::symlink_status(source()))) {
     fs::rename(source(), lease_.folder / "parked");
   }
   move_entries(lease_.folder, lease_.folder / "hidden");
-  fs::remove(source());
+  remove_own(source());
   fs::create_directory_symlink(copy, source());
 }
 

@@ -16,7 +16,7 @@ namespace kassay {
 //   manifest.json  what was exported; absent while a build runs, so that one which was killed leaves nothing to trust
 class Workspace {
  public:
-  // Nothing if another holds it.
+  // Nothing if another holds it, or it is not kassay's.
   static std::optional<Workspace> try_take(const BuildCache& cache, const std::string& name);
 
   [[nodiscard]] const std::string& name() const { return lease_.name; }

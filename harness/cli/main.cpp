@@ -26,11 +26,13 @@ std::multimap<int, CommandEntry>& command_table() {
   return table;
 }
 
-// A crashing kernel must not leave a core file, and a closed pipe must not lose the results.
+// A crashing kernel must not leave a core file, a closed pipe must not lose the results, and a file past
+// `ulimit -f` must give a message.
 void prepare_process() {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
 }

@@ -1,6 +1,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/conclusion.h"
 #include "harness/results/merge.h"
+#include "harness/results/out_folder.h"
 
 namespace kassay {
 namespace {
@@ -13,6 +14,9 @@ struct MergeArguments {
 
 int merge_runs(const MergeArguments& arguments) {
   arguments.conclusion.check();
+  if (std::ranges::count(arguments.folders, arguments.out) == 0) {
+    check_out_folder(arguments.out);
+  }
   RunResults run = merge_folders({arguments.folders.begin(), arguments.folders.end()}, arguments.out);
   arguments.conclusion.finish(run, arguments.out, {});
   print_conclusion(run, arguments.out);

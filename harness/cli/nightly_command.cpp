@@ -7,6 +7,7 @@
 #include "harness/cli/write_repros.h"
 #include "harness/history/review.h"
 #include "harness/nightly/night.h"
+#include "harness/results/out_folder.h"
 #include "harness/support/text.h"
 #include "reports/bisect_report.h"
 #include "reports/renderers.h"
@@ -84,12 +85,14 @@ int run_nightly(const NightlyArguments& arguments) {
     return kExitFine;
   }
   const fs::path night = chosen_out.empty() ? make_night_folder(config.out) : chosen_out;
+  check_out_folder(night);
   for (auto& plan : plans) {
     plan.options.out = night / plan.compiler.name;
+    check_out_folder(plan.options.out);
   }
   const auto runs = run_night(config, plans, night_hooks(night));
-  if (chosen_out.empty()) {
-    mark_latest_night(night);
+  if (chosen_out.empty() && !mark_latest_night(night)) {
+    print_text(fmt::format("{} is not kassay's link, and was left as it is\n", (config.out / "latest").string()));
   }
   print_night(runs, night);
   return exit_status(runs);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/support/interrupt.h"
+#include "harness/support/removal.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -24,10 +25,10 @@ std::string stamp_of(const TreeEntry& entry, const fs::path& file) {
 }
 
 void remove_exported(const fs::path& file) {
-  fs::remove_all(file);
+  remove_own(file);
   // Python trusts its byte code if the source's size and time in whole seconds are unchanged.
   if (file.extension() == ".py") {
-    fs::remove_all(file.parent_path() / "__pycache__");
+    remove_own(file.parent_path() / "__pycache__");
   }
 }
 
@@ -43,7 +44,7 @@ void remove_stale(const fs::path& root, const fs::path& path) {
   remove_exported(root / path);
   for (auto folder = path.parent_path(); !folder.empty() && fs::is_empty(root / folder);
        folder = folder.parent_path()) {
-    fs::remove(root / folder);
+    remove_own(root / folder);
   }
 }
 
@@ -53,7 +54,7 @@ void make_real_folders(const fs::path& root, const fs::path& path) {
   for (const auto& part : path) {
     folder /= part;
     if (!fs::is_directory(fs::symlink_status(folder))) {
-      fs::remove(folder);
+      remove_own(folder);
       fs::create_directory(folder);
     }
   }

@@ -102,10 +102,15 @@ fs::path make_night_folder(const fs::path& out) {
   return folder;
 }
 
-void mark_latest_night(const fs::path& night) {
+bool mark_latest_night(const fs::path& night) {
+  const fs::path latest = night.parent_path() / "latest";
+  if (!fs::is_symlink(latest) && fs::exists(latest)) {
+    return false;
+  }
   const fs::path draft = night / ".latest";
   fs::create_directory_symlink(night.filename(), draft);
-  fs::rename(draft, night.parent_path() / "latest");
+  fs::rename(draft, latest);
+  return true;
 }
 
 }  // namespace kassay

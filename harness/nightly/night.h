@@ -33,7 +33,7 @@ std::vector<RunResults> run_night(const NightlyConfig& config, const std::vector
 
 // A new folder under `out`, named after the present time.
 fs::path make_night_folder(const fs::path& out);
-// Points the link `latest`, beside the folder, at it.
-void mark_latest_night(const fs::path& night);
+// Points the link `latest`, beside the folder, at it. False if a file or folder has that name.
+bool mark_latest_night(const fs::path& night);
 
 }  // namespace kassay

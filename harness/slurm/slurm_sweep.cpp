@@ -1,16 +1,19 @@
 #include "harness/slurm/slurm_sweep.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
 #include "harness/results/findings.h"
 #include "harness/results/merge.h"
+#include "harness/results/out_folder.h"
 #include "harness/results/results_json.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/locations.h"
 #include "harness/support/process.h"
+#include "harness/support/removal.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -25,6 +28,7 @@ struct SlurmStage {
   std::vector<std::string> sbatch_options;
 
   [[nodiscard]] fs::path shard(int task) const { return folder / std::to_string(task); }
+  [[nodiscard]] fs::path log(int task) const { return folder / fmt::format("{}.log", task); }
 };
 
 std::vector<std::string> option_arguments(const SweepOptions& options) {
@@ -86,20 +90,54 @@ std::vector<std::string> run_stage(const SlurmStage& stage, const ArrayPolicy& p
   const auto finished = [&](int task) { return holds_finished_shard(stage.shard(task)); };
   std::vector<std::string> failures;
   for (const auto& [task, reason] : run_array(scheduler, job, policy, finished, say)) {
-    const auto log = read_file_if_present(stage.folder / fmt::format("{}.log", task)).value_or("");
+    const auto log = read_file_if_present(stage.log(task)).value_or("");
     failures.push_back(fmt::format("Slurm task {} failed: {}{}{}", task, reason,
                                    log.empty() ? "" : ". Its log: ", abridged(trimmed(log), kTaskLogBytes)));
   }
   return failures;
 }
 
+// 0 unless task_script() wrote it.
+int shards_in_script(const fs::path& script) {
+  static const RE2 kShardOption(R"(--resume --shard "\$SLURM_ARRAY_TASK_ID/(\d{1,6}))", RE2::Latin1);
+  int shards = 0;
+  return RE2::PartialMatch(read_file_if_present(script).value_or(""), kShardOption, &shards) ? shards : 0;
+}
+
+std::optional<Marker> script_in(const fs::path& folder) {
+  const fs::path script = folder / "task.sh";
+  return shards_in_script(script) > 0 ? Marker::find(script, "#!/bin/sh\nexec ") : std::nullopt;
+}
+
+// `name`, or the first of `name`-2, `name`-3 and so on that the user has nothing in.
+fs::path stage_folder(const fs::path& parent, const std::string& name) {
+  fs::path folder = parent / name;
+  for (int repeat = 2;; ++repeat) {
+    const bool is_free = !fs::exists(fs::symlink_status(folder)) || (fs::is_directory(folder) && fs::is_empty(folder));
+    if (is_free || script_in(folder)) {
+      return folder;
+    }
+    folder = parent / fmt::format("{}-{}", name, repeat);
+  }
+}
+
 // Results of an earlier sweep must not pass for this one's.
 void clear_stage(const SlurmStage& stage, int shards, bool resume) {
-  if (!resume) {
-    fs::remove_all(stage.folder);
+  const auto script = script_in(stage.folder);
+  if (!script) {
+    return;
   }
-  for (int task = 1; task <= shards; ++task) {
-    fs::remove(stage.shard(task) / "results.json");
+  const int earlier_shards = shards_in_script(stage.folder / "task.sh");
+  for (int task = 1; task <= std::max(shards, earlier_shards); ++task) {
+    if (resume) {
+      remove_results(stage.shard(task));
+      continue;
+    }
+    remove_run(stage.shard(task));
+    if (task <= earlier_shards) {
+      remove_own(stage.shard(task), script);
+      remove_own(stage.log(task), script);
+    }
   }
 }
 
@@ -126,9 +164,11 @@ RunResults sweep_on_slurm(const std::vector<Variant>& variants, const std::vecto
   launching.settings.replay = options.settings.replay || compile_first;
   SweepOptions compiling = launching;
   compiling.settings.compile_only = true;
+  check_out_folder(options.out);
   const fs::path folder = fs::absolute(options.out) / "slurm";
-  const SlurmStage compiles{folder / "compile", task_command(variants, only, compiling), slurm.compile_options};
-  const SlurmStage launches{folder / "run", task_command(variants, only, launching), slurm.options};
+  const SlurmStage compiles{stage_folder(folder, "compile"), task_command(variants, only, compiling),
+                            slurm.compile_options};
+  const SlurmStage launches{stage_folder(folder, "run"), task_command(variants, only, launching), slurm.options};
   for (const auto* stage : {&compiles, &launches}) {
     clear_stage(*stage, slurm.policy.tasks, options.resume);
   }

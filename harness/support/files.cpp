@@ -14,6 +14,7 @@
 
 #include "harness/support/interrupt.h"
 #include "harness/support/janitor.h"
+#include "harness/support/removal.h"
 
 namespace kassay {
 namespace {
@@ -33,7 +34,10 @@ std::string unique_suffix() {
 
 }  // namespace
 
-void throw_errno(const std::string& what) { throw std::system_error(errno, std::generic_category(), what); }
+void throw_errno(const std::string& what) {
+  const int code = errno;
+  throw std::system_error(code, std::generic_category(), code == EFBIG ? what + " (see `ulimit -f`)" : what);
+}
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) {
@@ -88,7 +92,7 @@ void write_file(const fs::path& file, std::string_view contents) {
     }
     fs::rename(draft, file);
   } catch (const std::exception&) {
-    unlink(draft.c_str());
+    remove_own(draft, Marker::find(draft, ""));
     throw;
   }
 }
@@ -107,8 +111,11 @@ TemporaryFolder::TemporaryFolder() : path_(Janitor::instance().folder() / unique
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  try {
+    remove_own(path_);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The janitor tries again.
+  }
 }
 
 std::optional<FileLock> FileLock::try_for(const fs::path& file) {

@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <set>
 
+#include "harness/support/locations.h"
+#include "harness/support/removal.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -49,9 +51,30 @@ bool kill_marked_processes(const std::string& mark) {
   for (int round = 0; round < 50 && kill_marked_processes(mark); ++round) {
     usleep(10'000);
   }
-  std::error_code ignored;
-  fs::remove_all(folder, ignored);
+  try {
+    remove_own(folder);
+  } catch (const std::exception&) {
+    _exit(1);
+  }
   _exit(0);
+}
+
+fs::path make_temporary_root() {
+  std::string parent = "/tmp";
+  std::string variable = "TMPDIR";
+  for (const char* name : {"TMPDIR", "TMP", "TEMP", "TEMPDIR"}) {
+    if (const auto value = environment_value(name)) {
+      parent = *value;
+      variable = name;
+      break;
+    }
+  }
+  std::string pattern = fs::absolute(parent) / "kassay-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw_errno("cannot make a temporary folder in " + parent + " (set " + variable + " to choose another)");
+  }
+  tag_as_scratch(pattern);
+  return pattern;
 }
 
 }  // namespace
@@ -61,13 +84,8 @@ Janitor& Janitor::instance() {
   return janitor;
 }
 
-Janitor::Janitor() {
-  std::string pattern = fs::absolute(fs::temp_directory_path() / "kassay-XXXXXX");
-  if (mkdtemp(pattern.data()) == nullptr) {
-    throw_errno("cannot make " + pattern);
-  }
-  folder_ = pattern;
-  mark_ = "KASSAY_OWNER_" + std::to_string(getpid()) + "_" + pattern.substr(pattern.size() - 6);
+Janitor::Janitor() : folder_(make_temporary_root()) {
+  mark_ = "KASSAY_OWNER_" + std::to_string(getpid()) + "_" + folder_.string().substr(folder_.string().size() - 6);
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw_errno("socketpair");

@@ -19,7 +19,6 @@ class Journal {
   void append(const std::string& key, const std::map<std::string, std::string>& depends, const VariantResult& result);
 
  private:
-  std::optional<FileLock> lock_;
   Descriptor file_;
   std::mutex mutex_;
   std::unordered_map<std::string, std::string> lines_;

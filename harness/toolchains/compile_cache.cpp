@@ -3,8 +3,24 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include "harness/support/removal.h"
 
 namespace kassay {
+namespace {
+
+// The cache may have been pointed at a folder that has binaries of the user's own, even under names like an entry's.
+void evict(const fs::path& file) {
+  const bool is_draft = file.filename().string().starts_with(".draft-");
+  try {
+    if (const auto marker = Marker::find(file, is_draft ? "" : "kassay-binary ")) {
+      remove_own(file, marker);
+    }
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // In a shared cache it may be another user's.
+  }
+}
+
+}  // namespace
 
 std::optional<Binary> CompileCache::find(const std::string& key) {
   const auto bytes = read_file_if_present(file_for(key));
@@ -46,14 +62,13 @@ void CompileCache::trim() {
     fs::path file;
   };
   // Drafts that a killed run left behind are entries too, and age out like the others.
-  static const RE2 kOwnName(R"([0-9a-f]{32}|\.draft-.*)", RE2::Latin1);
+  static const RE2 kOwnName(R"([0-9a-f]{32}|\.draft-[0-9a-f]+-[0-9a-f]+-\d+)", RE2::Latin1);
   std::vector<Entry> entries;
   std::error_code failure;
   for (auto entry = fs::recursive_directory_iterator(folder_, failure); entry != fs::end(entry);
        entry.increment(failure)) {
-    // The cache may have been pointed at a folder that has binaries of the user's own.
-    const bool is_ours = entry.depth() == 1 && RE2::FullMatch(entry->path().filename().string(), kOwnName);
-    if (const auto bytes = entry->file_size(failure); !failure && is_ours) {
+    const bool is_entry = entry.depth() == 1 && RE2::FullMatch(entry->path().filename().string(), kOwnName);
+    if (const auto bytes = entry->file_size(failure); !failure && is_entry) {
       entries.push_back({entry->last_write_time(failure), bytes, entry->path()});
     }
   }
@@ -62,7 +77,7 @@ void CompileCache::trim() {
   for (const auto& entry : entries) {
     kept += entry.bytes;
     if (kept > most_bytes_) {
-      fs::remove(entry.file, failure);
+      evict(entry.file);
     }
   }
 }
