@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from . import torch_compile
 from .tensors import aligned_bytes, bits, storage_of, tensor_on
 
 GUARD_BYTES = 4096
@@ -37,15 +38,22 @@ class GuardedAllocations(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
     that kassay knows an unwritten element when it sees one.
     """
 
+    supports_higher_order_operators = True
+
     def __init__(self, device: Any, poisons: list[Any]) -> None:
         super().__init__()
         self._device = device
+        self._stream = torch.cuda.current_stream() if device.type == "cuda" else None
         self._poisons = [poison for poison in poisons if poison.numel()]
         self.allocations: list[Allocation] = []
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
         return False  # the default imports torch._dynamo, which takes seconds
+
+    @classmethod
+    def ignore_compile_internals(cls) -> bool:
+        return True  # or else torch.compile runs its function eagerly
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         made = func(*args, **(kwargs or {}))
@@ -55,6 +63,8 @@ class GuardedAllocations(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
         if type(made) is not torch.Tensor or made.device != self._device or made.layout != torch.strided:
             return made
         if made.numel() == 0 or made.is_complex():
+            return made
+        if made.is_cuda and torch_compile.is_preparing_cuda_graph(self._stream):
             return made
         guarded = self._allocate_like(made)
         if name in _FILLED:
@@ -77,3 +87,7 @@ class GuardedAllocations(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
             bits(tensor).copy_(bits(whole[0]).reshape(tensor.shape))
         elif alike:
             bits(tensor).copy_(bits(alike[0])[(0,) * alike[0].dim()])
+
+
+torch_compile.never_compile(GuardedAllocations.__torch_dispatch__)
+torch_compile.show_allocations_to_dispatch_modes()

@@ -7,7 +7,8 @@ from typing import Any
 
 import torch
 
-from .allocations import POISON_BYTE, GuardedAllocations
+from . import torch_compile
+from .allocations import POISON_BYTE, Allocation, GuardedAllocations
 from .contention import NoContention, contention
 from .failure import Failure
 from .image import Image
@@ -38,7 +39,7 @@ class Launcher:
         self._image = image
         self._memory = aligned_bytes(image.size, device)
         self._values = arg_values(args, self._memory)
-        self._passed = [self._values[arg.name] for arg in args if arg.returned is None]
+        self._args = args
         self._returned = [arg for arg in args if arg.returned is not None]
         self._first_tensor = next((arg.name for arg in args if arg.is_tensor), "")
         self._unguarded: set[str] = set()
@@ -56,22 +57,28 @@ class Launcher:
 
     def time(self, iterations: int) -> float:
         self._memory.copy_(_host_bytes(self._image.initial))
-        self._repeat(1)
+        self._program(*self._fresh_args())
+        calls = [self._fresh_args() for _ in range(iterations)]
         self._wait()
         if not self._memory.is_cuda:
             began = time.perf_counter()
-            self._repeat(iterations)
+            self._call_each(calls)
             return time.perf_counter() - began
         start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
         start.record()
-        self._repeat(iterations)
+        self._call_each(calls)
         stop.record()
         self._wait()
         return float(start.elapsed_time(stop)) / 1000
 
-    def _repeat(self, times: int) -> None:
-        for _ in range(times):
-            self._program(*self._passed)
+    def _fresh_args(self) -> list[Any]:
+        """New tensor objects on the same memory: a call may leave a `grad`, a flag or another shape on its own."""
+        values = arg_values(self._args, self._memory)
+        return [values[arg.name] for arg in self._args if arg.returned is None]
+
+    def _call_each(self, calls: list[list[Any]]) -> None:
+        while calls:
+            self._program(*calls.pop())
 
     def _wait(self) -> None:
         if self._memory.is_cuda:
@@ -79,6 +86,7 @@ class Launcher:
 
     def _call_guarded(self, contended: bool) -> None:
         guards = GuardedAllocations(self._memory.device, [self._values[arg.name] for arg in self._returned])
+        args = self._fresh_args()
         with ExitStack() as stack:
             if contended:
                 try:
@@ -86,19 +94,24 @@ class Launcher:
                     self._contention = True
                 except NoContention as refusal:
                     self._contention = str(refusal)
-            stack.enter_context(guards)
-            result = self._program(*self._passed)
+            if torch_compile.allows_dispatch_modes():
+                stack.enter_context(guards)
+            result = self._program(*args)
         self._wait()
+        with torch.inference_mode():  # outputs that were made in this mode can be written only in it
+            self._collect(result, guards.allocations)
+
+    def _collect(self, result: Any, allocations: list[Allocation]) -> None:
         outputs = {arg.name: _returned_tensor(result, arg) for arg in self._returned}
         for name, output in outputs.items():
             self._place(name, output)
-        for allocation in guards.allocations:
+        for allocation in allocations:
             if damage := allocation.damage():
                 owners = [name for name, output in outputs.items() if allocation.holds(output)]
                 self._violations[[*owners, *outputs, self._first_tensor][0], "guard band overwritten"] = damage
         for name, output in outputs.items():
             if output.numel() and not self._in_image(output):
-                if not any(allocation.holds(output) for allocation in guards.allocations):
+                if not any(allocation.holds(output) for allocation in allocations):
                     self._unguarded.add(name)
                 # Whoever gets this memory next, guarded or not, must not find a right answer in it.
                 bits(output).fill_(POISON_BYTE if output.element_size() == 1 else -1)
