@@ -47,10 +47,12 @@ _WHILE_COMPILING = [
     ("unsupported", r"type \S+ not supported in this architecture"),
 ]
 # Exceptions that only say that a tool failed; its own diagnostic is further down, or in the log.
-_TOOL_FAILED = re.compile(r"PassManager::run failed|Compilation error:|Compilation Failed!|`ptxas` stderr")
+_TOOL_FAILED = re.compile(
+    r"PassManager::run failed|Compilation error:|Compilation Failed!|`ptxas` stderr|C\+\+ compile error"
+)
 _DIAGNOSTIC = re.compile(r"(?:^|[:;] |ptxas )(?:fatal )?(?:error|fatal)\s*: (.+)", re.MULTILINE)
 _ENVIRONMENT = ("ImportError", "OSError", "MemoryError", "OutOfMemoryError")
-_ASSERTIONS = ("AssertionError", "CompileTimeAssertionFailure")
+_ASSERTIONS = ("AssertionError", "CompileTimeAssertionFailure", "InternalTorchDynamoError")
 _SYMBOL = re.compile(r"\b[su]\d+\b")  # torch's symbolic sizes, numbered anew for each kernel
 
 
@@ -65,8 +67,9 @@ def _causes(error: BaseException) -> list[BaseException]:
         last = chain[-1]
         # Triton hides the cause of a CompilationError with `from None`.
         hidden = last.__context__ if type(last).__name__ == "CompilationError" else None
-        cause = last.__cause__ or hidden
-        if cause is None or cause in chain:
+        cause = getattr(last, "inner_exception", None) or last.__cause__ or hidden
+        # Inductor's CppCompileError holds the compiler's words, and its cause only the exit status.
+        if cause is None or cause in chain or _is_a(last, "CppCompileError"):
             return chain
         chain.append(cause)
 
@@ -87,7 +90,8 @@ def _match(rules: list[tuple[str, str]], text: str) -> tuple[str, str] | None:
 
 
 def _from_compiler(chain: list[BaseException], compiler_frames: str) -> bool:
-    if any(isinstance(error, _CompilerRaised) for error in chain):
+    # torch.compile takes its own frames out of a traceback.
+    if any(isinstance(error, _CompilerRaised) or _is_a(error, "TorchDynamoException") for error in chain):
         return True
     frames = (frame.f_code for error in chain for frame, _ in traceback.walk_tb(error.__traceback__))
     return bool(compiler_frames) and any(re.search(compiler_frames, f"{f.co_filename}:{f.co_name}") for f in frames)

@@ -76,6 +76,16 @@ class Kernel:
     target: str
     arch: str
 
+    @property
+    def autotune_config(self) -> object:
+        """The one param that is kassay's and not the kernel's."""
+        return {**self.options, **self.params}.get("autotune_config")
+
+    @property
+    def keywords(self) -> Json:
+        """The other params."""
+        return {name: value for name, value in self.params.items() if name != "autotune_config"}
+
     @staticmethod
     def parse(kernel: Json, spell: Spelling) -> "Kernel":
         return Kernel(
@@ -101,11 +111,17 @@ class Build:
     args: list[Arg]
     out: Path
     code: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> list[Arg]:
         """The args that the kernel is given, which leaves out those that it returns."""
         return [arg for arg in self.args if arg.returned is None]
+
+    def note(self, text: str) -> None:
+        """Adds a line to the variant's result, whatever its verdict."""
+        if text not in self.notes:
+            self.notes.append(text)
 
     def keep(self, name: str, text: str) -> None:
         """Saves generated code, under a numbered name if a program of several kernels repeats one."""

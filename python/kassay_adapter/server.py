@@ -37,6 +37,10 @@ class Adapter:
     def compile(self, build: Build) -> Json:
         raise Failure("error", "this adapter compiles nothing")
 
+    def configs(self, build: Build) -> list[str]:
+        """The names that `autotune_config: all` stands for."""
+        raise Failure("error", "this adapter has no autotuner configs")
+
     def launch(self, build: Build, image: Image) -> Json:
         raise Failure("error", "this adapter launches nothing")
 
@@ -71,6 +75,7 @@ class Session:
             reply["retire"] = True
         if self._build and op in ("compile", "launch"):
             reply["code"], self._build.code = self._build.code, []
+            reply["notes"], self._build.notes = self._build.notes, []
         if op in ("compile", "reference"):
             reply["depends"] = sorted({*reply.get("depends", []), *sources.files_read()})
         return reply
@@ -92,6 +97,8 @@ class Session:
                 return self._load(request.get("mode", "run"))
             case "compile":
                 return self._compile(request)
+            case "configs":
+                return {"configs": self._adapter.configs(self._start_build(request))}
             case "launch":
                 return self._adapter.launch(self._compiled(request), Image(request["memory"]))
             case "time":
@@ -111,13 +118,17 @@ class Session:
             gc.enable()
         return {}
 
-    def _compile(self, request: Json) -> Json:
+    def _start_build(self, request: Json) -> Build:
         self._build, self._launchable = None, False
         sources.forget_files_read()
         kernel = Kernel.parse(request["kernel"], self._adapter.spell)
         self._build = Build(request["mode"], kernel, [Arg.parse(arg) for arg in request["args"]], Path(request["out"]))
-        reply = self._adapter.compile(self._build)
-        self._launchable = self._build.mode == "run"
+        return self._build
+
+    def _compile(self, request: Json) -> Json:
+        build = self._start_build(request)
+        reply = self._adapter.compile(build)
+        self._launchable = build.mode == "run"
         return reply
 
     def _compiled(self, request: Json) -> Build:

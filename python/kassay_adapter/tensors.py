@@ -61,11 +61,11 @@ def arg_values(args: list[Arg], memory: Any) -> dict[str, Any]:
     return values
 
 
-def blank_args(args: list[Arg], device: str) -> list[Any]:
+def blank_args(args: list[Arg], device: str, zeroed: bool = False) -> list[Any]:
     """The args with their real shapes and alignment but no particular contents: enough to compile for."""
     size = max((arg.span.stop for arg in args if arg.is_tensor), default=0)
     memory = aligned_bytes(size, device)
-    if device != "cpu":
+    if zeroed or device != "cpu":
         memory.zero_()  # a wrapper that indexes by them must not fault the device; the CPU merely raises
     values = arg_values(args, memory)
     return [values[arg.name] for arg in args]

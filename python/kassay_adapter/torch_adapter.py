@@ -30,15 +30,24 @@ class TorchAdapter(Adapter):
 
     def wrapper(self, build: Build) -> Program:
         """The function that `kernel.call` names, with the params filled in."""
-        kernel = build.kernel
-        function = sources.find_function(str(kernel.call), kernel.folder)
-        params = {name: value for name, value in kernel.params.items() if name != "autotune_config"}
-        return lambda *args: function(*args, **params)
+        return self.with_params(sources.find_function(str(build.kernel.call), build.kernel.folder), build)
+
+    def with_params(self, function: Program, build: Build) -> Program:
+        """A variant's program, made from a function that earlier variants may have called."""
+        from . import torch_compile
+
+        torch_compile.forget_compiled_code()
+        keywords = build.kernel.keywords
+        return lambda *args: function(*args, **keywords)
 
     def launch(self, build: Build, image: Image) -> Json:
+        from . import torch_compile
         from .launching import Launcher
 
-        return Launcher(self.program, build.args, image, self.device(build)).launch()
+        reply = Launcher(self.program, build.args, image, self.device(build)).launch()
+        if variable := torch_compile.reason_to_run_eagerly():
+            build.note(f"{variable} is set, so code under torch.compile may have run eagerly")
+        return reply
 
     def time(self, build: Build, image: Image, iterations: int) -> Json:
         from .launching import Launcher

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from kassay_adapter import Build, Failure, Json, compiling, installed, limits, serve, sources
+from kassay_adapter import Build, Failure, Json, caches, compiling, installed, limits, serve, sources
 from kassay_adapter.dtypes import Dtype
 from kassay_adapter.patching import replaced
 from kassay_adapter.torch_adapter import Program, TorchAdapter
+
+from kassay.toolchains.triton import COMPILER_FRAMES
 
 _MULTIPROCESSORS = 132  # an H100's; a persistent kernel is compiled for some number
 
@@ -42,6 +44,8 @@ def _keeping_generated_code(build: Build) -> Iterator[None]:
 
 
 class HelionAdapter(TorchAdapter):
+    compiler_frames = rf"{COMPILER_FRAMES}|helion/runtime/kernel\.py:(bind|compile_config)$"
+
     def __init__(self) -> None:
         self._bound: tuple[object, Any] = None, None
 
@@ -58,9 +62,7 @@ class HelionAdapter(TorchAdapter):
     def load(self, mode: str) -> None:
         if os.environ.get("HELION_INTERPRET", "0") not in ("", "0"):
             raise Failure("error", "HELION_INTERPRET is set, which would leave the compiler out of the test")
-        os.environ["TRITON_CACHE_DIR"] = installed.scratch_folder("triton")
-        os.environ["TORCHINDUCTOR_CACHE_DIR"] = installed.scratch_folder("helion-generated")
-        os.environ["HELION_CACHE_DIR"] = installed.scratch_folder("helion")
+        caches.isolate()
         # For kernels that a wrapper calls with no config. The second name is that of releases before 0.2.
         os.environ.update(HELION_AUTOTUNE_EFFORT="none", HELION_USE_DEFAULT_CONFIG="1")
         import helion  # noqa: F401
@@ -69,7 +71,6 @@ class HelionAdapter(TorchAdapter):
         from kassay.toolchains.triton import jit as triton_jit
 
         triton_jit.prepare()
-        self.compiler_frames = rf"{triton_jit.COMPILER_FRAMES}|helion/runtime/kernel\.py:(bind|compile_config)$"
 
     def spell(self, dtype: Dtype) -> object:
         import torch
@@ -90,9 +91,7 @@ class HelionAdapter(TorchAdapter):
         with _assuming_gpu(build), _keeping_generated_code(build), triton_jit.compile_only(build) as launches:
             self.program = self.wrapper(build) if kernel.call else self._configured(build, device)
             with self._host_code_is_compiled(build):
-                finished = rehearse(self.program, build, device)
-        if finished and not launches:
-            raise Failure("error", "no kernel was launched")
+                rehearse(self.program, build, device, launches=launches)
         return {"no_plan": "Helion's host code is Python"} if build.mode == "replay" else {}
 
     @contextmanager

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from kassay_adapter import Build, Failure, Json, installed, serve, sources
+from kassay_adapter import Build, Failure, Json, caches, installed, serve, sources
 from kassay_adapter.plans import NoPlan
 from kassay_adapter.torch_adapter import TorchAdapter
 
@@ -35,9 +35,7 @@ class TileLangAdapter(TorchAdapter):
         }
 
     def load(self, mode: str) -> None:
-        # TileLang's cache key leaves out its Python passes, its headers and nvcc.
-        os.environ.update(TILELANG_DISABLE_CACHE="1", TILELANG_AUTO_TUNING_DISABLE_CACHE="1")
-        os.environ["TILELANG_CACHE_DIR"] = installed.scratch_folder("tilelang")
+        caches.isolate()
         os.environ["TMPDIR"] = installed.scratch_folder("tmp")  # it leaves its C++ sources and libraries behind
         os.environ["TILELANG_PRINT_ON_COMPILATION"] = "0"
         from kassay_adapter import launching, rehearsal  # noqa: F401
@@ -102,8 +100,7 @@ class TileLangAdapter(TorchAdapter):
 
         self.program = program
         with self._compiler.compile_only() as launched:
-            if rehearse(program, build, device, pose_as_cuda=True) and not launched:
-                raise Failure("error", "no TileLang kernel was launched")
+            rehearse(program, build, device, pose_as_cuda=True, launches=launched)
         raise NoPlan("Python code launches it")
 
 

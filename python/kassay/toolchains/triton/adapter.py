@@ -4,11 +4,13 @@ import os
 import sys
 from typing import Any
 
-from kassay_adapter import Arg, Build, Failure, Json, installed, serve, sources
+from kassay_adapter import Arg, Build, Failure, Json, caches, installed, serve, sources
 from kassay_adapter.dtypes import DTYPES, Dtype
 from kassay_adapter.plans import NoPlan
 from kassay_adapter.stand_in import StandIn
-from kassay_adapter.torch_adapter import TorchAdapter
+from kassay_adapter.torch_adapter import Program, TorchAdapter
+
+from kassay.toolchains.triton import COMPILER_FRAMES
 
 
 def _jit_function(entry: Any) -> Any:
@@ -35,6 +37,8 @@ def _by_parameter(function: Any, args: list[Arg], params: Json) -> dict[str, Arg
 
 
 class TritonAdapter(TorchAdapter):
+    compiler_frames = COMPILER_FRAMES
+
     def hello(self) -> Json:
         folder = installed.required_folder("triton")
         tools = [value for name, value in os.environ.items() if name.startswith("TRITON_") and name.endswith("_PATH")]
@@ -47,11 +51,10 @@ class TritonAdapter(TorchAdapter):
         }
 
     def load(self, mode: str) -> None:
-        os.environ["TRITON_CACHE_DIR"] = installed.scratch_folder("triton")
+        caches.isolate()
         from kassay.toolchains.triton import jit, plan, tuning  # noqa: F401
 
         jit.prepare()
-        self.compiler_frames = jit.COMPILER_FRAMES
         if mode == "run":
             from kassay_adapter import launching  # noqa: F401
         else:
@@ -70,6 +73,16 @@ class TritonAdapter(TorchAdapter):
         except NoPlan as reason:
             return {"no_plan": str(reason)} if build.mode == "replay" else {}
 
+    def configs(self, build: Build) -> list[str]:
+        from kassay.toolchains.triton import tuning
+
+        if build.kernel.call:
+            return tuning.names_in_wrapper(lambda: self.wrapper(build), build, self.device(build))
+        with tuning.listing_configs(build) as names:
+            launch, _ = self._entry(build)
+            launch(*self._blank_args(build))
+        return names
+
     def _blank_args(self, build: Build) -> list[Any]:
         device = self.device(build)
         if "torch" in sys.modules:
@@ -78,26 +91,27 @@ class TritonAdapter(TorchAdapter):
             return blank_args(build.args, device)
         return [StandIn(arg, DTYPES[arg.dtype].name) if arg.is_tensor else arg.value for arg in build.args]
 
-    def _compile_entry(self, build: Build) -> Json:
-        from kassay.toolchains.triton import jit, plan, tuning
-
+    def _entry(self, build: Build) -> tuple[Program, dict[str, Arg]]:
+        """A function that launches `entry` on the suite's args, and the arg that each parameter gets."""
         kernel = build.kernel
         if kernel.grid is None or len(kernel.grid) > 3:
             raise Failure("error", "a Triton kernel needs a `grid` of one to three sizes")
         params = {**kernel.options, **kernel.params}
-        config = params.pop("autotune_config", None)
-        with jit.compile_only(build) as launches, tuning.one_config(config, hooks=False) as configs:
-            entry = sources.find_entry(kernel, self.spell)
-            args = _by_parameter(_jit_function(entry), build.args, params)
+        params.pop("autotune_config", None)
+        entry = sources.find_entry(kernel, self.spell)
+        args = _by_parameter(_jit_function(entry), build.args, params)
+        return lambda *values: entry[kernel.grid](**dict(zip(args, values, strict=True)), **params), args
+
+    def _compile_entry(self, build: Build) -> Json:
+        from kassay.toolchains.triton import jit, plan, tuning
+
+        with jit.compile_only(build) as launches, tuning.chosen_config(build, hooks=False) as choice:
+            launch, args = self._entry(build)
             blank = dict(zip(args, self._blank_args(build), strict=True))
-            entry[kernel.grid](**blank, **params)
-
-        def program(*values: Any) -> None:
-            with tuning.one_config(config, hooks=True):
-                entry[kernel.grid](**dict(zip(args, values, strict=True)), **params)
-
-        self.program = program
-        if any(used.pre_hook for used in configs):
+            launch(*blank.values())
+        choice.require_met(build)
+        self.program = tuning.pinned(launch, build)
+        if any(config.pre_hook for config in choice.used.values()):
             raise NoPlan("its config has a pre-hook")
         return {"plan": plan.plan(build, launches[-1], args, blank)} if build.mode == "replay" else {}
 
@@ -108,18 +122,17 @@ class TritonAdapter(TorchAdapter):
 
         if build.kernel.options:
             raise Failure("error", "`options` cannot reach a Triton kernel that `call` launches; use `params`")
-        config = build.kernel.params.get("autotune_config")
-        configs = tuning.every_config() if config is None else tuning.one_config(config, hooks=False)
-        with jit.compile_only(build) as launches, configs:
-            wrapper = self.wrapper(build)
-            if rehearse(wrapper, build, self.device(build), pose_as_cuda=True) and not launches:
-                raise Failure("error", "the function that `call` names launched no Triton kernel")
-
-        def with_config(*values: Any) -> Any:
-            with tuning.one_config(config, hooks=True):
-                return wrapper(*values)
-
-        self.program = wrapper if config is None else with_config
+        device = self.device(build)
+        with jit.compile_only(build) as launches:
+            self.program = self.wrapper(build)
+            if build.kernel.autotune_config is None:
+                with tuning.every_config():
+                    rehearse(self.program, build, device, pose_as_cuda=True, launches=launches)
+            else:
+                with tuning.chosen_config(build, hooks=False) as choice:
+                    if rehearse(self.program, build, device, pose_as_cuda=True, launches=launches):
+                        choice.require_met(build)
+                self.program = tuning.pinned(self.program, build)
         raise NoPlan("a Python wrapper launches it")
 
 

@@ -18,7 +18,6 @@ from triton.runtime import cache
 from triton.runtime.driver import driver
 from triton.runtime.jit import JITFunction
 
-COMPILER_FRAMES = r"triton/compiler/compiler\.py:compile$"
 _READABLE = ("ptx", "amdgcn", "ttgir", "ttir")
 
 
