@@ -1,0 +1,1 @@
+"""Any function of torch tensors."""

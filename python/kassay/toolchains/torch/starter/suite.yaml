@@ -1,0 +1,17 @@
+version: 1
+name: matvec
+kernel:
+  toolchain: torch
+  call: kernel.py:matvec
+  params: {compiled: compiled}  # keywords, from the axes
+  target: cpu  # or cuda
+axes:  # every combination is a variant
+  dtype: [f32, bf16]
+  compiled: [false, true]
+  size: [{m: 16, n: 64}, {m: 37, n: 301}]  # values that move together
+args:  # in the function's own order
+  - {name: a, dtype: dtype, shape: [m, n]}
+  - {name: x, dtype: dtype, shape: [n]}
+  - {name: y, dtype: f32, shape: [m], role: out, returned: 0}  # its place in the result
+reference:  # as in NumPy; the tolerance is derived from it
+  y: matmul(a, x)
