@@ -1,6 +1,7 @@
 """Runs contention.ptx beside a launch on torch's current stream."""
 
 import ctypes
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,7 +16,7 @@ _SHARED_MEMORY_CARVEOUT = 9  # a CUfunction_attribute
 
 
 class NoContention(Exception):
-    """The driver refused. Launches can go on without."""
+    """Why there can be none. Launches can go on without."""
 
 
 class _Kernels:
@@ -49,6 +50,8 @@ def _kernels() -> _Kernels:
 @contextmanager
 def contention() -> Iterator[None]:
     """Raises NoContention before the block is entered, if at all."""
+    if os.environ.get("CUDA_LAUNCH_BLOCKING", "0") not in ("", "0"):
+        raise NoContention("CUDA_LAUNCH_BLOCKING is set, so no two kernels run at once")
     state = torch.zeros(3, dtype=torch.int32, device="cuda")
     kernels = _kernels()
     blocks = torch.cuda.get_device_properties(state.device).multi_processor_count

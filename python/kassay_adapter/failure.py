@@ -5,9 +5,13 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from .failure_rules import first_match
+
 
 class Failure(Exception):
     """A reply other than `ok`."""
+
+    spoils_worker = False  # the next variant needs a new process
 
     def __init__(self, status: str, message: str) -> None:
         super().__init__(message)
@@ -28,29 +32,12 @@ def compiling() -> Iterator[None]:
         raise _CompilerRaised from error
 
 
-# Tried in order on the exception's text and the log. Each match leaves out files, lines and function signatures,
-# which differ between releases.
-_ANY_TIME = [
-    ("error", r"No space left on device|Disk quota exceeded|CUDA (?:error: )?out of memory"),
-    ("error", r"Torch not compiled with CUDA enabled|No CUDA GPUs are available|Found no NVIDIA driver"),
-    ("error", r"CUDA driver version is insufficient|libcuda\.so(?:\.1)?:? cannot .*|Failed to find C compiler"),
-    ("error", r"Cannot find (?:ptxas|cuda path).*|Failed to automatically detect CUDA.*|nvcc fatal\s*: .*"),
-    ("unsupported", r"out of resource: .*?(?=\. Reducing|$)"),
-    ("unsupported", r"uses too much shared data.*|too many resources requested for launch"),
-    ("unsupported", r"Failed to set the allowed dynamic shared memory size.*"),
-]
-_WHILE_COMPILING = [
-    ("compile-assert", r"Assertion [`'].*' failed|LLVM ERROR: .*|UNREACHABLE executed"),
-    ("compile-assert", r"static assertion failed.*|internal compiler error.*|`ptxas` raised SIGSEGV"),
-    ("unsupported", r"Insufficient registers.*|Register allocation failed.*"),
-    ("unsupported", r"(?:Feature|Instruction) '.*(?:requires|not supported on) \.target.*"),
-    ("unsupported", r"type \S+ not supported in this architecture"),
-]
 # Exceptions that only say that a tool failed; its own diagnostic is further down, or in the log.
 _TOOL_FAILED = re.compile(
     r"PassManager::run failed|Compilation error:|Compilation Failed!|`ptxas` stderr|C\+\+ compile error"
 )
-_DIAGNOSTIC = re.compile(r"(?:^|[:;] |ptxas )(?:fatal )?(?:error|fatal)\s*: (.+)", re.MULTILINE)
+_DIAGNOSTIC = re.compile(r"(?:^|[:;] |ptxas\S* )(?:fatal )?(?:error|fatal)\s*: (.+)", re.MULTILINE)
+_ONLY_ITS_COMMAND = re.compile(r"\s*Command:\s+.*\s*(?:Output:\s*)?")
 _ENVIRONMENT = ("ImportError", "OSError", "MemoryError", "OutOfMemoryError")
 _ASSERTIONS = ("AssertionError", "CompileTimeAssertionFailure", "InternalTorchDynamoError")
 _SYMBOL = re.compile(r"\b[su]\d+\b")  # torch's symbolic sizes, numbered anew for each kernel
@@ -82,11 +69,14 @@ def _headline(error: BaseException) -> str:
     return f"{type(error).__name__}: {line}"
 
 
-def _match(rules: list[tuple[str, str]], text: str) -> tuple[str, str] | None:
-    for status, pattern in rules:
-        if found := re.search(pattern, text, re.MULTILINE):
-            return status, found.group(0).strip()
-    return None
+def _evidence(root: BaseException, log: str) -> str:
+    """What the compiler said, without the source that it quotes, which may hold any words."""
+    text = str(getattr(root, "error_message", None) or root)
+    if tool := _TOOL_FAILED.search(text):
+        line_before = text[: tool.start()].rstrip().rpartition("\n")[2]
+        how_it_ended = line_before if line_before.startswith(("`ptxas`", "PTXAS error")) else ""
+        return f"{how_it_ended}\n{text[tool.end() :]}\n{log}"
+    return text
 
 
 def _from_compiler(chain: list[BaseException], compiler_frames: str) -> bool:
@@ -97,14 +87,10 @@ def _from_compiler(chain: list[BaseException], compiler_frames: str) -> bool:
     return bool(compiler_frames) and any(re.search(compiler_frames, f"{f.co_filename}:{f.co_name}") for f in frames)
 
 
-def _compile_verdict(chain: list[BaseException], log: str) -> tuple[str, str]:
+def _compile_verdict(chain: list[BaseException], evidence: str) -> tuple[str, str]:
+    """For what the table does not know."""
     root = chain[-1]
-    tool = _TOOL_FAILED.search(str(root))
-    # What comes before the marker is the generated source, which may hold any words.
-    text = f"{str(root)[tool.end() :]}\n{log}" if tool else str(root)
-    if found := _match(_WHILE_COMPILING, text):
-        return found
-    if tool and (diagnostic := _DIAGNOSTIC.search(text)):
+    if _TOOL_FAILED.search(str(root)) and (diagnostic := _DIAGNOSTIC.search(evidence)):
         internal = "Internal Triton PTX codegen error" in str(root)
         return "compile-assert" if internal else "compile-error", f"error: {diagnostic.group(1)}"
     # TVM raises InternalError for plain refusals too; only a failed ICHECK is an assertion.
@@ -127,22 +113,28 @@ def unmarked(error: BaseException) -> BaseException:
     return error
 
 
-def diagnose(error: BaseException, log: str, otherwise: str, compiler_frames: str = "") -> Failure:
+def diagnose(error: BaseException, log: str, otherwise: str, compiler_frames: str = "", arch: str = "") -> Failure:
     """The failure that `error` stands for.
 
     `log` is what the request wrote to standard error. An exception is the compiler's if it left a `compiling` block,
     or passed through a `file:function` that matches `compiler_frames`. Any other gets the status `otherwise`.
+    `arch` is the GPU that the compile was for.
     """
     chain = _causes(error)
     if explicit := next((cause for cause in chain if isinstance(cause, Failure)), None):
         return explicit
     root = chain[-1]
-    verdict = _match(_ANY_TIME, str(root))
-    if verdict is None:
-        if _is_a(root, *_ENVIRONMENT):
-            verdict = "error", _headline(root)
-        elif _from_compiler(chain, compiler_frames):
-            verdict = _compile_verdict(chain, log)
-        else:
-            verdict = otherwise, _headline(root)
-    return Failure(*verdict)
+    evidence = _evidence(root, log)
+    from_compiler = _from_compiler(chain, compiler_frames)
+    if known := first_match(evidence, from_compiler, arch):
+        failure = Failure(*known)
+        failure.spoils_worker = known.status == "error" and otherwise == "crash"  # a device's errors stick
+        return failure
+    # Outside a compile, a program that failed is a helper, such as the one that builds Triton's launcher.
+    if _is_a(root, *_ENVIRONMENT) or (_is_a(root, "CalledProcessError") and not from_compiler):
+        return Failure("error", _headline(root))
+    if _TOOL_FAILED.search(str(root)) and _ONLY_ITS_COMMAND.fullmatch(evidence):
+        return Failure("error", f"a tool ended with no diagnostic, as if killed\n{evidence.strip()}")
+    if from_compiler:
+        return Failure(*_compile_verdict(chain, evidence))
+    return Failure(otherwise, _headline(root))

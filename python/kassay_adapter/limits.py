@@ -1,20 +1,19 @@
 """What one block may use on each GPU, so that `unsupported` needs no device."""
 
+import json
 import re
+from functools import cache
+from pathlib import Path
 
 from .failure import Failure
-from .request import Kernel
+from .request import Json, Kernel
 
-_KIB = 1024
-_MOST_THREADS = 1024
-_SHARED_KIB = {
-    **dict.fromkeys(("sm_75", "gfx90a", "gfx942", "gfx1100"), 64),
-    **dict.fromkeys(("sm_70", "sm_72"), 96),
-    **dict.fromkeys(("sm_86", "sm_89", "sm_120", "sm_121"), 99),
-    "gfx950": 160,
-    **dict.fromkeys(("sm_80", "sm_87"), 163),
-    **dict.fromkeys(("sm_90", "sm_100", "sm_101", "sm_103", "sm_110"), 227),
-}
+
+@cache
+def _table() -> Json:
+    """kassay's C++ reads it too."""
+    table: Json = json.loads(Path(__file__).with_name("gpu_limits.json").read_bytes())
+    return table
 
 
 def capability(arch: str) -> int:
@@ -29,11 +28,14 @@ def rocm_arch(kernel: Kernel) -> str:
     return kernel.arch if kernel.arch.startswith("gfx") else "gfx942"
 
 
-def require_fit(kernel: Kernel, shared_bytes: int, threads: int) -> None:
+def require_fit(kernel: Kernel, shared_bytes: int, threads: int, tensor_memory_columns: int = 0) -> None:
     if kernel.target not in ("cuda", "rocm"):
         return
     arch = rocm_arch(kernel) if kernel.target == "rocm" else f"sm_{capability(kernel.arch)}"
-    if threads > _MOST_THREADS:
-        raise Failure("unsupported", f"needs {threads} threads in a block, and {arch} has {_MOST_THREADS}")
-    if arch in _SHARED_KIB and shared_bytes > (most := _SHARED_KIB[arch] * _KIB):
+    limits = _table()["architectures"].get(arch, {})
+    if threads > (most := _table()["threads_in_block"]):
+        raise Failure("unsupported", f"needs {threads} threads in a block, and {arch} has {most}")
+    if "shared_kib" in limits and shared_bytes > (most := limits["shared_kib"] * 1024):
         raise Failure("unsupported", f"needs {shared_bytes} bytes of shared memory, and {arch} has {most}")
+    if "tensor_memory_columns" in limits and tensor_memory_columns > (most := limits["tensor_memory_columns"]):
+        raise Failure("unsupported", f"needs {tensor_memory_columns} columns of tensor memory, and {arch} has {most}")

@@ -5,6 +5,7 @@ Standard error stays kassay's on the first try. Redirecting it would lose the la
 
 import ctypes
 import os
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -21,7 +22,7 @@ def failed_assertion() -> str:
 def printed_by(failing: Callable[[], object]) -> str:
     """What `failing` writes to standard error on its way to an exception."""
     saved = os.dup(2)
-    with open(os.memfd_create("stderr"), "rb") as captured:
+    with tempfile.TemporaryFile() as captured:
         os.dup2(captured.fileno(), 2)
         try:
             with suppress(Exception):

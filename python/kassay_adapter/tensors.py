@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from . import limits
 from .dtypes import DTYPES
 from .failure import Failure
 from .image import ALIGNMENT
@@ -71,6 +72,9 @@ def blank_args(args: list[Arg], device: str, zeroed: bool = False) -> list[Any]:
     return [values[arg.name] for arg in args]
 
 
-def require_gpu() -> None:
+def require_gpu(arch: str = "") -> None:
     if not torch.cuda.is_available():
         raise Failure("error", f"torch {torch.__version__} finds no CUDA device")
+    major, minor = torch.cuda.get_device_capability()
+    if arch and limits.capability(arch) > major * 10 + minor:
+        raise Failure("error", f"the kernel is to be compiled for {arch}, and the GPU is sm_{major}{minor}")
