@@ -18,7 +18,7 @@ ctypes.CDLL(sys.argv[1])
 library = ctypes.CDLL(sys.argv[2])
 library.get_last_error.restype = ctypes.c_char_p
 x, y, stream = map(ctypes.c_void_p, (1024, 2048, 7))
-assert (library.init(), library.call(x, y, 37, stream), library.call(x, y, 0, stream)) == (0, 0, -1)
+assert (library.init(), library.call(x, y, 37, stream), library.call(x, y, 0, stream)) == (0, 0, 1)
 assert library.get_last_error() == b"refused"
 """
 

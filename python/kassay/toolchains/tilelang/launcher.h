@@ -102,6 +102,6 @@ void cudaLaunchKernelEx(const cudaLaunchConfig_t* wanted, kassay::Kernel<void(Pa
 #define TILELANG_CHECK(call)                                              \
   if (const auto error = static_cast<cudaError_t>(call); error != 0) {    \
     snprintf(error_buf, ERROR_BUF_SIZE, "%s", cudaGetErrorString(error)); \
-    return -1;                                                            \
+    return error;                                                         \
   }
 #define TILELANG_CHECK_LAST_ERROR(name) TILELANG_CHECK(std::exchange(kassay::loaded.last_launch, CUDA_SUCCESS))

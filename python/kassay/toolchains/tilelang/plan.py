@@ -7,6 +7,8 @@ from typing import Any
 
 from kassay_adapter import installed
 from kassay_adapter.dtypes import DTYPES
+from kassay_adapter.failure import Failure
+from kassay_adapter.failure_rules import first_match
 from kassay_adapter.patching import replaced
 from kassay_adapter.plans import NoPlan, constant
 from kassay_adapter.request import Build, Json
@@ -14,6 +16,7 @@ from tilelang import tvm
 from tilelang.contrib import nvcc
 from tilelang.jit.adapter.wrapper import TLWrapper
 
+from kassay.toolchains.tilelang.driver_stub import driver_stub
 from kassay.toolchains.tilelang.jit import Compiler, Deferred
 from kassay.toolchains.tilelang.signature import Binding, tir
 
@@ -104,13 +107,16 @@ def _link(build: Build, source: str, cubin: bytes) -> None:
     build.keep("launcher.cpp", source)
     (build.out / _CUBIN).write_bytes(cubin)
     toolkit = Path(nvcc.get_nvcc_compiler()).resolve().parent.parent
-    stubs = installed.existing(toolkit / "lib64/stubs", toolkit / "lib/stubs")
     command = [str(installed.cxx_compiler()), *_FLAGS, f"-I{_RUNTIME.parent}", f"-I{toolkit / 'include'}"]
-    command += ["launcher.cpp", *(f"-L{folder}" for folder in stubs), "-lcuda", "-o", _LIBRARY]
+    command += ["launcher.cpp", str(driver_stub(toolkit / "include/cuda.h")), "-o", _LIBRARY]
     done = subprocess.run(command, cwd=build.out, capture_output=True, text=True, check=False)
     (build.out / _CUBIN).unlink()
     if done.returncode != 0:
         print(done.stderr)
+        if (trouble := first_match(done.stderr, compiling=False)) and trouble.status == "error":
+            raise Failure(*trouble)
+        if done.returncode < 0:
+            raise Failure("error", f"the compiler of its C launcher was ended by signal {-done.returncode}")
         cause = re.search(r"(?:error: |cannot ).*", done.stderr)
         raise NoPlan(f"its C launcher cannot be built: {cause.group(0) if cause else 'see the log'}")
 
