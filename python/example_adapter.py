@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import shlex
 import shutil
 import subprocess
 
@@ -19,8 +20,10 @@ class CAdapter(Adapter):
         kernel, library = build.kernel, str(build.out / "kernel.so")
         if any(not arg.is_tensor and arg.dtype not in _SCALARS for arg in build.args):
             raise Failure("error", f"a scalar must be one of {', '.join(_SCALARS)}")
+        rule = build.out / "kernel.d"
         macros = [f"-D{name}={value}" for name, value in kernel.params.items()]
-        command = ["cc", "-O2", "-shared", "-fPIC", *macros, *kernel.flags, kernel.source, "-o", library]
+        command = ["cc", "-O2", "-shared", "-fPIC", *macros, *(f"-I{folder}" for folder in kernel.include)]
+        command += [*kernel.flags, kernel.source, "-o", library, "-MD", "-MF", str(rule)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             print(done.stderr)
@@ -30,7 +33,10 @@ class CAdapter(Adapter):
             # The loader knows a library by its path, which may come round again, so it gets a name of its own.
             self._loaded = getattr(self, "_loaded", 0) + 1
             self._function = ctypes.CDLL(shutil.copy(library, f"{library}.{self._loaded}"))[kernel.entry]
-        return {"depends": [kernel.source], "no_plan": "this adapter writes no plans"}
+        _, *headers = shlex.split(rule.read_text().replace("\\\n", " "))
+        # A flag may name a library or an object, which the rule leaves out. With no `depends`, nothing is reused.
+        depends = {} if kernel.flags else {"depends": headers}
+        return {**depends, "no_plan": "this adapter writes no plans"}
 
     def launch(self, build: Build, image: Image) -> Json:
         memory = mmap.mmap(-1, image.size)  # aligned to a page

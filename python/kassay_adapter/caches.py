@@ -10,6 +10,7 @@ _FOLDERS = {
     "HELION_CACHE_DIR": "helion",
     "TILELANG_CACHE_DIR": "tilelang",
     "CUTE_DSL_CACHE_DIR": "cute",
+    "TMPDIR": "tmp",  # inductor keeps precompiled headers there, and TileLang leaves its libraries behind
 }
 _STORES_ELSEWHERE = ("TRITON_CACHE_MANAGER", "TRITON_REMOTE_CACHE_BACKEND", "HELION_REMOTE_CACHE_BACKEND")
 _SWITCHES = {

@@ -5,11 +5,13 @@ import os
 import re
 import shutil
 import sys
+from functools import cache
 from pathlib import Path
 
 from .failure import Failure
 
 TRITON_ENVIRONMENT = ["TRITON_", "MLIR_", "LLVM_", "DISABLE_", "PTXAS_", "NVPTX_", "AMDGCN_", "USE_IR_LOC"]
+_WHEEL_NAMES = {"sklearn": "scikit_learn", "z3": "z3_solver"}
 
 
 def package_folder(name: str) -> Path | None:
@@ -25,15 +27,24 @@ def required_folder(name: str) -> Path:
     return folder
 
 
+@cache
+def wheel_record(folder: Path) -> Path | None:
+    """The list of files and hashes that came with the package in `folder`, unless that is a checkout."""
+    # A wheel may have a prefix, as apache_tvm_ffi and pytorch_triton do, but botorch is not torch.
+    wheel = _WHEEL_NAMES.get(folder.name, folder.name)
+    for pattern in (f"{wheel}-*.dist-info", f"*_{wheel}-*.dist-info"):
+        for metadata in sorted(folder.parent.glob(pattern)):
+            return metadata / "RECORD"
+    return None
+
+
 def version(name: str) -> str:
     """The version of the copy that would be imported; importlib.metadata would name a wheel that a checkout hides."""
     folder = package_folder(name)
     if folder is None:
         return "absent"
-    # A wheel may have a prefix, as apache_tvm_ffi and pytorch_triton do, but botorch is not torch.
-    for pattern in (f"{name}-*.dist-info", f"*_{name}-*.dist-info"):
-        for record in sorted(folder.parent.glob(pattern)):
-            return record.name.removesuffix(".dist-info").rpartition("-")[2]
+    if record := wheel_record(folder):
+        return record.parent.name.removesuffix(".dist-info").rpartition("-")[2]
     for file in (folder / "version.py", folder / "_version.py", folder / "__init__.py"):
         if file.is_file() and (found := re.search(r"^__version__ = .*?['\"](\d.*?)['\"]", file.read_text(), re.M)):
             return found.group(1)
@@ -47,6 +58,16 @@ def versions(*names: str) -> dict[str, str]:
 
 def existing(*paths: str | Path | None) -> list[str]:
     return list(dict.fromkeys(os.path.realpath(path) for path in paths if path and os.path.exists(path)))
+
+
+def triton_overrides() -> list[str]:
+    """The tools and the ready-made kernels that the environment gives Triton in place of its own."""
+    named = [value for name, value in os.environ.items() if name.startswith("TRITON_") and name.endswith("_PATH")]
+    kernels = None
+    if os.environ.get("TRITON_KERNEL_OVERRIDE"):
+        home = os.environ.get("TRITON_HOME") or os.path.expanduser("~")
+        kernels = os.environ.get("TRITON_OVERRIDE_DIR") or f"{home}/.triton/override"
+    return existing(*filter(os.path.isfile, named), kernels)
 
 
 def cxx_compiler() -> str | None:

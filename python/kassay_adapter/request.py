@@ -75,6 +75,9 @@ class Kernel:
     grid: tuple[int, ...] | None
     target: str
     arch: str
+    include: tuple[str, ...] = ()
+    block: tuple[int, ...] | None = None
+    shared_bytes: int = 0
 
     @property
     def autotune_config(self) -> object:
@@ -99,6 +102,9 @@ class Kernel:
             grid=tuple(kernel["grid"]) if kernel.get("grid") else None,
             target=kernel.get("target") or "cuda",
             arch=kernel.get("arch") or "sm_90a",
+            include=tuple(kernel.get("include") or ()),
+            block=tuple(kernel["block"]) if kernel.get("block") else None,
+            shared_bytes=kernel.get("shared_bytes") or 0,
         )
 
 

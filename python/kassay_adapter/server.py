@@ -11,7 +11,9 @@ from pathlib import Path
 from . import sources
 from .dtypes import Dtype
 from .failure import Failure, cause_is_on_stderr, diagnose, unmarked
+from .growth import Growth
 from .image import Image
+from .reads import reads
 from .request import Arg, Build, Json, Kernel
 
 PROTOCOL = 1
@@ -37,6 +39,10 @@ class Adapter:
     def compile(self, build: Build) -> Json:
         raise Failure("error", "this adapter compiles nothing")
 
+    def compile_trivial_kernel(self, build: Build) -> None:
+        """Answers `probe`, where a subclass has it. Of `build.kernel`, only the target and the arch are set."""
+        raise Failure("error", "this adapter has no trivial kernel")
+
     def configs(self, build: Build) -> list[str]:
         """The names that `autotune_config: all` stands for."""
         raise Failure("error", "this adapter has no autotuner configs")
@@ -58,33 +64,51 @@ class Session:
         self._adapter = adapter
         self._build: Build | None = None
         self._launchable = False
-        self._damaged = False  # it lived through an abort
+        self._declared: list[str] | None = None  # the adapter's own `depends` for the variant
+        self._spoiled = False  # it must not be given another variant
+        self._growth = Growth()
 
     def answer(self, request: Json) -> Json:
         op = request.get("op")
         try:
             reply: Json = {"status": "ok", **self._dispatch(request)}
         except (Exception, SystemExit) as error:
-            otherwise = "crash" if op in ("launch", "time") else "error"
-            log = self._stderr_of(request) if cause_is_on_stderr(error) else ""
-            failure = diagnose(error, log, otherwise, self._adapter.compiler_frames)
-            if failure is not error or error.__cause__:
-                traceback.print_exception(unmarked(error))
+            failure = self._diagnose(request, error)
+            self._spoiled = self._spoiled or failure.spoils_worker
             reply = {"status": failure.status, "message": failure.message}
-        if self._damaged:
-            reply["retire"] = True
         if self._build and op in ("compile", "launch"):
             reply["code"], self._build.code = self._build.code, []
-            reply["notes"], self._build.notes = self._build.notes, []
+            reply["notes"], self._build.notes = [*reply.get("notes", []), *self._build.notes], []
         if op in ("compile", "reference"):
-            reply["depends"] = sorted({*reply.get("depends", []), *sources.files_read()})
+            self._declared = reply.pop("depends", None)
+            self._spoiled = self._spoiled or self._growth.is_too_much()
+        if op in ("compile", "launch", "reference") and (depends := self._depends(request)) is not None:
+            reply["depends"] = depends
+        if self._spoiled:
+            reply["retire"] = True
         return reply
+
+    def _depends(self, request: Json) -> list[str] | None:
+        """None unless the list is whole. Only an adapter can say what the programs that it starts have read."""
+        if not reads.is_whole or (self._declared is None and not sources.imported_anything()):
+            return None
+        out = os.path.join(request.get("out") or os.devnull, "")
+        return sorted({*(self._declared or ()), *(file for file in sources.files_read() if not file.startswith(out))})
+
+    def _diagnose(self, request: Json, error: BaseException) -> Failure:
+        otherwise = "crash" if request.get("op") in ("launch", "time") else "error"
+        log = self._stderr_of(request) if cause_is_on_stderr(error) else ""
+        arch = self._build.kernel.arch if self._build and self._build.kernel.target == "cuda" else ""
+        failure = diagnose(error, log, otherwise, self._adapter.compiler_frames, arch)
+        if failure is not error or error.__cause__:
+            traceback.print_exception(unmarked(error))
+        return failure
 
     def _stderr_of(self, request: Json) -> str:
         from . import stderr
 
         assertion = stderr.failed_assertion()
-        self._damaged = bool(assertion)
+        self._spoiled = self._spoiled or bool(assertion)  # it lived through an abort
         return assertion or stderr.printed_by(lambda: self._dispatch(request))
 
     def _dispatch(self, request: Json) -> Json:
@@ -92,11 +116,16 @@ class Session:
             case "hello":
                 if request.get("protocol") != PROTOCOL:
                     raise Failure("error", f"this adapter speaks protocol {PROTOCOL}, not {request.get('protocol')}")
-                return {"protocol": PROTOCOL, **self._adapter.hello()}
+                probes = type(self._adapter).compile_trivial_kernel is not Adapter.compile_trivial_kernel
+                return {"protocol": PROTOCOL, "probe": probes, **self._adapter.hello()}
             case "load":
                 return self._load(request.get("mode", "run"))
             case "compile":
                 return self._compile(request)
+            case "probe":
+                kernel = {"target": request.get("target"), "arch": request.get("arch")}
+                self._adapter.compile_trivial_kernel(self._start_build({**request, "kernel": kernel, "args": []}))
+                return {}
             case "configs":
                 return {"configs": self._adapter.configs(self._start_build(request))}
             case "launch":
@@ -104,6 +133,7 @@ class Session:
             case "time":
                 return self._adapter.time(self._compiled(request), Image(request["memory"]), request["iterations"])
             case "reference":
+                self._start_reading()
                 return self._adapter.reference(request)
             case unknown:
                 raise Failure("error", f"unknown request {unknown!r}")
@@ -118,9 +148,16 @@ class Session:
             gc.enable()
         return {}
 
+    def _start_reading(self) -> None:
+        if not reads.is_watching:
+            reads.watch(self._adapter.hello().get("contents", []))
+        sources.forget_files_read()
+        sources.unload_if_changed()
+
     def _start_build(self, request: Json) -> Build:
         self._build, self._launchable = None, False
-        sources.forget_files_read()
+        self._growth.count_variant()
+        self._start_reading()
         kernel = Kernel.parse(request["kernel"], self._adapter.spell)
         self._build = Build(request["mode"], kernel, [Arg.parse(arg) for arg in request["args"]], Path(request["out"]))
         return self._build

@@ -12,14 +12,28 @@ from typing import Any
 
 from .dtypes import DTYPES_BY_NAME
 from .failure import Failure, compiling
+from .reads import reads
 from .request import Kernel, Spelling
 
 _CONSTANTS = {"true": True, "false": False, "null": None, "inf": float("inf"), "nan": float("nan")}
 
 _search_folder: str | None = None
-_modules_before: set[str] | None = None  # top-level names that were loaded before any of the user's code
-_user_packages: set[str] = set()
-_files: set[str] = set()
+_imported: set[str] = set()  # the files and modules that the current variant asked for
+
+
+class StaleExtension(Failure):
+    """Python cannot load an extension module anew."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("error", message)
+        self.spoils_worker = True
+
+
+def _unload(modules: dict[str, str]) -> None:
+    for name in modules:
+        del sys.modules[name]
+    reads.forget(modules.values())
+    importlib.invalidate_caches()
 
 
 def _search_in(folder: str) -> None:
@@ -29,10 +43,12 @@ def _search_in(folder: str) -> None:
         return
     if _search_folder is not None:
         sys.path.remove(_search_folder)
-        for name, file in _user_modules().items():
+        local = {}
+        for name, file in reads.user_modules().items():
             top = os.path.join(_search_folder, name.partition(".")[0])
             if file == top + ".py" or file.startswith(top + os.sep) or os.path.dirname(file) == _search_folder:
-                del sys.modules[name]
+                local[name] = file
+        _unload(local)
     sys.path.insert(0, folder)
     _search_folder = folder
 
@@ -40,7 +56,7 @@ def _search_in(folder: str) -> None:
 def _import_file(path: Path) -> ModuleType:
     if not path.is_file():
         raise Failure("error", f"no such file: {path}")
-    _files.add(str(path))
+    _imported.add(str(path))
     root = path.parent
     while (root / "__init__.py").exists() and root != root.parent:
         root = root.parent
@@ -49,10 +65,13 @@ def _import_file(path: Path) -> ModuleType:
         return importlib.import_module(".".join(path.relative_to(root).with_suffix("").parts))
     # The file's own name could be that of a module which is loaded already.
     name = f"{path.stem.replace('.', '_')}_{zlib.crc32(bytes(path)):08x}"
+    if reads.has_changed(str(path)):
+        _unload_users_code()
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)
         if spec is None or spec.loader is None:
             raise Failure("error", f"not a Python file: {path}")
+        reads.add_private_module(name, str(path))
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
             spec.loader.exec_module(module)
@@ -64,45 +83,46 @@ def _import_file(path: Path) -> ModuleType:
 
 def import_source(source: str, folder: str) -> ModuleType:
     """The module for a file, whose siblings it can import, or for a name, which is sought in `folder` first."""
-    global _modules_before
-    if _modules_before is None:
-        _modules_before = {name.partition(".")[0] for name in sys.modules} | {"__mp_main__"}
-    # Python trusts a .pyc by size and whole seconds, which a quick edit defeats.
-    writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        if source.endswith(".py") or os.sep in source:
-            return _import_file(Path(os.path.abspath(os.path.join(folder, source))))
+    reads.watch()
+    if source.endswith(".py") or os.sep in source:
+        return _import_file(Path(os.path.abspath(os.path.join(folder, source))))
+    if not source.startswith("kassay."):
+        _imported.add(source)
         _search_in(folder)
-        _user_packages.add(source.partition(".")[0])
-        return importlib.import_module(source)
-    finally:
-        sys.dont_write_bytecode = writes
+        reads.list_whole_package(source.partition(".")[0])
+    return importlib.import_module(source)
 
 
-def _user_modules() -> dict[str, str]:
-    """The file of each module that came in with the user's code and is not part of the installation."""
-    if _modules_before is None:
-        return {}
-    installed = (os.path.dirname(os.__file__), os.environ.get("KASSAY_SCRATCH") or "\0")
-    found = {}
-    for name, module in list(sys.modules.items()):
-        top = name.partition(".")[0]
-        if top in _modules_before and top not in _user_packages:
-            continue
-        file = getattr(module, "__dict__", {}).get("__file__")
-        if isinstance(file, str) and (
-            top in _user_packages or not (file.startswith(installed) or "-packages/" in file)
-        ):
-            found[name] = file
-    return found
+def _unload_users_code() -> None:
+    """All of it, since any module may hold on to something from the one that changed."""
+    modules = reads.user_modules()
+    for file in modules.values():
+        if not file.endswith(".py") and reads.has_changed(file):
+            raise StaleExtension(f"{file} changed after this worker had loaded it; run again")
+    reads.forget(reads.files())
+    _unload(modules)
+
+
+def unload_if_changed() -> None:
+    """A worker outlives many sweeps, and the user edits files between them."""
+    changed = [file for file in reads.files() if reads.has_changed(file)]
+    # Any other file that is gone was most likely some tool's temporary one.
+    if any(os.path.exists(file) or file.endswith(".py") for file in changed):
+        _unload_users_code()
+    elif changed:
+        reads.forget(changed)
+
+
+def imported_anything() -> bool:
+    return bool(_imported)
 
 
 def files_read() -> set[str]:
-    return {file for file in (*_files, *_user_modules().values()) if os.path.isfile(file)}
+    return reads.files() | {file for file in _imported if os.path.isabs(file)}
 
 
 def forget_files_read() -> None:
-    _files.clear()
+    _imported.clear()
 
 
 def _literal(node: ast.expr, spell: Spelling) -> Any:

@@ -1,12 +1,13 @@
 """The half of an adapter that is the same for every compiler whose kernels take torch tensors."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from . import sources
 from .failure import Failure
 from .image import Image
-from .request import Build, Json
+from .request import Arg, Build, Json
 from .server import Adapter
 
 Program = Callable[..., Any]
@@ -25,8 +26,14 @@ class TorchAdapter(Adapter):
             raise Failure("error", f"kernels for {build.kernel.target} can be compiled but not run")
         from .tensors import require_gpu
 
-        require_gpu()
+        require_gpu(build.kernel.arch)
         return "cuda"
+
+    def compile_copy(self, build: Build, source: str, grid: tuple[int, ...] | None = None) -> None:
+        """For `compile_trivial_kernel`: the module `source` has a kernel `copy`, from x to y, both 64 floats."""
+        build.kernel = replace(build.kernel, source=source, entry="copy", grid=grid)
+        build.args = [Arg(name, "f32", (64,), (1,), at) for name, at in (("x", 0), ("y", 256))]
+        self.compile(build)
 
     def wrapper(self, build: Build) -> Program:
         """The function that `kernel.call` names, with the params filled in."""

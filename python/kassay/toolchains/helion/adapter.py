@@ -1,5 +1,6 @@
 """kassay's worker for Helion. It never autotunes: a variant is one config."""
 
+import importlib.util
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -23,9 +24,13 @@ def _assuming_gpu(build: Build) -> Iterator[None]:
 
     with ExitStack() as stack:
         if build.mode != "run":
-            has_tma = limits.capability(build.kernel.arch) >= 90
+            capability = limits.capability(build.kernel.arch)
             stack.enter_context(replaced(helion.runtime, "get_num_sm", lambda *_, **__: _MULTIPROCESSORS))
-            stack.enter_context(replaced(helion._compat, "_supports_tensor_descriptor", lambda: has_tma))
+            stack.enter_context(replaced(helion._compat, "_supports_tensor_descriptor", lambda: capability >= 90))
+            if importlib.util.find_spec("helion._hardware"):  # older releases do not ask
+                hardware = importlib.import_module("helion._hardware")
+                described = hardware.HardwareInfo("cuda", build.kernel.arch, "", f"sm{capability}")
+                stack.enter_context(replaced(hardware, "get_hardware_info", lambda *_, **__: described))
         yield
 
 
@@ -51,10 +56,11 @@ class HelionAdapter(TorchAdapter):
 
     def hello(self) -> Json:
         helion, triton, torch = map(installed.required_folder, ("helion", "triton", "torch"))
+        of_torch = [torch / "_inductor", torch / "version.py"]
         return {
             "version": installed.version("helion"),
             "versions": installed.versions("torch", "triton"),
-            "contents": installed.existing(helion, triton, torch / "_inductor", torch / "version.py"),
+            "contents": installed.existing(helion, triton, *of_torch, *installed.triton_overrides()),
             "environment": ["HELION_", "TORCHINDUCTOR_", *installed.TRITON_ENVIRONMENT],
             "targets": {"cuda": "run"},
         }
@@ -93,6 +99,9 @@ class HelionAdapter(TorchAdapter):
             with self._host_code_is_compiled(build):
                 rehearse(self.program, build, device, launches=launches)
         return {"no_plan": "Helion's host code is Python"} if build.mode == "replay" else {}
+
+    def compile_trivial_kernel(self, build: Build) -> None:
+        self.compile_copy(build, "kassay.toolchains.helion.trivial")
 
     @contextmanager
     def _host_code_is_compiled(self, build: Build) -> Iterator[None]:

@@ -36,7 +36,6 @@ class TileLangAdapter(TorchAdapter):
 
     def load(self, mode: str) -> None:
         caches.isolate()
-        os.environ["TMPDIR"] = installed.scratch_folder("tmp")  # it leaves its C++ sources and libraries behind
         os.environ["TILELANG_PRINT_ON_COMPILATION"] = "0"
         from kassay_adapter import launching, rehearsal  # noqa: F401
 
@@ -57,6 +56,9 @@ class TileLangAdapter(TorchAdapter):
             return self._compile_program(build, made, device)
         except NoPlan as reason:
             return {"no_plan": str(reason)} if build.mode == "replay" else {}
+
+    def compile_trivial_kernel(self, build: Build) -> None:
+        self.compile_copy(build, "kassay.toolchains.tilelang.trivial")
 
     def _instantiate(self, build: Build) -> Any:
         """The entry with its params: a kernel, or for an eager @tilelang.jit function, a program."""

@@ -33,10 +33,11 @@ class FunctionAdapter(TorchAdapter):
 
     def hello(self) -> Json:
         torch = installed.required_folder("torch")
+        triton = [installed.package_folder("triton"), *installed.triton_overrides()]
         return {
             "version": installed.version("torch"),
             "versions": installed.versions("triton"),
-            "contents": installed.existing(torch, installed.package_folder("triton"), installed.cxx_compiler()),
+            "contents": installed.existing(torch, *triton, installed.cxx_compiler()),
             "environment": ["TORCH", "PYTORCH_", "ATEN_", "CUBLAS", "CUDNN_", *installed.TRITON_ENVIRONMENT],
             "targets": {"cuda": "run", "cpu": "run"},
         }
@@ -64,6 +65,13 @@ class FunctionAdapter(TorchAdapter):
         elif build.mode != "run":
             build.note("the function was only imported: it compiles when it is called, which needs the GPU")
         return {"no_plan": "it is a Python function"} if build.mode == "replay" else {}
+
+    def compile_trivial_kernel(self, build: Build) -> None:
+        from kassay_adapter.tensors import blank_args
+
+        self.compile_copy(build, "kassay.toolchains.torch.trivial")
+        if build.mode == "run":
+            self.program(*blank_args(build.args, self.device(build)))
 
     def configs(self, build: Build) -> list[str]:
         from kassay.toolchains.triton import tuning

@@ -1,6 +1,5 @@
 """kassay's worker for Triton. Only `run` mode and the user's own imports bring in torch."""
 
-import os
 import sys
 from typing import Any
 
@@ -38,14 +37,14 @@ def _by_parameter(function: Any, args: list[Arg], params: Json) -> dict[str, Arg
 
 class TritonAdapter(TorchAdapter):
     compiler_frames = COMPILER_FRAMES
+    trivial_source = "kassay.toolchains.triton.trivial"
 
     def hello(self) -> Json:
         folder = installed.required_folder("triton")
-        tools = [value for name, value in os.environ.items() if name.startswith("TRITON_") and name.endswith("_PATH")]
         return {
             "version": installed.version("triton"),
             "versions": installed.versions("torch"),
-            "contents": installed.existing(folder, *filter(os.path.isfile, tools)),
+            "contents": installed.existing(folder, *installed.triton_overrides()),
             "environment": installed.TRITON_ENVIRONMENT,
             "targets": {"cuda": "run", **({"rocm": "compile"} if (folder / "backends/amd").exists() else {})},
         }
@@ -72,6 +71,9 @@ class TritonAdapter(TorchAdapter):
             return self._compile_wrapper(build) if build.kernel.call else self._compile_entry(build)
         except NoPlan as reason:
             return {"no_plan": str(reason)} if build.mode == "replay" else {}
+
+    def compile_trivial_kernel(self, build: Build) -> None:
+        self.compile_copy(build, self.trivial_source, grid=(1,))
 
     def configs(self, build: Build) -> list[str]:
         from kassay.toolchains.triton import tuning

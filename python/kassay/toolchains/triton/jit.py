@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import triton
 from kassay_adapter import limits
 from kassay_adapter.failure import Failure
 from kassay_adapter.patching import replaced
+from kassay_adapter.reads import reads
 from kassay_adapter.request import Build, Kernel
 from triton.backends.compiler import BaseBackend, GPUTarget
 from triton.runtime import cache
@@ -62,14 +62,22 @@ class _AbsentGpu:
         raise _NeedsGpu("error", f"the host code needs a GPU: it asks Triton's driver for `{name}`")
 
 
+def _compiler_key() -> str:
+    """Goes into the key of each kernel in Triton's cache, wherever the user's code may move that.
+
+    Triton would hash itself, which costs each worker about a second; the scratch folder is this revision's alone.
+    The user's files count too, since Triton does not follow every constant that a kernel takes from another module.
+    """
+    return os.environ["KASSAY_SCRATCH"] + reads.fingerprint()
+
+
 def prepare() -> None:
-    """Call once, after TRITON_CACHE_DIR is set to a folder that only this compiler uses."""
+    """Call once, before the first compile."""
     if os.environ.get("TRITON_INTERPRET", "0") not in ("", "0"):
         raise Failure("error", "TRITON_INTERPRET is set, which would leave the compiler out of the test")
-    # That folder makes it needless to hash the whole compiler, which costs each worker about a second.
     for module in (cache, sys.modules["triton.compiler.compiler"]):
         if hasattr(module, "triton_key"):
-            module.triton_key = lambda: str(triton.__version__)  # type: ignore[union-attr,unused-ignore]
+            module.triton_key = _compiler_key  # type: ignore[union-attr,unused-ignore]
 
 
 class _NoTorch:
@@ -139,7 +147,8 @@ def compile_only(build: Build) -> Iterator[list[Launch]]:
         if all(compiled is not launch.compiled for launch in launches):
             _keep_code(build, function.__name__, compiled.asm)
         metadata = compiled.metadata
-        limits.require_fit(build.kernel, metadata.shared, metadata.num_warps * metadata.target.warp_size)
+        threads = metadata.num_warps * metadata.target.warp_size
+        limits.require_fit(build.kernel, metadata.shared, threads, getattr(metadata, "tmem_size", None) or 0)
         if build.mode == "run":
             compiled._init_handles()  # loads it, which is when too many registers come to light
         defaults = {param.name: param.default for param in function.params if param.has_default}
