@@ -1,0 +1,1 @@
+"""Gluon, the lower-level language that comes with Triton and shares its JIT."""
