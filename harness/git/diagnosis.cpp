@@ -20,7 +20,7 @@ bool is_partial_clone(git_repository* repository) {
 
 std::string cause_of_failed_open(const fs::path& folder, int code) {
   const std::string message = last_git_error();
-  if (code == GIT_EOWNER || contains(message, "safe.directory")) {
+  if (contains(message, "not owned") || contains(message, "safe.directory")) {
     return "it belongs to another user. Clone it, or trust it with `git config --global --add safe.directory " +
            shell_quote(fs::absolute(folder).string()) + "`";
   }
