@@ -43,9 +43,25 @@ std::string task_ranges(const std::set<int>& tasks) {
   return text;
 }
 
+// As sbatch reads it: the last option wins, and any option wins over the variable.
+std::string clusters_chosen(const std::vector<std::string>& options) {
+  static const RE2 kWithValue(R"((?:--clusters?=|-M)(.+))");
+  static const RE2 kBeforeValue("--clusters?|-M");
+  std::string clusters = environment_value("SBATCH_CLUSTERS").value_or("");
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    if (RE2::FullMatch(options[i], kBeforeValue) && i + 1 < options.size()) {
+      clusters = options[++i];
+    } else {
+      RE2::FullMatch(options[i], kWithValue, &clusters);
+    }
+  }
+  return std::string(trimmed(clusters));
+}
+
 }  // namespace
 
-SlurmScheduler::SlurmScheduler() : canceller_(nullptr, pclose) {
+SlurmScheduler::SlurmScheduler(const std::vector<std::string>& sbatch_options)
+    : clusters_(clusters_chosen(sbatch_options)), canceller_(nullptr, pclose) {
   for (const char* program : {"sbatch", "squeue", "scancel"}) {
     if (!find_program(program)) {
       throw UsageError(fmt::format("Slurm's {} was not found on PATH", program));
@@ -54,12 +70,20 @@ SlurmScheduler::SlurmScheduler() : canceller_(nullptr, pclose) {
   std::random_device random;
   name_ = fmt::format("kassay-{:08x}{:08x}", random(), random());
   // Not a Process: this one must act after Ctrl-C or kill -9, when the pipe that it is reading closes.
-  const std::string script = "trap '' INT TERM HUP; read -r line; exec " +
-                             shell_join(in_plain_environment({"scancel", "--quiet", "--name=" + name_}));
+  const std::string script =
+      "trap '' INT TERM HUP; read -r line; exec " + shell_join(about_own_jobs({"scancel", "--quiet"}));
   canceller_.reset(popen(script.c_str(), "we"));
   if (!canceller_) {
     throw_errno("cannot start a shell");
   }
+}
+
+std::vector<std::string> SlurmScheduler::about_own_jobs(std::vector<std::string> command) const {
+  command.push_back("--name=" + name_);
+  if (!clusters_.empty()) {
+    command.push_back("--clusters=" + clusters_);
+  }
+  return in_plain_environment(command);
 }
 
 void SlurmScheduler::submit(const ArrayJob& job, const std::set<int>& tasks) {
@@ -75,8 +99,7 @@ void SlurmScheduler::submit(const ArrayJob& job, const std::set<int>& tasks) {
 }
 
 std::optional<std::set<int>> SlurmScheduler::active_tasks() {
-  const auto words =
-      in_plain_environment({"squeue", "--all", "--noheader", "--array", "--name=" + name_, "--format=task %K"});
+  const auto words = about_own_jobs({"squeue", "--all", "--noheader", "--array", "--format=task %K"});
   const auto result = run_command({.words = words}, kSlurmCommandSeconds);
   if (!result.ending.succeeded()) {
     return std::nullopt;

@@ -29,16 +29,20 @@ class Scheduler {
 // Slurm, through sbatch, squeue and scancel. Its jobs are cancelled when it is destroyed or this process is killed.
 class SlurmScheduler final : public Scheduler {
  public:
-  // Throws UsageError if Slurm's commands are not installed.
-  SlurmScheduler();
+  // For jobs with these options. Throws UsageError if Slurm's commands are not installed.
+  explicit SlurmScheduler(const std::vector<std::string>& sbatch_options);
 
   void submit(const ArrayJob& job, const std::set<int>& tasks) override;
   std::optional<std::set<int>> active_tasks() override;
   void sleep(double seconds) override;
 
  private:
+  // squeue or scancel, with the options that select our jobs.
+  [[nodiscard]] std::vector<std::string> about_own_jobs(std::vector<std::string> command) const;
+
   // Jobs go by a name of their own rather than by id, which an sbatch that is cut short never tells.
   std::string name_;
+  std::string clusters_;  // Empty: the local one.
   std::unique_ptr<FILE, int (*)(FILE*)> canceller_;
 };
 

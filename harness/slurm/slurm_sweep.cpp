@@ -85,7 +85,7 @@ std::vector<std::string> run_stage(const SlurmStage& stage, const ArrayPolicy& p
                                    const std::function<void(const std::string&)>& say) {
   const ArrayJob job{stage.folder / "task.sh", stage.sbatch_options};
   write_file(job.script, task_script(stage, policy.tasks, jobs));
-  SlurmScheduler scheduler;
+  SlurmScheduler scheduler(stage.sbatch_options);
   say(fmt::format("submitting {}; their logs are in {}", counted(policy.tasks, "task"), stage.folder.string()));
   const auto finished = [&](int task) { return holds_finished_shard(stage.shard(task)); };
   std::vector<std::string> failures;
