@@ -15,13 +15,42 @@ namespace {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-// "f4"
-std::string npy_code(DType dtype) {
-  const char kind = is_float(dtype) ? 'f' : dtype == DType::kBool ? 'b' : is_unsigned(dtype) ? 'u' : 'i';
-  return fmt::format("{}{}", kind, bytes_of(dtype));
+char npy_kind(DType dtype) {
+  if (is_float(dtype)) {
+    return 'f';
+  }
+  if (dtype == DType::kBool) {
+    return 'b';
+  }
+  return is_unsigned(dtype) ? 'u' : 'i';
 }
 
+// "f4"
+std::string npy_code(DType dtype) { return fmt::format("{}{}", npy_kind(dtype), bytes_of(dtype)); }
+
 bool numpy_has(DType dtype) { return !is_narrow_float(dtype) || dtype == DType::kF16; }
+
+// `descr` is a byte order and a code, as in "<f4".
+DType dtype_described(const std::string& descr, std::optional<DType> declared) {
+  const std::string code = descr.substr(1);
+  // Alone among ml_dtypes' formats, this one calls itself a float.
+  if (code == "f1") {
+    return DType::kE5M2;
+  }
+  if (code == "V1" || code == "V2") {
+    if (declared && !numpy_has(*declared) && code == fmt::format("V{}", bytes_of(*declared))) {
+      return *declared;
+    }
+    throw std::runtime_error(fmt::format("its elements are untyped ('{}'), which needs an arg whose dtype is {}", descr,
+                                         code == "V2" ? "bf16" : "e4m3 or e5m2"));
+  }
+  for (const DTypeInfo& info : all_dtypes()) {
+    if (numpy_has(info.dtype) && npy_code(info.dtype) == code) {
+      return info.dtype;
+    }
+  }
+  throw std::runtime_error(fmt::format("its elements are '{}', not floats, integers or booleans", descr));
+}
 
 std::string npy_field(const std::string& header, const char* name, const char* pattern) {
   std::string value;
@@ -33,7 +62,7 @@ std::string npy_field(const std::string& header, const char* name, const char* p
 
 }  // namespace
 
-Value parse_npy(std::string_view bytes) {
+Value parse_npy(std::string_view bytes, std::optional<DType> declared) {
   if (bytes.size() < 12 || !bytes.starts_with(kNpyMagic) || bytes[6] < 1 || bytes[6] > 3) {
     throw std::runtime_error("it is not a .npy file of version 1, 2 or 3");
   }
@@ -44,20 +73,16 @@ Value parse_npy(std::string_view bytes) {
   bytes.remove_prefix(header.size());
 
   const std::string code = npy_field(header, "descr", R"(['"]([<>|=]\w+)['"])");
-  const auto type = std::ranges::find_if(all_dtypes(), [&](const DTypeInfo& info) {
-    return numpy_has(info.dtype) && npy_code(info.dtype) == code.substr(1);
-  });
-  if (type == all_dtypes().end()) {
-    throw std::runtime_error(fmt::format("its elements are '{}', not floats, integers or booleans", code));
-  }
+  const DType dtype = dtype_described(code, declared);
+  const auto width = bytes_of(dtype);
   Shape shape = evaluate(Expression("[" + npy_field(header, "shape", R"(\(([\d,\s]*)\))") + "]"), {}).integers();
-  if (const auto needed = element_count(shape) * type->bytes; std::ssize(bytes) != needed || header.size() != length) {
+  if (const auto needed = element_count(shape) * width; std::ssize(bytes) != needed || header.size() != length) {
     throw std::runtime_error(
         fmt::format("its shape {} needs {} bytes of data, but it has {}", to_text(shape), needed, bytes.size()));
   }
   std::string data(bytes);
-  for (auto element = data.begin(); code[0] == '>' && element != data.end(); element += type->bytes) {
-    std::reverse(element, element + type->bytes);
+  for (auto element = data.begin(); code[0] == '>' && element != data.end(); element += width) {
+    std::reverse(element, element + width);
   }
   std::vector<int> axes(shape.size());
   std::iota(axes.begin(), axes.end(), 0);
@@ -65,7 +90,7 @@ Value parse_npy(std::string_view bytes) {
     std::ranges::reverse(shape);
     std::ranges::reverse(axes);
   }
-  return *permute(share(decode_tensor(reinterpret_cast<const std::byte*>(data.data()), shape, type->dtype)), axes);
+  return *permute(share(decode_tensor(reinterpret_cast<const std::byte*>(data.data()), shape, dtype)), axes);
 }
 
 std::string to_npy(const Value& value, DType dtype) {

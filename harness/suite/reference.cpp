@@ -45,7 +45,7 @@ ValuePtr load_arg_file(const Arg& arg) {
   const ArgSpec& spec = *arg.spec;
   Value value;
   try {
-    value = parse_npy(read_file(spec.file));
+    value = parse_npy(read_file(spec.file), arg.dtype);
   } catch (const std::runtime_error& error) {
     spec.place.fail(fmt::format("{}: {}", spec.file.string(), error.what()));
   }
