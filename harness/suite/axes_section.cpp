@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "harness/suite/sections.h"
 #include "harness/support/text.h"
@@ -8,7 +9,21 @@ namespace {
 
 constexpr std::size_t kMostAxes = 200;
 
+// It would be one value, a string, where several numbers were meant.
+void refuse_range(const YamlNode& node) {
+  static const RE2 kRange(R"(\b(a?range|linspace)\(\s*-?\d|^-?\d+ ?\.\.[.=]? ?-?\d+$)", RE2::Latin1);
+  if (RE2::PartialMatch(node.scalar, kRange)) {
+    node.place.fail(
+        fmt::format("an axis is a list, and '{}' is not expanded: write the values out, as in [0, 1, 2]. "
+                    "If the text itself is meant, quote it inside a list",
+                    node.scalar));
+  }
+}
+
 Json axis_value(const YamlNode& node) {
+  if (!node.quoted) {
+    refuse_range(node);
+  }
   if (node.kind == YamlNode::Kind::kMap) {
     node.place.fail("an axis value may be a number, dtype, string, boolean, null or list, but not a map inside a map");
   }
@@ -42,7 +57,9 @@ void shorten_dtypes(std::vector<Json>& points, const std::string& name) {
   const auto dtype_at = [&](const Json& point) { return parse_dtype(point[name].get<std::string>()); };
   if (std::ranges::all_of(points, [&](const Json& point) { return !point[name].is_string() || dtype_at(point); })) {
     for (auto& point : points) {
-      point[name] = point[name].is_string() ? Json(name_of(*dtype_at(point))) : point[name];
+      if (point[name].is_string()) {
+        point[name] = name_of(*dtype_at(point));
+      }
     }
   }
 }
@@ -51,6 +68,7 @@ void shorten_dtypes(std::vector<Json>& points, const std::string& name) {
 
 Axis read_axis(const std::string& name, const YamlNode& values) {
   check_identifier(name, values.place);
+  refuse_range(values);
   Axis axis{name, {}};
   const auto items = values.items();
   if (items.empty()) {
