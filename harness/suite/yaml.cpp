@@ -13,11 +13,22 @@
 namespace kassay {
 namespace {
 
+std::string describe_node(const YamlNode& node) {
+  switch (node.kind) {
+    case YamlNode::Kind::kScalar:
+      return fmt::format("'{}'", abridged(node.scalar, 80));
+    case YamlNode::Kind::kList:
+      return "a list";
+    case YamlNode::Kind::kMap:
+      return "a map";
+    case YamlNode::Kind::kNull:
+      break;
+  }
+  return "nothing";
+}
+
 [[noreturn]] void fail_for_kind(const YamlNode& node, std::string_view wanted) {
-  const std::string found = node.kind == YamlNode::Kind::kScalar ? fmt::format("'{}'", abridged(node.scalar, 80))
-                            : node.kind == YamlNode::Kind::kList ? "a list"
-                            : node.kind == YamlNode::Kind::kMap  ? "a map"
-                                                                 : "nothing";
+  const std::string found = describe_node(node);
   node.place.fail(fmt::format("{}expected {}, but found {}", node.key.empty() ? "" : node.key + ": ", wanted, found));
 }
 
@@ -102,12 +113,19 @@ void YamlNode::allow_keys(const std::vector<std::string>& known) const {
 }
 
 Json YamlNode::to_json() const {
-  if (kind == Kind::kNull || kind == Kind::kScalar) {
-    return kind == Kind::kNull ? Json() : scalar_to_json(scalar);
+  if (kind == Kind::kNull) {
+    return nullptr;
+  }
+  if (kind == Kind::kScalar) {
+    return scalar_to_json(scalar);
   }
   Json json = kind == Kind::kList ? Json::array() : Json::object();
   for (const auto& child : children) {
-    (kind == Kind::kList ? json.emplace_back() : json[child.key]) = child.to_json();
+    if (kind == Kind::kList) {
+      json.push_back(child.to_json());
+    } else {
+      json[child.key] = child.to_json();
+    }
   }
   return json;
 }

@@ -1,6 +1,5 @@
 // Builds YamlNodes from yaml-cpp's events. Its own tree has no limits, keeps duplicate keys and does not merge.
 #include <fmt/format.h>
-#include <iconv.h>
 #include <re2/re2.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
@@ -22,45 +21,34 @@ constexpr std::size_t kMostYamlKeys = 1000;
 constexpr std::size_t kLargestExpandedYaml = 16U << 20U;
 constexpr std::size_t kYamlNodeWeight = 32;
 
-std::string from_utf16(std::string bytes, const char* encoding, const Place& place) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    place.fail("this system cannot read UTF-16; save the file as UTF-8");
+// yaml-cpp turns the bytes into text. A document starts with an ASCII character, which in UTF-16 has a NUL byte.
+bool is_utf8(std::string_view bytes) { return bytes.substr(0, 2).find('\0') == std::string_view::npos; }
+
+// Takes away what yaml-cpp stumbles on: repeated byte-order marks, lines that end in a lone CR, and Ctrl-Z.
+std::string tidied(std::string bytes) {
+  static const RE2 kByteOrderMarks(R"(^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)+)", RE2::Latin1);
+  RE2::Replace(&bytes, kByteOrderMarks, "");
+  const std::size_t width = is_utf8(bytes) ? 1 : 2;
+  std::string tidy;
+  bool after_return = false;
+  for (std::size_t at = 0; at < bytes.size(); at += width) {
+    const std::string unit = bytes.substr(at, width);
+    std::string letter = unit;
+    std::erase(letter, '\0');
+    const bool same_line_end = after_return && (letter == "\r" || letter == "\n");
+    after_return = letter == "\r";
+    if (!same_line_end && letter != "\x1a") {
+      tidy += after_return ? replace_all(unit, "\r", "\n") : unit;
+    }
   }
-  std::string text(2 * bytes.size(), '\0');
-  char* input = bytes.data();
-  char* output = text.data();
-  std::size_t input_left = bytes.size();
-  std::size_t output_left = text.size();
-  iconv(converter, &input, &input_left, &output, &output_left);
-  iconv_close(converter);
-  if (input_left > 0) {
-    place.fail("the file starts as UTF-16, but is not valid UTF-16");
-  }
-  text.resize(text.size() - output_left);
-  return text;
+  return tidy;
 }
 
-int line_at(const std::string& text, std::size_t position) {
-  return 1 + static_cast<int>(std::count(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(position), '\n'));
-}
-
-std::string as_plain_utf8(std::string text, const Place& place) {
-  if (text.starts_with("\xff\xfe") || (text.size() > 1 && text[1] == '\0')) {
-    text = from_utf16(text, "UTF-16LE", place);
-  } else if (text.starts_with("\xfe\xff") || text.starts_with('\0')) {
-    text = from_utf16(text, "UTF-16BE", place);
+void refuse_binary(std::string_view text, const std::string& name) {
+  if (const auto nul = text.find('\0'); nul != std::string_view::npos) {
+    const int line = 1 + static_cast<int>(std::ranges::count(text.substr(0, nul), '\n'));
+    Place{name, line}.fail("a NUL byte: this is not a text file");
   }
-  while (text.starts_with("\xef\xbb\xbf")) {
-    text.erase(0, 3);
-  }
-  static const RE2 kLineEnd("\r+\n?", RE2::Latin1);
-  RE2::GlobalReplace(&text, kLineEnd, "\n");
-  text.resize(text.find_last_not_of('\x1a') + 1);
-  if (const auto nul = text.find('\0'); nul != std::string::npos) {
-    Place{place.file, line_at(text, nul)}.fail("a NUL byte: this is not a text file");
-  }
-  return text;
 }
 
 // yaml-cpp words these as "illegal map value", and they cannot be seen in an editor.
@@ -190,7 +178,9 @@ class TreeBuilder : public YAML::EventHandler {
       }
       value.key = key.scalar;
       value.key_line = key.place.line;
-      value.place.line = value.kind == YamlNode::Kind::kNull ? key.place.line : value.place.line;
+      if (value.kind == YamlNode::Kind::kNull) {
+        value.place.line = key.place.line;
+      }
       entries.push_back(std::move(value));
     }
     std::erase_if(merged, [&](const YamlNode& entry) { return !seen.insert(entry.key).second; });
@@ -227,8 +217,11 @@ class TreeBuilder : public YAML::EventHandler {
 }  // namespace
 
 YamlNode parse_yaml(const std::string& bytes, const std::string& name) {
-  const std::string text = as_plain_utf8(bytes, {name});
-  std::istringstream stream(text);
+  const std::string tidy = tidied(bytes);
+  std::istringstream stream(tidy);
+  // For better messages. yaml-cpp's positions count bytes of UTF-8, so other files go without.
+  const std::string text = is_utf8(tidy) ? tidy : "";
+  refuse_binary(text, name);
   TreeBuilder builder(text, name);
   YamlNode document{.place = {name}};
   try {

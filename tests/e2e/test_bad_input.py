@@ -29,6 +29,11 @@ MISTAKES = {
     "duplicate key": ("name: tiny", "name: tiny\nname: other", 3, "duplicate key 'name'"),
     "duplicate arg": ("name: y", "name: x", 11, "duplicate arg 'x'"),
     "duplicate value": ("[128]", "[128, 128]", 8, "twice"),
+    "range": ("[128]", "range(3)", 8, "write the values out"),
+    "quoted range": ("[128]", '"np.arange(1, 4)"', 8, "write the values out"),
+    "comprehension": ("[128]", "[2**i for i in range(3)]", 8, "write the values out"),
+    "dotted range": ("[128]", "1..4", 8, "write the values out"),
+    "NUL": ("name: tiny", "name: \0", 2, "not a text file"),
     "unknown name": ("3 * x", "3 * z", 13, "'z'"),
     "unknown function": ("3 * x", "sofmax(x)", 13, "softmax"),
     "unknown dtype": ("x, dtype: f32", "x, dtype: f33", 10, "f33"),
@@ -73,6 +78,10 @@ UNTIDY = {
     "BOM": SUITE.encode("utf-8-sig"),
     "UTF-16": SUITE.encode("utf-16"),
     "UTF-16 big-endian": SUITE.encode("utf-16-be"),
+    "CR": SUITE.replace("\n", "\r").encode(),
+    "UTF-16 with CR": ("# č\n" + SUITE).replace("\n", "\r").encode("utf-16"),
+    "two BOMs": ("\ufeff" + SUITE).encode("utf-16"),
+    "Ctrl-Z": SUITE.encode() + b"\x1a",
     "merge key": SUITE.replace("- {name: x", "- &x {name: x")
     .replace("y, dtype: f32, shape: [n]", "y, <<: *x")
     .encode(),
