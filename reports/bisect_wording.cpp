@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/results/condition.h"
+#include "harness/results/faults.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -50,12 +51,20 @@ std::string marks_at(const Revision& revision, const std::vector<Transition>& tr
   return fmt::format("{}", fmt::join(marks, ", "));
 }
 
+std::string signatures_on(const TransitionSide& side) {
+  return side.results.empty() ? side.signature : all_signatures(side.results.front());
+}
+
 std::string variants_of(const BisectResults& results, const Transition& transition) {
   const std::set<std::string> members(transition.variants.begin(), transition.variants.end());
   std::vector<const Json*> inside;
   std::vector<const Json*> outside;
   for (const auto& [id, params] : results.params) {
-    (members.contains(id) ? inside : outside).push_back(&params);
+    if (members.contains(id)) {
+      inside.push_back(&params);
+    } else {
+      outside.push_back(&params);
+    }
   }
   const auto condition = results.suites.size() == 1 ? infer_condition(inside, outside) : std::nullopt;
   std::string share = fmt::format("{} of {}", members.size(), results.params.size());
@@ -70,9 +79,10 @@ std::string variants_of(const BisectResults& results, const Transition& transiti
 
 std::string bisect_headline(const BisectResults& results) {
   const auto count = std::ssize(results.transitions);
-  const std::string found = count > 0              ? counted(count, "transition")
-                            : results.gaps.empty() ? "No transition"
-                                                   : "Could not tell what changed";
+  std::string found = counted(count, "transition");
+  if (count == 0) {
+    found = results.gaps.empty() ? "No transition" : "Could not tell what changed";
+  }
   return fmt::format("{} from {} to {} ({}, {})", found, short_name(results.old_end), short_name(results.new_end),
                      counted(results.revisions, "revision"), counted(results.builds, "build"));
 }
@@ -85,12 +95,13 @@ std::vector<TimelineRow> timeline_rows(const BisectResults& results) {
   std::vector<TimelineRow> rows;
   rows.reserve(results.timeline.size());
   for (const auto& entry : results.timeline) {
-    const bool is_testable = entry.untestable.empty();
-    rows.push_back(
-        {short_name(entry.revision), entry.revision.date, is_testable ? verdicts_at(entry, changed) : "untestable",
-         marks_at(entry.revision, results.transitions),
-         is_testable ? entry.revision.subject
-                     : std::string(trimmed(fmt::format("{} [{}]", entry.revision.subject, entry.untestable)))});
+    TimelineRow row{short_name(entry.revision), entry.revision.date, verdicts_at(entry, changed),
+                    marks_at(entry.revision, results.transitions), entry.revision.subject};
+    if (!entry.untestable.empty()) {
+      row.verdicts = "untestable";
+      row.subject = trimmed(fmt::format("{} [{}]", entry.revision.subject, entry.untestable));
+    }
+    rows.push_back(std::move(row));
   }
   return rows;
 }
@@ -122,8 +133,8 @@ std::vector<std::pair<std::string, std::string>> transition_facts(const BisectRe
     add("came in by", revision_in_full(carrier));
   }
   add("variants", variants_of(results, transition));
-  add("was", transition.before.signature);
-  add("now", transition.after.signature);
+  add("was", signatures_on(transition.before));
+  add("now", signatures_on(transition.after));
   if (transition.confidence) {
     // Rounded down, so that it never reads as a certainty.
     add("confidence", fmt::format("{:.3f}%", std::min(std::floor(*transition.confidence * 1e5) / 1e3, 99.999)));

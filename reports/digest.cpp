@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/results/faults.h"
 #include "harness/results/findings.h"
 #include "harness/support/text.h"
 
@@ -13,32 +14,47 @@ namespace kassay {
 namespace {
 
 // Lower is more urgent.
-Topic topic_of_finding(const VariantResult* variant) {
-  if (!variant->known.empty()) {
+Topic topic_of_fault(const VariantResult& variant, const std::string& signature) {
+  if (!fault_in_group(variant, signature).known.empty()) {
     return Topic::kKnown;
   }
-  return variant->change == "new" ? Topic::kNew : variant->change == "changed" ? Topic::kChanged : Topic::kFinding;
+  const std::string_view change = change_of(variant, signature);
+  if (change == "new") {
+    return Topic::kNew;
+  }
+  return change == "changed" ? Topic::kChanged : Topic::kFinding;
 }
 
-std::vector<std::string> remarks_on_finding(const DigestItem& item) {
-  std::vector<std::string> remarks;
+std::string earlier_result(const VariantResult& variant) {
+  std::string text = fmt::format("was {}", name_of(*variant.was));
+  if (!variant.was_signature.empty()) {
+    text += ": " + variant.was_signature;
+  }
+  for (const auto& signature : variant.was_other_signatures) {
+    text += "; " + signature;
+  }
+  return text;
+}
+
+std::vector<std::string> facts_about_finding(const DigestItem& item) {
+  std::vector<std::string> facts;
   const VariantResult& example = *item.variants.front();
-  if (const auto alike = std::ranges::count(item.variants, item.topic, topic_of_finding); alike < item.size()) {
+  const auto topic_of = [&](const VariantResult* variant) { return topic_of_fault(*variant, item.signature); };
+  if (const auto alike = std::ranges::count(item.variants, item.topic, topic_of); alike < item.size()) {
     const char* state = item.topic == Topic::kFinding ? "not accepted" : example.change.c_str();
-    remarks.push_back(fmt::format("{} of them {}", alike, state));
+    facts.push_back(fmt::format("{} of them {}", alike, state));
   }
   if (example.was) {
-    remarks.push_back(fmt::format("was {}{}{}", name_of(*example.was), example.was_signature.empty() ? "" : ": ",
-                                  example.was_signature));
+    facts.push_back(earlier_result(example));
   }
   const auto since = std::ranges::min(item.variants, {}, &VariantResult::since)->since;
   if (!since.empty() && since != item.run->started) {
-    remarks.push_back("since " + since.substr(0, 10));
+    facts.push_back("since " + since.substr(0, 10));
   }
-  if (!example.known.empty()) {
-    remarks.push_back(example.known);
+  if (const auto link = fault_in_group(example, item.signature).known; !link.empty()) {
+    facts.emplace_back(link);
   }
-  return remarks;
+  return facts;
 }
 
 DigestItem item_for_group(const RunResults& run, FindingGroup group) {
@@ -49,14 +65,20 @@ DigestItem item_for_group(const RunResults& run, FindingGroup group) {
                   .signature = std::move(group.signature),
                   .variants = std::move(group.variants)};
   if (is_finding(group.verdict)) {
-    std::ranges::stable_sort(item.variants, {}, topic_of_finding);
-    item.topic = topic_of_finding(item.variants.front());
-    item.remarks = remarks_on_finding(item);
+    const auto topic_of = [&](const VariantResult* variant) { return topic_of_fault(*variant, item.signature); };
+    std::ranges::stable_sort(item.variants, {}, topic_of);
+    item.topic = topic_of(item.variants.front());
+    item.facts = facts_about_finding(item);
   }
-  item.rerun = rerun_command(run, *item.variants.front());
-  for (const auto& investigation : run.investigations) {
-    if (investigation.suite == item.suite && investigation.signature == item.signature) {
-      item.investigation = &investigation;
+  const VariantResult& example = *item.variants.front();
+  item.detail = fault_in_group(example, item.signature).detail;
+  item.rerun = rerun_command(run, example);
+  // A night looks into a variant once, under its own signature, however many of its outputs are wrong.
+  for (const auto& signature : {example.signature, item.signature}) {
+    for (const auto& investigation : run.investigations) {
+      if (investigation.suite == item.suite && investigation.signature == signature) {
+        item.investigation = &investigation;
+      }
     }
   }
   return item;
@@ -72,14 +94,18 @@ std::string headline_of(const Digest& digest) {
   const auto mention_variants = [&](Topic topic, std::string_view phrase) {
     std::int64_t count = 0;
     for (const auto& item : digest.items) {
-      count += item.topic == topic ? item.size() : 0;
+      if (item.topic == topic) {
+        count += item.size();
+      }
     }
     if (count > 0) {
       parts.push_back(fmt::format(fmt::runtime(phrase), counted(count, "variant")));
     }
   };
-  if (digest.status == kExitFine || digest.status == kExitInterrupted) {
-    parts.emplace_back(digest.status == kExitFine ? "All fine" : "Interrupted");
+  if (digest.status == kExitFine) {
+    parts.emplace_back("All fine");
+  } else if (digest.status == kExitInterrupted) {
+    parts.emplace_back("Interrupted");
   } else if (digest.status == kExitUntold) {
     parts.emplace_back("Incomplete");
   }
@@ -89,6 +115,7 @@ std::string headline_of(const Digest& digest) {
   mention_variants(Topic::kLost, "coverage lost in {}");
   mention_variants(Topic::kUntold, "could not tell for {}");
   mention_variants(Topic::kFixed, "{} fixed");
+  mention_variants(Topic::kLooser, "a looser precision in {}");
   mention(Topic::kKnown, "known issue");
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -98,7 +125,7 @@ std::string headline_of(const Digest& digest) {
 Digest make_digest(std::span<const RunResults> runs) {
   Digest digest{.runs = runs, .status = exit_status(runs)};
   for (const auto& run : runs) {
-    for (const auto grouping : {group_findings, group_untold}) {
+    for (const auto grouping : {group_faults, group_untold}) {
       for (auto& group : grouping(run)) {
         digest.items.push_back(item_for_group(run, std::move(group)));
       }
@@ -138,9 +165,15 @@ std::string describe_run(const RunResults& run) {
     compilers.insert(first_line(compiler.version));
   }
   compilers.erase("");
-  text += devices.empty() ? "" : fmt::format(" on {}", fmt::join(devices, ", "));
-  text += compilers.empty() ? "" : fmt::format(" with {}", fmt::join(compilers, "; "));
-  text += run.shard.count == 1 ? "" : fmt::format(", shard {} of {}", run.shard.index, run.shard.count);
+  if (!devices.empty()) {
+    text += fmt::format(" on {}", fmt::join(devices, ", "));
+  }
+  if (!compilers.empty()) {
+    text += fmt::format(" with {}", fmt::join(compilers, "; "));
+  }
+  if (run.shard.count != 1) {
+    text += fmt::format(", shard {} of {}", run.shard.index, run.shard.count);
+  }
   return text + fmt::format(", seed {}, started {}", run.settings.seed, run.started);
 }
 

@@ -10,11 +10,18 @@
 namespace kassay {
 
 // In the order in which a reader wants them.
-enum class Topic { kNew, kChanged, kLost, kFixed, kUnsteady, kCreeping, kFinding, kUntold, kKnown };
+enum class Topic { kNew, kChanged, kLost, kFixed, kUnsteady, kLooser, kCreeping, kFinding, kUntold, kKnown };
 
-inline constexpr std::array<std::string_view, 9> kTopicTitles{
-    "New",      "Changed",        "Coverage lost", "Fixed", "Flaky over recent runs", "Error nearing its bound",
-    "Findings", "Could not tell", "Known issues"};
+inline constexpr std::array<std::string_view, 10> kTopicTitles{"New",
+                                                               "Changed",
+                                                               "Coverage lost",
+                                                               "Fixed",
+                                                               "Flaky over recent runs",
+                                                               "Fell to a looser precision",
+                                                               "Error nearing its bound",
+                                                               "Findings",
+                                                               "Could not tell",
+                                                               "Known issues"};
 
 constexpr std::string_view title_of(Topic topic) { return kTopicTitles.at(static_cast<std::size_t>(topic)); }
 
@@ -25,7 +32,8 @@ struct DigestItem {
   std::string suite;
   std::string headline;
   std::string signature;
-  std::vector<std::string> remarks;            // "since 2026-01-31", "was pass"
+  std::string detail;                          // Of the example.
+  std::vector<std::string> facts;              // "since 2026-01-31", "was pass"
   std::vector<const VariantResult*> variants;  // The first is the example. Missing ones are in `missing` instead.
   std::vector<std::string> missing;
   std::string rerun;
@@ -45,7 +53,7 @@ struct Digest {
 };
 
 Digest make_digest(std::span<const RunResults> runs);
-// The items of the topics that only a comparison gives: lost, fixed, flaky and creeping.
+// The items of the topics that only a comparison gives: lost, fixed, flaky, looser and creeping.
 std::vector<DigestItem> trend_items(const RunResults& run);
 // Its own, and that nothing ran if every variant is unsupported.
 std::vector<std::string> gaps_of(const RunResults& run);

@@ -4,6 +4,7 @@
 #include "harness/support/text.h"
 #include "reports/markup.h"
 #include "reports/renderers.h"
+#include "reports/strength.h"
 
 namespace kassay {
 namespace {
@@ -34,11 +35,17 @@ struct JunitOutcome {
   std::string text;
 };
 
+struct JunitSuite {
+  JunitCounts counts;
+  std::string properties;
+  std::string cases;
+};
+
 class JunitDocument {
  public:
   void add(const std::string& suite, const std::string& name, const JunitOutcome& outcome) {
     total_.add(outcome.element);
-    auto& [counts, cases] = suites_[suite];
+    auto& [counts, properties, cases] = suites_[suite];
     counts.add(outcome.element);
     cases += fmt::format(R"(    <testcase classname="{}" name="{}" time="0")", xml_text(suite), xml_text(name));
     if (outcome.element.empty()) {
@@ -50,12 +57,20 @@ class JunitDocument {
                          xml_text(abridged(first_line(outcome.message), kJunitMessageBytes)), xml_text(outcome.text));
   }
 
+  void add_property(const std::string& suite, const std::string& name, const std::string& value) {
+    suites_[suite].properties +=
+        fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", xml_text(name), xml_text(value));
+  }
+
   std::string finish(double seconds) {
     std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
     xml += fmt::format("<testsuites name=\"kassay\" {} time=\"{:.3f}\">\n", total_.attributes(), seconds);
     for (auto& [name, suite] : suites_) {
-      xml += fmt::format("  <testsuite name=\"{}\" {} time=\"0\">\n", xml_text(name), suite.first.attributes());
-      xml += std::exchange(suite.second, {});
+      xml += fmt::format("  <testsuite name=\"{}\" {} time=\"0\">\n", xml_text(name), suite.counts.attributes());
+      if (!suite.properties.empty()) {
+        xml += "    <properties>\n" + suite.properties + "    </properties>\n";
+      }
+      xml += std::exchange(suite.cases, {});
       xml += "  </testsuite>\n";
     }
     xml += "</testsuites>\n";
@@ -64,12 +79,13 @@ class JunitDocument {
 
  private:
   JunitCounts total_;
-  std::map<std::string, std::pair<JunitCounts, std::string>> suites_;
+  std::map<std::string, JunitSuite> suites_;
 };
 
 JunitOutcome junit_outcome(const RunResults& run, const VariantResult& variant) {
   const auto verdict = name_of(variant.verdict);
-  const auto message = fmt::format("{}: {}", verdict, variant.signature.empty() ? variant.detail : variant.signature);
+  const auto message =
+      fmt::format("{}: {}", verdict, variant.signature.empty() ? variant.detail : all_signatures(variant));
   if (!variant.known.empty()) {
     return {"skipped", verdict, fmt::format("known issue {}: {}", variant.known, message)};
   }
@@ -84,13 +100,35 @@ JunitOutcome junit_outcome(const RunResults& run, const VariantResult& variant) 
   return variant.verdict == Verdict::kUnsupported ? JunitOutcome{"skipped", verdict, message} : JunitOutcome{};
 }
 
+std::string all_details(const VariantResult& variant) {
+  std::string text = variant.detail;
+  for (const auto& fault : faults_of(variant)) {
+    if (fault.signature != variant.signature) {
+      text += fmt::format("\n{}: {}", fault.signature, fault.detail);
+    }
+  }
+  return text;
+}
+
+void add_junit_strengths(const RunResults& run, JunitDocument& document) {
+  for (const auto& strength : strengths_of(run)) {
+    const std::string suite = qualified_suite(run, strength.suite);
+    for (const auto& [output, smallest_error] : strength.smallest_errors) {
+      document.add_property(suite, "smallest_error." + output, fmt::format("{}", smallest_error));
+    }
+    if (!strength.precision_met.empty()) {
+      document.add_property(suite, "precision_met", strength.precision_met);
+    }
+  }
+}
+
 void add_junit_variants(const RunResults& run, JunitDocument& document) {
   std::map<std::tuple<std::string_view, Verdict, std::string_view>, int> seen;
   for (const auto& variant : run.variants) {
     JunitOutcome outcome = junit_outcome(run, variant);
     const bool bad = outcome.element == "failure" || outcome.element == "error";
     if (bad && ++seen[{variant.suite, variant.verdict, variant.signature}] <= kJunitCasesInFull) {
-      outcome.text = fmt::format("{}\n{}\nrerun: {}", abridged(variant.detail, kJunitTextBytes),
+      outcome.text = fmt::format("{}\n{}\nrerun: {}", abridged(all_details(variant), kJunitTextBytes),
                                  abridged(variant.log, kJunitTextBytes), rerun_command(run, variant));
     }
     document.add(qualified_suite(run, variant.suite), variant.id, outcome);
@@ -125,6 +163,7 @@ std::string render_junit(std::span<const RunResults> runs) {
   double seconds = 0;
   for (const auto& run : runs) {
     add_junit_variants(run, document);
+    add_junit_strengths(run, document);
     add_junit_shortfalls(run, document);
     seconds += run.seconds;
   }

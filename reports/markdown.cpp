@@ -2,11 +2,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "harness/support/text.h"
 #include "reports/markup.h"
 #include "reports/renderers.h"
+#include "reports/strength.h"
 
 namespace kassay {
 namespace {
@@ -15,7 +17,7 @@ constexpr int kMarkdownItemsPerTopic = 30;
 constexpr std::size_t kMarkdownLineBytes = 600;
 constexpr std::size_t kMarkdownBlockBytes = 2000;
 // Each topic, list and table has an equal share, so that no flood of one kind hides another.
-constexpr std::size_t kMarkdownSectionBytes = kMarkdownBytes / (kTopicTitles.size() + 4);
+constexpr std::size_t kMarkdownSectionBytes = kMarkdownBytes / (kTopicTitles.size() + 5);
 
 // Takes whole pieces until its share is spent, and counts the rest.
 class MarkdownSection {
@@ -58,25 +60,30 @@ std::string markdown_example(const DigestItem& item) {
   if (item.variants.empty()) {
     return "";
   }
-  const VariantResult& example = *item.variants.front();
-  const bool worth_reading = item.topic != Topic::kKnown && !example.detail.empty();
-  const std::string detail = worth_reading ? markdown_block(abridged(example.detail, kMarkdownBlockBytes)) + "\n" : "";
+  std::string text = "\n";
+  if (item.topic != Topic::kKnown && !item.detail.empty()) {
+    text += markdown_block(abridged(item.detail, kMarkdownBlockBytes)) + "\n";
+  }
   // A command that was cut short would be worse than none.
-  const bool fits = item.rerun.size() <= kMarkdownBlockBytes;
-  return "\n" + detail + (fits ? markdown_block(item.rerun, "sh") : "");
+  if (item.rerun.size() <= kMarkdownBlockBytes) {
+    text += markdown_block(item.rerun, "sh");
+  }
+  return text;
 }
 
 std::string markdown_item(const DigestItem& item) {
   std::string text = fmt::format("\n### {}: {}\n\n", markdown_line(qualified_suite(*item.run, item.suite)),
                                  markdown_line(item.headline));
   const auto add_code = [&](std::string_view label, const std::string& value) {
-    text += value.empty() ? "" : fmt::format("- {} {}\n", label, markdown_code(abridged(value, kMarkdownLineBytes)));
+    if (!value.empty()) {
+      text += fmt::format("- {} {}\n", label, markdown_code(abridged(value, kMarkdownLineBytes)));
+    }
   };
   add_code(counted(item.size(), "variant") + ", such as",
            item.variants.empty() ? item.missing.front() : item.variants.front()->id);
   add_code(item.topic == Topic::kUntold ? "cause:" : "signature:", item.signature);
-  for (const auto& remark : item.remarks) {
-    text += "- " + markdown_line(remark) + "\n";
+  for (const auto& fact : item.facts) {
+    text += "- " + markdown_line(fact) + "\n";
   }
   if (item.investigation != nullptr) {
     for (const auto& conclusion : item.investigation->conclusions) {
@@ -115,6 +122,21 @@ std::string markdown_counts(const Digest& digest) {
   return table.under(heading + rule + "\n");
 }
 
+std::string markdown_strengths(const Digest& digest) {
+  MarkdownSection table(std::numeric_limits<int>::max());
+  for (const auto& run : digest.runs) {
+    for (const auto& strength : strengths_of(run)) {
+      table.add([&] {
+        return fmt::format("| {} | {} | {} |\n", markdown_line(qualified_suite(run, strength.suite)),
+                           markdown_line(describe_smallest_errors(strength)), markdown_line(strength.precision_met));
+      });
+    }
+  }
+  return table.under(
+      "## How strong the passes are\n\nThe smallest relative error that every pass would have seen, in each output.\n\n"
+      "| suite | `smallest_error` | precision met |\n|---|---|---|\n");
+}
+
 }  // namespace
 
 std::string render_markdown(const Digest& digest) {
@@ -131,7 +153,7 @@ std::string render_markdown(const Digest& digest) {
   for (const auto& [topic, section] : sections) {
     text += section.under(fmt::format("## {}\n", title_of(topic)));
   }
-  return text + markdown_counts(digest);
+  return text + markdown_counts(digest) + markdown_strengths(digest);
 }
 
 }  // namespace kassay

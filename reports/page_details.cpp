@@ -2,9 +2,11 @@
 
 #include <unordered_set>
 
+#include "harness/results/faults.h"
 #include "harness/results/json_fields.h"
 #include "harness/support/text.h"
 #include "reports/page_data.h"
+#include "reports/strength.h"
 
 namespace kassay {
 namespace {
@@ -29,7 +31,7 @@ std::string packed_past(const VariantResult& variant) {
 Json page_detail(const VariantResult& variant) {
   Json json = Json::object();
   const FieldWriter field{json};
-  field.optional("signature", variant.signature);
+  field.optional("signature", all_signatures(variant));
   field.optional("detail", abridged(variant.detail, kPageBriefBytes));
   field.optional("change", variant.change == "same" ? "" : variant.change);
   field.optional("since", variant.since);
@@ -41,6 +43,12 @@ Json page_detail(const VariantResult& variant) {
   field.optional("ratio", brief_number(variant.error_ratio.value_or(-1)));
   field.optional("seconds", brief_number(variant.kernel_seconds.value_or(-1)));
   field.optional("past", packed_past(variant));
+  field.optional("precision", variant.precision_met);
+  for (const auto& [name, output] : variant.outputs) {
+    if (output.smallest_error) {
+      json["seen"][name] = smallest_error_text(*output.smallest_error);
+    }
+  }
   if (variant.failed_launches > 0) {
     field("launches", fmt::format("{} of {} failed", variant.failed_launches, variant.launches));
   }
@@ -49,8 +57,14 @@ Json page_detail(const VariantResult& variant) {
 
 std::size_t bulk_of(const VariantResult& variant) {
   const std::size_t detail = variant.detail.size() > kPageBriefBytes ? variant.detail.size() : 0;
-  return std::min(detail, kPageTextBytes) + std::min(variant.log.size(), kPageTextBytes) +
-         (variant.error_map ? 3 * variant.error_map->percent_wrong.size() : 0);
+  std::size_t bytes = std::min(detail, kPageTextBytes) + std::min(variant.log.size(), kPageTextBytes);
+  if (variant.error_map) {
+    bytes += 3 * variant.error_map->percent_wrong.size();
+  }
+  for (const auto& signature : other_signatures(variant)) {
+    bytes += std::min(find_fault(variant, signature)->detail.size(), kPageTextBytes);
+  }
+  return bytes;
 }
 
 void add_bulk(const VariantResult& variant, Json& json) {
@@ -58,6 +72,9 @@ void add_bulk(const VariantResult& variant, Json& json) {
   field.optional("detail", abridged(variant.detail, kPageTextBytes));
   field.optional("log", abridged(variant.log, kPageTextBytes));
   field.optional("code", variant.code);
+  for (const auto& signature : other_signatures(variant)) {
+    json["others"][signature] = abridged(find_fault(variant, signature)->detail, kPageTextBytes);
+  }
   if (const auto& map = variant.error_map) {
     json["map"] = {{"output", map->output},
                    {"rows", map->rows},

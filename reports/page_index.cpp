@@ -7,11 +7,13 @@
 #include "harness/results/results_json.h"
 #include "harness/support/text.h"
 #include "reports/page_data.h"
+#include "reports/strength.h"
 
 namespace kassay {
 namespace {
 
 constexpr std::size_t kMissingIdsShown = 100;
+constexpr std::size_t kItemDetailBytes = 2000;
 
 // Numbers the distinct suites and axis values, so that a variant's row is a few small integers.
 class PageTables {
@@ -85,29 +87,55 @@ Json page_item(const Digest& digest, const DigestItem& item) {
             {"suite", qualified_suite(*item.run, item.suite)},
             {"headline", item.headline},
             {"signature", item.signature},
-            {"remarks", item.remarks},
+            {"facts", item.facts},
             {"size", item.size()},
             {"variants", std::move(numbers)},
             {"missing", std::vector(item.missing.begin(),
                                     item.missing.begin() + std::min(item.missing.size(), kMissingIdsShown))}};
+  // The page has each variant's own detail already.
+  if (!item.variants.empty() && item.detail != item.variants.front()->detail) {
+    json["detail"] = abridged(item.detail, kItemDetailBytes);
+  }
   if (item.investigation != nullptr) {
     json["investigation"] = *item.investigation;
   }
   return json;
 }
 
+const char* standing_name(Standing standing) {
+  switch (standing) {
+    case Standing::kFine:
+      return "fine";
+    case Standing::kFinding:
+      return "finding";
+    case Standing::kUntold:
+      break;
+  }
+  return "untold";
+}
+
+Json page_strengths(const Digest& digest) {
+  Json rows = Json::array();
+  for (const auto& run : digest.runs) {
+    for (const auto& strength : strengths_of(run)) {
+      rows.push_back({{"suite", qualified_suite(run, strength.suite)},
+                      {"smallest_error", describe_smallest_errors(strength)},
+                      {"precision", strength.precision_met}});
+    }
+  }
+  return rows;
+}
+
 Json page_head(const Digest& digest, RunFolders folders) {
   Json head{{"status", digest.status},   {"headline", digest.headline}, {"gaps", digest.gaps},
             {"notices", digest.notices}, {"topics", kTopicTitles},      {"runs", Json::array()}};
   for (const auto& info : kVerdicts) {
-    const char* standing = info.standing == Standing::kFine      ? "fine"
-                           : info.standing == Standing::kFinding ? "finding"
-                                                                 : "untold";
-    head["verdicts"].push_back({{"name", info.name}, {"standing", standing}});
+    head["verdicts"].push_back({{"name", info.name}, {"standing", standing_name(info.standing)}});
   }
   for (const auto& run : digest.runs) {
     head["runs"].push_back(page_run(run, folders));
   }
+  head["strengths"] = page_strengths(digest);
   return head;
 }
 

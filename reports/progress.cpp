@@ -35,9 +35,10 @@ std::string Progress::status(double seconds) const {
 void Progress::add(const VariantResult& result) {
   ++done_;
   const bool announced = is_finding(result.verdict) && ++findings_ <= kMostAnnouncedFindings;
-  std::string text = announced ? fmt::format("{}{}: {}\n", on_terminal_ ? kClearLine : "", name_of(result.verdict),
-                                             printable(result.id))
-                               : "";
+  std::string text;
+  if (announced) {
+    text = fmt::format("{}{}: {}\n", on_terminal_ ? kClearLine : "", name_of(result.verdict), printable(result.id));
+  }
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   if (seconds - shown_at_ >= (on_terminal_ ? 0.1 : 10) || (announced && on_terminal_)) {
     shown_at_ = seconds;

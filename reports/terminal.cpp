@@ -4,9 +4,12 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <ranges>
+
 #include "harness/results/findings.h"
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
+#include "reports/strength.h"
 
 namespace kassay {
 namespace {
@@ -14,24 +17,68 @@ namespace {
 constexpr std::size_t kMostPrintedGroups = 40;
 constexpr std::size_t kMostPrintedLines = 10;
 
+fmt::terminal_color colour_of(Standing standing) {
+  switch (standing) {
+    case Standing::kFinding:
+      return fmt::terminal_color::red;
+    case Standing::kUntold:
+      return fmt::terminal_color::yellow;
+    case Standing::kFine:
+      break;
+  }
+  return fmt::terminal_color::green;
+}
+
+// The number of variants that each holds for.
+std::map<std::string, std::int64_t> count_notes(const RunResults& run) {
+  std::map<std::string, std::int64_t> counts;
+  for (const auto& variant : run.variants) {
+    for (const auto& note : variant.notes) {
+      ++counts[fmt::format("{}: {}", variant.suite, note)];
+    }
+  }
+  return counts;
+}
+
+std::map<std::string, std::int64_t> count_trends(const RunResults& run) {
+  std::map<std::string, std::int64_t> counts;
+  for (const auto& variant : run.variants) {
+    if (variant.change == "fixed") {
+      ++counts["fixed"];
+    }
+    if (variant.unsteady) {
+      ++counts["flaky over recent runs"];
+    }
+    if (variant.crept_from) {
+      ++counts["error creeping up"];
+    }
+    if (!variant.was_precision.empty()) {
+      ++counts[fmt::format("{}: fell to a looser precision: met {}, now only {}", variant.suite, variant.was_precision,
+                           variant.precision_met)];
+    }
+  }
+  return counts;
+}
+
 class TerminalSummary {
  public:
   TerminalSummary(const RunResults& run, bool colour) : run_(run), colour_(colour) {}
 
   std::string render() && {
-    add_groups(group_findings(run_));
+    add_groups(group_faults(run_));
     add_groups(group_untold(run_));
-    add_remarks();
+    add_notes();
     add_counts();
+    add_strengths();
+    if (run_.interrupted) {
+      text_ += "Interrupted. The same command with --resume continues from here.\n";
+    }
     return std::move(text_);
   }
 
  private:
   [[nodiscard]] std::string painted(Verdict verdict, const std::string& words) const {
-    const Standing standing = standing_of(verdict, run_.settings.compile_only);
-    const auto colour = standing == Standing::kFinding  ? fmt::terminal_color::red
-                        : standing == Standing::kUntold ? fmt::terminal_color::yellow
-                                                        : fmt::terminal_color::green;
+    const auto colour = colour_of(standing_of(verdict, run_.settings.compile_only));
     return colour_ ? fmt::format(fmt::fg(colour) | fmt::emphasis::bold, "{}", words) : words;
   }
 
@@ -41,16 +88,19 @@ class TerminalSummary {
     for (std::size_t i = 0; i < std::min(groups.size(), kMostPrintedGroups); ++i) {
       const FindingGroup& group = groups[i];
       const VariantResult& first = *group.variants.front();
-      text_ +=
-          fmt::format("\n{} {}: {} ({}{})\n", painted(group.verdict, std::string(name_of(group.verdict))),
-                      printable(group.suite), printable(group.signature),
-                      counted(std::ssize(group.variants), "variant"), first.change.empty() ? "" : ", " + first.change);
-      add_indented(group.condition);
-      if (first.detail != group.signature) {
-        add_indented(abridged(first.detail, 600));
+      const VariantFault fault = fault_in_group(first, group.signature);
+      std::string extent = counted(std::ssize(group.variants), "variant");
+      if (!first.change.empty()) {
+        extent += fmt::format(", {}", change_of(first, group.signature));
       }
-      if (!first.known.empty()) {
-        add_indented("known: " + first.known);
+      text_ += fmt::format("\n{} {}: {} ({})\n", painted(group.verdict, std::string(name_of(group.verdict))),
+                           printable(group.suite), printable(group.signature), extent);
+      add_indented(group.condition);
+      if (fault.detail != group.signature) {
+        add_indented(abridged(fault.detail, 600));
+      }
+      if (!fault.known.empty()) {
+        add_indented(fmt::format("known: {}", fault.known));
       }
       if (group.verdict != Verdict::kCompiled) {
         add_indented("rerun: " + group.rerun);
@@ -61,28 +111,23 @@ class TerminalSummary {
     }
   }
 
-  void add_remarks() {
+  void add_notes() {
     std::vector<std::string> lines = run_.gaps;
     lines.insert(lines.end(), run_.notices.begin(), run_.notices.end());
     if (!run_.lost.empty()) {
       lines.push_back(fmt::format("coverage lost: {}, such as {} (now {})", counted(std::ssize(run_.lost), "variant"),
                                   run_.lost[0].id, run_.lost[0].now));
     }
-    std::map<std::string, std::int64_t> remarks;
-    for (const auto& variant : run_.variants) {
-      for (const auto& note : variant.notes) {
-        ++remarks[fmt::format("{}: {}", variant.suite, note)];
-      }
-      remarks["fixed"] += variant.change == "fixed" ? 1 : 0;
-      remarks["flaky over recent runs"] += variant.unsteady ? 1 : 0;
-      remarks["error creeping up"] += variant.crept_from ? 1 : 0;
-    }
-    for (const auto& [remark, count] : remarks) {
-      if (count > 0 && lines.size() < run_.gaps.size() + kMostPrintedLines) {
-        lines.push_back(fmt::format("{} ({})", remark, counted(count, "variant")));
+    for (const auto count_by_text : {count_trends, count_notes}) {
+      for (const auto& [text, count] : count_by_text(run_)) {
+        if (lines.size() < run_.gaps.size() + kMostPrintedLines) {
+          lines.push_back(fmt::format("{} ({})", text, counted(count, "variant")));
+        }
       }
     }
-    text_ += lines.empty() ? "" : printable(fmt::format("\n{}\n", fmt::join(lines, "\n")));
+    if (!lines.empty()) {
+      text_ += printable(fmt::format("\n{}\n", fmt::join(lines, "\n")));
+    }
   }
 
   void add_counts() {
@@ -92,16 +137,31 @@ class TerminalSummary {
     }
     text_ += fmt::format("\n{} in {:.1f} s, {} compiled anew{}{}\n", counted(std::ssize(run_.variants), "variant"),
                          run_.seconds, run_.compiles, counts.empty() ? "" : ": ", fmt::join(counts, ", "));
+  }
+
+  void add_strengths() {
     std::optional<double> weakest;
     for (const auto& variant : run_.variants) {
-      weakest = variant.verdict == Verdict::kPass ? std::max(weakest, variant.smallest_error) : weakest;
+      if (variant.verdict == Verdict::kPass) {
+        weakest = std::max(weakest, variant.smallest_error);
+      }
     }
-    if (weakest) {
-      text_ += *weakest == 0
-                   ? "Every pass was exact: the smallest error would have been seen.\n"
-                   : fmt::format("Smallest relative error that every pass would have seen: {:.2g}\n", *weakest);
+    if (weakest == 0.0) {
+      text_ += "Every pass was exact: the smallest error would have been seen.\n";
+    } else if (weakest) {
+      text_ += fmt::format("Smallest relative error that every pass would have seen: {:.2g}\n", *weakest);
     }
-    text_ += run_.interrupted ? "Interrupted. The same command with --resume continues from here.\n" : "";
+    const auto strengths = strengths_of(run_);
+    for (const auto& strength : strengths | std::views::take(kMostPrintedLines)) {
+      std::string line = strength.suite + ": " + describe_smallest_errors(strength);
+      if (!strength.precision_met.empty()) {
+        line += "; precision met: " + strength.precision_met;
+      }
+      add_indented(line);
+    }
+    if (strengths.size() > kMostPrintedLines) {
+      add_indented(fmt::format("... and {} stronger in the report", strengths.size() - kMostPrintedLines));
+    }
   }
 
   const RunResults& run_;

@@ -39,6 +39,9 @@ void gather_trends(const VariantResult& variant, Trends& trends) {
   if (variant.unsteady) {
     add(Topic::kUnsteady, "passes in some runs and fails in others", "");
   }
+  if (!variant.was_precision.empty()) {
+    add(Topic::kLooser, fmt::format("met {}, now only {}", variant.was_precision, variant.precision_met), "");
+  }
   if (variant.crept_from && variant.error_ratio) {
     add(Topic::kCreeping, "still passes, with a growing error", "");
   }
@@ -61,10 +64,11 @@ std::vector<DigestItem> trend_items(const RunResults& run) {
     if (item.topic == Topic::kCreeping) {
       std::ranges::stable_sort(item.variants, std::greater(), &VariantResult::error_ratio);
       const VariantResult& worst = *item.variants.front();
-      item.remarks.push_back(
+      item.facts.push_back(
           fmt::format("from {:.0f}% of the bound to {:.0f}%", 100 * *worst.crept_from, 100 * *worst.error_ratio));
     }
     if (!item.variants.empty()) {
+      item.detail = item.variants.front()->detail;
       item.rerun = rerun_command(run, *item.variants.front());
     }
     items.push_back(std::move(item));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "harness/results/faults.h"
 
 namespace kassay {
 namespace {
@@ -182,7 +183,7 @@ std::string Evidence::state_of(const VariantResult& result, std::size_t variant)
     return "flaky";
   }
   const auto verdict = name_of(is_miscomputation(result.verdict) ? Verdict::kWrong : result.verdict);
-  return result.signature.empty() ? std::string(verdict) : fmt::format("{} ({})", verdict, result.signature);
+  return result.signature.empty() ? std::string(verdict) : fmt::format("{} ({})", verdict, all_signatures(result));
 }
 
 }  // namespace kassay

@@ -8,6 +8,7 @@
 
 #include "harness/bisect/race.h"
 #include "harness/git/superproject.h"
+#include "harness/results/faults.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
@@ -35,11 +36,17 @@ std::string only_signature(const RunResults& run, const std::string& wanted, con
     throw UsageError(fmt::format("--bad {} has no finding{}", revision,
                                  broken == run.variants.end() ? "" : ", but an error: " + first_line(broken->detail)));
   }
-  if (wanted.empty() ? signatures.size() > 1 : !signatures.contains(wanted)) {
+  if (wanted.empty() && signatures.size() == 1) {
+    return *signatures.begin();
+  }
+  for (const auto& result : run.variants) {
+    std::ranges::move(other_signatures(result), std::inserter(signatures, signatures.end()));
+  }
+  if (wanted.empty() || !signatures.contains(wanted)) {
     throw UsageError(
         fmt::format("give --signature one of those at {}:\n  {}", revision, fmt::join(signatures, "\n  ")));
   }
-  return wanted.empty() ? *signatures.begin() : wanted;
+  return wanted;
 }
 
 struct Fault {
@@ -57,7 +64,7 @@ Fault fault_at_bad(RevisionBuilder& builder, const StepRequest& request, const F
   Fault fault{only_signature(run, given.signature, request.bad), {}, given.launches};
   for (std::size_t i = 0; i < run.variants.size(); ++i) {
     const auto& result = run.variants[i];
-    if (!is_finding(result.verdict) || result.signature != fault.signature) {
+    if (!find_fault(result, fault.signature)) {
       continue;
     }
     fault.variants.push_back(given.variants[i]);
@@ -75,7 +82,7 @@ StepOutcome judge_step(const RunResults& run, const std::string& signature) {
   const VariantResult* doubtful = nullptr;
   bool any_ran = false;
   for (const auto& result : run.variants) {
-    if (is_finding(result.verdict) && result.signature == signature) {
+    if (find_fault(result, signature)) {
       return {kStepBad, fmt::format("bad: {} is {}: {}", result.id, name_of(result.verdict), signature)};
     }
     any_ran |= result.verdict != Verdict::kUnsupported;

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <span>
 #include <unordered_set>
+#include "harness/results/faults.h"
 
 namespace kassay {
 namespace {
@@ -22,8 +23,8 @@ Reach reach_of(Verdict verdict, bool compile_only) {
   if (verdict == Verdict::kUnsupported || verdict == Verdict::kError) {
     return Reach::kNowhere;
   }
-  return compile_only || verdict == Verdict::kCompiled || is_compile_failure(verdict) ? Reach::kCompile
-                                                                                      : Reach::kLaunch;
+  const bool never_launched = compile_only || verdict == Verdict::kCompiled || is_compile_failure(verdict);
+  return never_launched ? Reach::kCompile : Reach::kLaunch;
 }
 
 Reach reach_of(const Record& record) { return reach_of(record.result.verdict, record.compile_only); }
@@ -48,9 +49,18 @@ const Record& record_to_compare(Records records, Verdict now, bool compile_only)
   return telling != nullptr && tells_something(now, compile_only) ? *telling : records.back();
 }
 
+// A record that does not tell of each output is no evidence that another one changed.
+std::vector<std::string> other_signatures_before(const VariantResult& now, const Record& before) {
+  if (!before.other_signatures.empty()) {
+    return Json::parse(before.other_signatures).get<std::vector<std::string>>();
+  }
+  return before.signature == now.signature ? other_signatures(now) : std::vector<std::string>();
+}
+
 const char* name_change(const VariantResult& now, bool compile_only, const Record& before) {
   const Verdict was = before.result.verdict;
-  if (was == now.verdict && before.signature == now.signature) {
+  if (was == now.verdict && before.signature == now.signature &&
+      other_signatures_before(now, before) == other_signatures(now)) {
     return "same";
   }
   if (is_finding(now.verdict)) {
@@ -67,15 +77,33 @@ void note_change(VariantResult& variant, const RunResults& run, Records records,
   if (variant.change != "same") {
     variant.was = before.result.verdict;
     variant.was_signature = before.signature;
+    if (!before.other_signatures.empty()) {
+      variant.was_other_signatures = other_signatures_before(variant, before);
+    }
   }
   if (!is_finding(variant.verdict)) {
     return;
   }
-  const bool same_fault = is_finding(before.result.verdict) && before.signature == variant.signature;
+  const bool same_fault = is_finding(before.result.verdict) && before.signature == variant.signature &&
+                          std::ranges::includes(other_signatures_before(variant, before), other_signatures(variant));
   variant.since = same_fault ? before.since : run.started;
   variant.fine_revision = before.fine_revision;
   if (!same_fault && variant.fine_revision.empty()) {
     variant.fine_revision = past.runs()[before.result.run].revision;
+  }
+}
+
+void note_looser_precision(VariantResult& variant, Records records) {
+  const Record* before = latest_where(records, [](const Record& record) {
+    return record.result.verdict == Verdict::kPass && !record.precision_met.empty();
+  });
+  if (variant.verdict != Verdict::kPass || before == nullptr || variant.precision_rank <= before->precision_rank) {
+    return;
+  }
+  variant.was_precision = before->precision_met;
+  if (variant.change == "same") {
+    variant.change = "changed";
+    variant.was = Verdict::kPass;
   }
 }
 
@@ -158,6 +186,8 @@ void treat_as_unseen(VariantResult& variant, const RunResults& run) {
   variant.since = is_finding(variant.verdict) ? run.started : "";
   variant.was.reset();
   variant.was_signature.clear();
+  variant.was_other_signatures.clear();
+  variant.was_precision.clear();
   variant.fine_revision.clear();
   variant.unsteady = false;
   variant.crept_from.reset();
@@ -178,6 +208,7 @@ void compare_with_past(RunResults& run, const Past& past) {
     }
     const Records records = trail->second.records;
     note_change(variant, run, records, past);
+    note_looser_precision(variant, records);
     variant.unsteady = comes_and_goes(variant, records);
     variant.crept_from = ratio_before_creep(variant, records);
     variant.past.resize(records.size());

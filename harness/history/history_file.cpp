@@ -47,7 +47,8 @@ void HistoryFile::load_run(std::int64_t id, const std::string& selection, Past& 
   head.with(id).step();
   past.add_run({head.text(0), head.text(1)}, head.integer(2) != 0, head.text(3) == selection);
   auto rows = database_.prepare(R"sql(
-      SELECT name, suite, verdict, signature, device, error_ratio, kernel_seconds, since, fine_revision, fingerprint
+      SELECT name, suite, verdict, signature, device, error_ratio, kernel_seconds, since, fine_revision, fingerprint,
+             other_signatures, precision_met, precision_rank
       FROM results JOIN variants ON variants.id = variant WHERE run = ?)sql");
   for (rows.with(id); rows.step();) {
     const auto verdict = parse_verdict(rows.text(2));
@@ -64,7 +65,9 @@ void HistoryFile::load_run(std::int64_t id, const std::string& selection, Past& 
     variant.kernel_seconds = rows.number(6);
     variant.since = rows.text(7);
     variant.fine_revision = rows.text(8);
-    past.add_variant(variant, static_cast<std::uint64_t>(rows.integer(9)));
+    variant.precision_met = rows.text(11);
+    variant.precision_rank = static_cast<int>(rows.integer(12));
+    past.add_variant(variant, static_cast<std::uint64_t>(rows.integer(9)), rows.text(10));
   }
 }
 
@@ -93,14 +96,16 @@ void HistoryFile::record(const RunResults& run) const {
   database_.in_transaction([&] {
     const std::int64_t id = insert_run(run);
     auto insert_variant = database_.prepare("INSERT OR IGNORE INTO variants VALUES (NULL, ?, ?)");
-    auto insert_result = database_.prepare(
-        "INSERT OR REPLACE INTO results VALUES (?, (SELECT id FROM variants WHERE name = ?), ?, ?, ?, ?, ?, ?, ?, ?)");
+    auto insert_result = database_.prepare(R"sql(
+        INSERT OR REPLACE INTO results
+        VALUES (?, (SELECT id FROM variants WHERE name = ?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))sql");
     for (const auto& variant : run.variants) {
       insert_variant.with(variant.id, variant.suite).step();
       insert_result
           .with(id, variant.id, name_of(variant.verdict), variant.signature, variant.device,
                 static_cast<std::int64_t>(short_fingerprint(variant)), variant.error_ratio, variant.kernel_seconds,
-                variant.since, variant.fine_revision)
+                variant.since, variant.fine_revision, stored_other_signatures(variant), variant.precision_met,
+                std::int64_t{variant.precision_rank})
           .step();
     }
   });

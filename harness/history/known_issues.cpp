@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "harness/results/faults.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
 
@@ -65,17 +66,33 @@ struct IssueInForce {
   std::vector<VariantResult*> covered;
 };
 
+// Every signature must be accepted, by one issue or by several.
+void settle_acceptance(VariantResult& variant) {
+  if (variant.known_signatures.empty()) {
+    return;
+  }
+  const auto faults = faults_of(variant);
+  if (faults.size() == variant.known_signatures.size()) {
+    variant.known = variant.known_signatures.at(variant.signature);
+  }
+  if (faults.size() == 1) {
+    variant.known_signatures.clear();
+  }
+}
+
 void give_notice_of_surprises(RunResults& run, const KnownIssue& issue, const std::vector<VariantResult*>& covered) {
   std::int64_t accepted = 0;
   std::vector<const VariantResult*> passes;
-  std::vector<const VariantResult*> others;
+  std::vector<std::string_view> others;  // The first signature that is not accepted, of each variant that has one.
   for (const auto* variant : covered) {
     if (variant->verdict == Verdict::kPass) {
       passes.push_back(variant);
-    } else if (is_finding(variant->verdict) && variant->known.empty()) {
-      others.push_back(variant);
     }
-    accepted += variant->signature == issue.signature ? 1 : 0;
+    const auto faults = faults_of(*variant);
+    if (const auto other = std::ranges::find(faults, "", &VariantFault::known); other != faults.end()) {
+      others.push_back(other->signature);
+    }
+    accepted += std::ranges::count(faults, issue.signature, &VariantFault::signature);
   }
   // With no condition, an issue does not claim that every variant fails.
   if (!passes.empty() && (issue.condition || (accepted == 0 && is_whole_sweep(run) && run.selection.empty()))) {
@@ -84,7 +101,7 @@ void give_notice_of_surprises(RunResults& run, const KnownIssue& issue, const st
   }
   if (!others.empty()) {
     run.notices.push_back(fmt::format("another signature in {} under known issue {}: {}",
-                                      counted(std::ssize(others), "variant"), issue.link, others.front()->signature));
+                                      counted(std::ssize(others), "variant"), issue.link, others.front()));
   }
 }
 
@@ -111,6 +128,7 @@ void apply_known_issues(RunResults& run, const std::vector<KnownIssue>& issues, 
   run.notices.clear();
   for (auto& variant : run.variants) {
     variant.known.clear();
+    variant.known_signatures.clear();
   }
   std::vector<IssueInForce> in_force;
   for (const auto& issue : issues) {
@@ -129,11 +147,12 @@ void apply_known_issues(RunResults& run, const std::vector<KnownIssue>& issues, 
   }
   for (const auto& [issue, covered] : in_force) {
     for (auto* variant : covered) {
-      if (is_finding(variant->verdict) && variant->signature == issue->signature) {
-        variant->known = issue->link;
+      if (find_fault(*variant, issue->signature)) {
+        variant->known_signatures[issue->signature] = issue->link;
       }
     }
   }
+  std::ranges::for_each(run.variants, settle_acceptance);
   for (const auto& [issue, covered] : in_force) {
     give_notice_of_surprises(run, *issue, covered);
   }

@@ -26,8 +26,8 @@ struct KnownIssue {
 std::vector<KnownIssue> load_known_issues(const fs::path& file);
 std::vector<KnownIssue> parse_known_issues(const YamlNode& root);
 
-// Sets `known` on the findings that an issue accepts, and gives notice of expired issues, other signatures and
-// unexpected passes. A condition that cannot be evaluated accepts nothing, and becomes a gap.
+// Sets `known` on the findings whose every signature an issue accepts, and gives notice of expired issues, other
+// signatures and unexpected passes. A condition that cannot be evaluated accepts nothing, and becomes a gap.
 void apply_known_issues(RunResults& run, const std::vector<KnownIssue>& issues, const std::string& today);
 
 }  // namespace kassay

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "harness/results/faults.h"
 #include "harness/support/hash.h"
 
 namespace kassay {
@@ -20,7 +21,7 @@ void Past::add_run(PastRun run, bool compile_only, bool expected) {
   compile_only_ = compile_only;
 }
 
-void Past::add_variant(const VariantResult& variant, std::uint64_t fingerprint) {
+void Past::add_variant(const VariantResult& variant, std::uint64_t fingerprint, const std::string& other_signatures) {
   Trail& trail = trails_[variant.id];
   trail.suite = keep(variant.suite);
   trail.records.push_back({.result = {.run = static_cast<int>(runs_.size()) - 1,
@@ -31,6 +32,9 @@ void Past::add_variant(const VariantResult& variant, std::uint64_t fingerprint) 
                            .on_gpu = names_a_gpu(variant.device),
                            .fingerprint = fingerprint,
                            .signature = keep(variant.signature),
+                           .other_signatures = keep(other_signatures),
+                           .precision_met = keep(variant.precision_met),
+                           .precision_rank = variant.precision_rank,
                            .since = keep(variant.since.empty() ? runs_.back().started : variant.since),
                            .fine_revision = keep(variant.fine_revision)});
 }
@@ -38,12 +42,16 @@ void Past::add_variant(const VariantResult& variant, std::uint64_t fingerprint) 
 void Past::add_results(const RunResults& run, bool expected) {
   add_run({run.started, run.revision}, run.settings.compile_only, expected);
   for (const auto& variant : run.variants) {
-    add_variant(variant, short_fingerprint(variant));
+    add_variant(variant, short_fingerprint(variant), stored_other_signatures(variant));
   }
 }
 
 std::uint64_t short_fingerprint(const VariantResult& variant) {
   return variant.fingerprint.empty() ? 0 : hash_number(variant.fingerprint, 0);
+}
+
+std::string stored_other_signatures(const VariantResult& variant) {
+  return variant.outputs.empty() ? "" : dump_json(other_signatures(variant));
 }
 
 std::string gpus_of(const RunResults& run) {

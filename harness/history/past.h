@@ -18,6 +18,9 @@ struct Record {
   bool on_gpu = false;
   std::uint64_t fingerprint = 0;  // 0: not known.
   std::string_view signature;
+  std::string_view other_signatures;  // As stored_other_signatures() gives them.
+  std::string_view precision_met;
+  int precision_rank = 0;
   std::string_view since;
   std::string_view fine_revision;
 };
@@ -36,7 +39,7 @@ class Past {
 
   // Runs are added oldest first, each followed by its variants. `expected`: all that it had should still be there.
   void add_run(PastRun run, bool compile_only, bool expected);
-  void add_variant(const VariantResult& variant, std::uint64_t fingerprint);
+  void add_variant(const VariantResult& variant, std::uint64_t fingerprint, const std::string& other_signatures);
   void add_results(const RunResults& run, bool expected);
 
   [[nodiscard]] const std::vector<PastRun>& runs() const { return runs_; }
@@ -55,6 +58,8 @@ class Past {
 };
 
 std::uint64_t short_fingerprint(const VariantResult& variant);
+// A JSON list. Empty where the result does not tell of each output, as those of release 0.1.0 do not.
+std::string stored_other_signatures(const VariantResult& variant);
 // The names of the run's GPUs, sorted and joined. Empty if it had none.
 std::string gpus_of(const RunResults& run);
 

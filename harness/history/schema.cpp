@@ -43,6 +43,11 @@ CREATE TABLE results (
   PRIMARY KEY (run, variant)
 ) WITHOUT ROWID;
 CREATE TABLE investigations (key TEXT PRIMARY KEY, json TEXT NOT NULL);
+)sql",
+                                 R"sql(
+ALTER TABLE results ADD COLUMN other_signatures TEXT NOT NULL DEFAULT '';
+ALTER TABLE results ADD COLUMN precision_met TEXT NOT NULL DEFAULT '';
+ALTER TABLE results ADD COLUMN precision_rank INTEGER NOT NULL DEFAULT 0;
 )sql"};
 
 // 0 for an empty file.

@@ -34,41 +34,77 @@ std::string describe_condition(const RunResults& run, const FindingGroup& group)
     return fmt::format("{} in every variant tried", verdict);
   }
   const auto condition = infer_condition(inside, outside);
-  const std::string_view rest = elsewhere == std::set{Verdict::kPass}       ? "; passes elsewhere"
-                                : elsewhere == std::set{Verdict::kCompiled} ? "; compiles elsewhere"
-                                                                            : "";
-  return condition ? fmt::format("{} when {}{}", verdict, *condition, rest)
-                   : fmt::format("{} in {} of {} variants, with no simple condition{}", verdict, inside.size(),
-                                 inside.size() + outside.size(), rest);
+  std::string_view rest;
+  if (elsewhere == std::set{Verdict::kPass}) {
+    rest = "; passes elsewhere";
+  } else if (elsewhere == std::set{Verdict::kCompiled}) {
+    rest = "; compiles elsewhere";
+  }
+  if (condition) {
+    return fmt::format("{} when {}{}", verdict, *condition, rest);
+  }
+  return fmt::format("{} in {} of {} variants, with no simple condition{}", verdict, inside.size(),
+                     inside.size() + outside.size(), rest);
 }
 
-std::vector<FindingGroup> group_by_standing(const RunResults& run, Standing standing) {
-  std::vector<FindingGroup> groups;
-  std::map<std::tuple<std::string, Verdict, std::string>, std::size_t> positions;
-  for (const auto& variant : run.variants) {
-    if (standing_of(variant.verdict, run.settings.compile_only) != standing) {
-      continue;
-    }
-    const auto signature = variant.signature.empty() ? first_line(variant.detail) : variant.signature;
-    const auto [position, added] = positions.try_emplace({variant.suite, variant.verdict, signature}, groups.size());
+class Grouping {
+ public:
+  void add(const VariantResult& variant, Verdict verdict, std::string_view given_signature) {
+    const std::string signature = given_signature.empty() ? first_line(variant.detail) : std::string(given_signature);
+    const auto [position, added] = positions_.try_emplace({variant.suite, verdict, signature}, groups_.size());
     if (added) {
-      groups.push_back({.suite = variant.suite, .verdict = variant.verdict, .signature = signature});
+      groups_.push_back({.suite = variant.suite, .verdict = verdict, .signature = signature});
     }
-    groups[position->second].variants.push_back(&variant);
+    groups_[position->second].variants.push_back(&variant);
   }
-  for (std::size_t i = 0; i < groups.size(); ++i) {
-    auto& group = groups[i];
-    group.condition = i < kMostInferredGroups ? describe_condition(run, group)
-                                              : fmt::format("{} in {}", name_of(group.verdict),
-                                                            counted(std::ssize(group.variants), "variant"));
-    group.rerun = rerun_command(run, *group.variants.front());
+
+  std::vector<FindingGroup> finish(const RunResults& run) {
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
+      auto& group = groups_[i];
+      if (i < kMostInferredGroups) {
+        group.condition = describe_condition(run, group);
+      } else {
+        group.condition =
+            fmt::format("{} in {}", name_of(group.verdict), counted(std::ssize(group.variants), "variant"));
+      }
+      group.rerun = rerun_command(run, *group.variants.front());
+    }
+    return std::move(groups_);
   }
-  return groups;
+
+ private:
+  std::vector<FindingGroup> groups_;
+  std::map<std::tuple<std::string, Verdict, std::string>, std::size_t> positions_;
+};
+
+std::vector<FindingGroup> group_by_standing(const RunResults& run, Standing standing) {
+  Grouping grouping;
+  for (const auto& variant : run.variants) {
+    if (standing_of(variant.verdict, run.settings.compile_only) == standing) {
+      grouping.add(variant, variant.verdict, variant.signature);
+    }
+  }
+  return grouping.finish(run);
 }
 
 }  // namespace
 
 std::vector<FindingGroup> group_findings(const RunResults& run) { return group_by_standing(run, Standing::kFinding); }
+
+std::vector<FindingGroup> group_faults(const RunResults& run) {
+  Grouping grouping;
+  for (const auto& variant : run.variants) {
+    for (const auto& fault : faults_of(variant)) {
+      grouping.add(variant, fault.verdict, fault.signature);
+    }
+  }
+  return grouping.finish(run);
+}
+
+VariantFault fault_in_group(const VariantResult& variant, std::string_view signature) {
+  return find_fault(variant, signature)
+      .value_or(VariantFault{variant.verdict, signature, variant.detail, variant.known});
+}
 
 std::vector<FindingGroup> group_untold(const RunResults& run) { return group_by_standing(run, Standing::kUntold); }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/results/faults.h"
 #include "harness/results/results.h"
 
 namespace kassay {
@@ -17,8 +18,13 @@ struct FindingGroup {
   std::string rerun;      // The command that runs the first of them again.
 };
 
+// By each variant's own signature.
 std::vector<FindingGroup> group_findings(const RunResults& run);
-// The same for variants whose standing is "could not tell".
+// By every signature, so that a variant with two wrong outputs is in two groups.
+std::vector<FindingGroup> group_faults(const RunResults& run);
+// What a member of the group with this signature has to say of it.
+VariantFault fault_in_group(const VariantResult& variant, std::string_view signature);
+// The same as group_findings(), for variants whose standing is "could not tell".
 std::vector<FindingGroup> group_untold(const RunResults& run);
 
 // `threads == 256 and dtype == "f16"`, for --only.

@@ -31,7 +31,7 @@ function investigationOf({ timeline, bisection, repro, issue }) {
 
 function itemBody(item) {
   const example = item.variants[0];
-  const message = example !== undefined && detailOf(example).detail;
+  const message = item.detail ?? (example !== undefined && detailOf(example).detail);
   const unlisted = item.size - item.variants.length - item.missing.length;
   return element("div", { class: "body" },
     message && element("pre", {}, message),
@@ -51,11 +51,17 @@ function itemCard(item) {
       element("span", {}, element("strong", {}, item.suite), " ", item.headline),
       item.signature && element("code", {}, item.signature),
       item.investigation?.conclusions.map((line) => element("span", { class: "conclusion" }, line))),
-    element("span", { class: "remarks quiet" },
-      [counted(item.size, "variant"), ...item.remarks].map((remark) => element("span", {}, linkOrText(remark)))));
+    element("span", { class: "facts quiet" },
+      [counted(item.size, "variant"), ...item.facts].map((fact) => element("span", {}, linkOrText(fact)))));
   const card = element("details", { class: "item" }, summary);
   card.addEventListener("toggle", () => card.append(itemBody(item)), { once: true });
   return card;
+}
+
+function strengthRow({ suite, smallest_error, precision }) {
+  return element("p", { class: "strength" },
+    element("strong", {}, suite), ` ${smallest_error}`,
+    precision && element("span", { class: "quiet" }, `; precision met: ${precision}`));
 }
 
 function showChanges() {
@@ -66,5 +72,6 @@ function showChanges() {
   show("changes",
     section("Take note", warnings, (line) => element("p", { class: "warning" }, line)),
     head.topics.map((title, topic) => section(title, items.filter((item) => item.topic === topic), itemCard)),
-    compared && !items.length && !warnings.length && element("p", { class: "quiet" }, "Nothing changed since the last run."));
+    compared && !items.length && !warnings.length && element("p", { class: "quiet" }, "Nothing changed since the last run."),
+    section("Smallest relative error that every pass would have seen", head.strengths, strengthRow));
 }

@@ -1,5 +1,5 @@
 function duration(seconds) {
-  const [scale, unit] = seconds >= 1 ? [1, "s"] : seconds >= 1e-3 ? [1e3, "ms"] : [1e6, "µs"];
+  const [scale, unit] = [[1, "s"], [1e3, "ms"]].find(([factor]) => seconds * factor >= 1) ?? [1e6, "µs"];
   return `${+(seconds * scale).toPrecision(3)} ${unit}`;
 }
 
@@ -80,6 +80,8 @@ function showDetail(variant) {
     ["inputs", detail.kind],
     ["launches", detail.launches],
     ["error / bound", detail.ratio && shareOfBound(detail.ratio)],
+    ["smallest error seen", detail.seen && Object.entries(detail.seen).map((entry) => entry.join(" ")).join(", ")],
+    ["precision met", detail.precision],
     ["kernel time", detail.seconds && duration(+detail.seconds)],
     ["files", detail.artifacts && artifactLinks(variant, detail)],
   ].filter(([, value]) => value);
@@ -88,6 +90,7 @@ function showDetail(variant) {
     element("p", { class: "params" }, paramsText(variant)),
     element("dl", {}, facts.map(([name, value]) => [element("dt", {}, name), element("dd", {}, value)])),
     detail.detail && element("pre", {}, detail.detail),
+    Object.entries(detail.others ?? {}).map(([signature, text]) => element("pre", {}, `${signature}\n${text}`)),
     detail.notes?.map((note) => element("p", { class: "quiet" }, note)),
     detail.map && errorPicture(detail.map),
     detail.log && [element("h4", {}, "Output"), element("pre", {}, detail.log)],

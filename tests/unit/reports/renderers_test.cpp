@@ -30,7 +30,7 @@ TEST(Digest, PutsWhatIsNewFirstAndWhatIsKnownLast) {
   std::ranges::transform(digest.items, std::back_inserter(topics), &DigestItem::topic);
   EXPECT_EQ(topics, (std::vector{Topic::kNew, Topic::kLost, Topic::kFixed, Topic::kFinding, Topic::kKnown}));
   EXPECT_EQ(digest.items[0].variants[0]->id, "gemm/n=3");
-  EXPECT_THAT(digest.items[0].remarks, testing::Contains("1 of them new"));
+  EXPECT_THAT(digest.items[0].facts, testing::Contains("1 of them new"));
 }
 
 TEST(Junit, IsGreenOnlyWhenTheExitStatusIs) {
