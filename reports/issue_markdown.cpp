@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <stdexcept>
 #include <vector>
 
 #include "harness/support/text.h"
@@ -12,49 +14,49 @@
 namespace kassay {
 namespace {
 
-struct IssueSection {
-  const char* heading;
-  std::vector<std::string (*)(const ReproReport&)> parts;
-};
+std::vector<IssueForm::Section> issue_sections(const IssueForm& form) {
+  if (!form.sections.empty()) {
+    return form.sections;
+  }
+  return {{"Description", {"symptom", "expectation"}},
+          {"Versions", {"versions_tested"}},
+          {"Environment", {"environment"}},
+          {"Program", {"program"}},
+          {"Output", {"output"}},
+          {"Other checks", {"cross_checks"}}};
+}
 
-std::vector<IssueSection> issue_form(const std::string& toolchain) {
-  if (toolchain == "tilelang") {
-    return {{"What version of TileLang are you using?", {issue_version}},
-            {"System information", {issue_environment}},
-            {"Problem description", {issue_symptom, issue_history}},
-            {"Reproducible example code", {issue_program}},
-            {"Traceback", {issue_output}},
-            {"Expected behavior", {issue_expectation}},
-            {"Additional context", {issue_evidence}}};
+std::string issue_part(const std::string& name, const ReproReport& report) {
+  static const std::map<std::string, std::string (*)(const ReproReport&)> kParts{
+      {"symptom", issue_symptom}, {"expectation", issue_expectation},  {"versions_tested", issue_versions_tested},
+      {"version", issue_version}, {"environment", issue_environment},  {"program", issue_program},
+      {"output", issue_output},   {"cross_checks", issue_cross_checks}};
+  const auto part = kParts.find(name);
+  if (part == kParts.end()) {
+    throw std::runtime_error(fmt::format("the issue form of {} has an unknown part, `{}`", report.toolchain, name));
   }
-  if (toolchain == "triton") {
-    return {{"Describe the bug",
-             {issue_symptom, issue_expectation, issue_history, issue_program, issue_output, issue_evidence}},
-            {"Environment details", {issue_environment}}};
+  return part->second(report);
+}
+
+const char* issue_headline(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::kWrong:
+      return "Wrong result";
+    case Verdict::kFlaky:
+      return "Intermittent wrong result";
+    case Verdict::kCrash:
+      return "Crash";
+    case Verdict::kTimeout:
+      return "Hang";
+    case Verdict::kCompileAssert:
+      return "Assertion while compiling";
+    default:
+      return "Compile error";
   }
-  if (toolchain == "helion") {
-    return {{"Describe the bug", {issue_symptom, issue_history}},
-            {"To Reproduce", {issue_program, issue_output}},
-            {"Expected behavior", {issue_expectation}},
-            {"Versions", {issue_environment}},
-            {"Additional context", {issue_evidence}}};
-  }
-  return {{"Description", {issue_symptom, issue_expectation}},
-          {"Versions", {issue_history}},
-          {"Environment", {issue_environment}},
-          {"Program", {issue_program}},
-          {"Output", {issue_output}},
-          {"Other checks", {issue_evidence}}};
 }
 
 std::string issue_title(const ReproReport& report) {
-  const auto what = report.verdict == Verdict::kWrong           ? "Wrong result"
-                    : report.verdict == Verdict::kFlaky         ? "Intermittent wrong result"
-                    : report.verdict == Verdict::kCrash         ? "Crash"
-                    : report.verdict == Verdict::kTimeout       ? "Hang"
-                    : report.verdict == Verdict::kCompileAssert ? "Assertion while compiling"
-                                                                : "Compile error";
-  return fmt::format("# {}{} in {}: {}\n\n", report.toolchain == "tilelang" ? "[BUG] " : "", what,
+  return fmt::format("# {}{} in {}: {}\n\n", report.form.title_prefix, issue_headline(report.verdict),
                      markdown_text(report.suite), markdown_code(abridged(report.signature, 140)));
 }
 
@@ -65,14 +67,14 @@ std::string issue_warnings(const ReproReport& report) {
     const bool ran = report.bad_run && report.bad_run->status == 0;
     text += fmt::format("> **{}:** {}.\n\n", ran ? "Not confirmed" : "Not run", markdown_text(report.trouble));
   }
-  const auto blaming = std::ranges::find_if(report.evidence, &ReproEvidence::blames_kernel);
-  const auto elsewhere = std::ranges::find_if(report.evidence, &ReproEvidence::fails_without_compiler);
+  const auto blaming = std::ranges::find_if(report.cross_checks, &CrossCheck::blames_kernel);
+  const auto elsewhere = std::ranges::find_if(report.cross_checks, &CrossCheck::fails_without_compiler);
   const bool passes_elsewhere = report.good_run && report.good_run->status == 0;
-  if (blaming != report.evidence.end()) {
+  if (blaming != report.cross_checks.end()) {
     text += fmt::format(
         "> **The kernel itself has a fault.** {} reported it. Fix that before blaming the compiler.\n\n{}\n",
         markdown_text(blaming->check), markdown_block(blaming->output));
-  } else if (elsewhere != report.evidence.end() && !passes_elsewhere) {
+  } else if (elsewhere != report.cross_checks.end() && !passes_elsewhere) {
     text += fmt::format("> **The fault is probably the kernel's own:** it is there without this compiler too ({}).\n\n",
                         markdown_text(elsewhere->check));
   } else if (report.confirmed && !report.control_passed && !passes_elsewhere) {
@@ -85,13 +87,16 @@ std::string issue_warnings(const ReproReport& report) {
 
 std::string render_issue(const ReproReport& report) {
   std::string text = issue_title(report) + issue_warnings(report);
-  for (const auto& section : issue_form(report.toolchain)) {
+  for (const auto& section : issue_sections(report.form)) {
     std::string body;
-    for (const auto part : section.parts) {
-      const auto paragraphs = part(report);
-      body += paragraphs.empty() ? "" : fmt::format("{}\n\n", trimmed(paragraphs));
+    for (const auto& part : section.parts) {
+      if (const auto paragraphs = issue_part(part, report); !paragraphs.empty()) {
+        body += fmt::format("{}\n\n", trimmed(paragraphs));
+      }
     }
-    text += body.empty() ? "" : fmt::format("### {}\n\n{}", section.heading, body);
+    if (!body.empty()) {
+      text += fmt::format("### {}\n\n{}", section.heading, body);
+    }
   }
   return fmt::format("{}\n", trimmed(text));
 }

@@ -33,9 +33,14 @@ std::string issue_list(std::vector<std::string> names) {
 std::string issue_culprit(const Transition& transition) {
   if (transition.has_culprit()) {
     const auto& revision = transition.after.revision;
-    return markdown_code(revision.commit) +
-           (revision.submodule.empty() ? "" : " of " + markdown_code(revision.submodule)) +
-           (revision.subject.empty() ? "" : " (" + markdown_code(revision.subject) + ")");
+    auto text = markdown_code(revision.commit);
+    if (!revision.submodule.empty()) {
+      text += " of " + markdown_code(revision.submodule);
+    }
+    if (!revision.subject.empty()) {
+      text += " (" + markdown_code(revision.subject) + ")";
+    }
+    return text;
   }
   std::vector<std::string> suspects;
   std::ranges::transform(transition.suspects, std::back_inserter(suspects), &Revision::commit);
@@ -67,17 +72,36 @@ std::string issue_transition(const Transition& transition) {
   }
 }
 
+const char* what_the_kernel_does(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::kWrong:
+      return "compiles and runs with no complaint, and its result is wrong";
+    case Verdict::kFlaky:
+      return "is right on some launches and wrong on others, with the same inputs";
+    case Verdict::kCrash:
+      return "compiles, and crashes when it runs";
+    case Verdict::kTimeout:
+      return "does not finish";
+    case Verdict::kCompileAssert:
+      return "stops the compile with an assertion";
+    default:
+      return "is refused by the compiler";
+  }
+}
+
+// As Markdown's code blocks name it.
+const char* language_of_file(const std::string& name) {
+  if (name.ends_with(".py")) {
+    return "python";
+  }
+  return name.ends_with(".cu") ? "cuda" : "cpp";
+}
+
 }  // namespace
 
 std::string issue_symptom(const ReproReport& report) {
-  const char* what = report.verdict == Verdict::kWrong ? "compiles and runs with no complaint, and its result is wrong"
-                     : report.verdict == Verdict::kFlaky
-                         ? "is right on some launches and wrong on others, with the same inputs"
-                     : report.verdict == Verdict::kCrash         ? "compiles, and crashes when it runs"
-                     : report.verdict == Verdict::kTimeout       ? "does not finish"
-                     : report.verdict == Verdict::kCompileAssert ? "stops the compile with an assertion"
-                                                                 : "is refused by the compiler";
-  auto text = fmt::format("The kernel {}: {}.\n\n", what, markdown_code(report.signature));
+  auto text =
+      fmt::format("The kernel {}: {}.\n\n", what_the_kernel_does(report.verdict), markdown_code(report.signature));
   // The sweep's own figures are for other inputs than the program's, so they stand only where the program's do not.
   if (!report.confirmed && !report.symptom.empty()) {
     text += markdown_block(abridged(report.symptom, 2000)) + "\n";
@@ -113,12 +137,14 @@ std::string issue_expectation(const ReproReport& report) {
              : "Every value should lie in the expected range, which allows for rounding in any order of operations.";
 }
 
-std::string issue_history(const ReproReport& report) {
+std::string issue_versions_tested(const ReproReport& report) {
   std::string text;
   for (const auto& transition : report.transitions) {
     text += issue_transition(transition) + "\n\n";
   }
-  text += report.versions.empty() ? "" : "| version | result |\n|---|---|\n";
+  if (!report.versions.empty()) {
+    text += "| version | result |\n|---|---|\n";
+  }
   for (const auto& [version, verdict, signature] : report.versions) {
     text +=
         fmt::format("| {} | {}{} |\n", markdown_text(version), markdown_text(verdict),
@@ -128,9 +154,10 @@ std::string issue_history(const ReproReport& report) {
 }
 
 std::string issue_version(const ReproReport& report) {
-  return report.environment.empty() || report.environment.front().first != "Compiler"
-             ? ""
-             : markdown_text(report.environment.front().second);
+  if (report.environment.empty() || report.environment.front().first != "Compiler") {
+    return "";
+  }
+  return markdown_text(report.environment.front().second);
 }
 
 std::string issue_environment(const ReproReport& report) {
@@ -145,21 +172,22 @@ std::string issue_program(const ReproReport& report) {
   if (report.program_name.empty()) {
     return "";
   }
-  const bool python = report.program_name.ends_with(".py");
-  auto text = report.program.size() > kMostIssueProgramBytes
-                  ? fmt::format("`{}` is too long to show here; it is attached.\n", report.program_name)
-                  : fmt::format("`{}`:\n\n{}", report.program_name,
-                                markdown_block(report.program, python                                 ? "python"
-                                                               : report.program_name.ends_with(".cu") ? "cuda"
-                                                                                                      : "cpp"));
+  std::string text;
+  if (report.program.size() > kMostIssueProgramBytes) {
+    text = fmt::format("`{}` is too long to show here; it is attached.\n", report.program_name);
+  } else {
+    text = fmt::format("`{}`:\n\n{}", report.program_name,
+                       markdown_block(report.program, language_of_file(report.program_name)));
+  }
   if (!report.other_files.empty()) {
     text += fmt::format("\nIt needs {} beside it.\n", issue_list(report.other_files));
   }
-  if (is_compile_failure(report.verdict) && report.toolchain != "host") {
+  if (report.spares_gpu) {
     text += "\nIt needs no GPU.\n";
   }
   return text + fmt::format("\n`run.sh` {}, and exits 1 while the fault is there:\n\n{}",
-                            python ? "runs it" : "builds it", markdown_block(report.script, "sh"));
+                            report.program_name.ends_with(".py") ? "runs it" : "builds it",
+                            markdown_block(report.script, "sh"));
 }
 
 std::string issue_output(const ReproReport& report) {
@@ -173,13 +201,18 @@ std::string issue_output(const ReproReport& report) {
   return text;
 }
 
-std::string issue_evidence(const ReproReport& report) {
-  std::string text = report.evidence.empty() ? "" : "| check | result |\n|---|---|\n";
-  for (const auto& evidence : report.evidence) {
-    text += fmt::format("| {} | {} |\n", markdown_text(evidence.check), markdown_text(evidence.outcome));
+std::string issue_cross_checks(const ReproReport& report) {
+  if (report.cross_checks.empty()) {
+    return "";
   }
-  for (const auto& evidence : report.evidence) {
-    text += evidence.output.empty() || evidence.blames_kernel ? "" : "\n" + markdown_block(evidence.output);
+  std::string text = "| check | result |\n|---|---|\n";
+  for (const auto& each : report.cross_checks) {
+    text += fmt::format("| {} | {} |\n", markdown_text(each.check), markdown_text(each.outcome));
+  }
+  for (const auto& each : report.cross_checks) {
+    if (!each.output.empty() && !each.blames_kernel) {
+      text += "\n" + markdown_block(each.output);
+    }
   }
   return text;
 }

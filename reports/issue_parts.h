@@ -11,11 +11,11 @@ namespace kassay {
 std::string issue_symptom(const ReproReport& report);
 std::string issue_expectation(const ReproReport& report);
 // The verdicts by version, and the commits at which they changed.
-std::string issue_history(const ReproReport& report);
+std::string issue_versions_tested(const ReproReport& report);
 std::string issue_version(const ReproReport& report);
 std::string issue_environment(const ReproReport& report);
 std::string issue_program(const ReproReport& report);
 std::string issue_output(const ReproReport& report);
-std::string issue_evidence(const ReproReport& report);
+std::string issue_cross_checks(const ReproReport& report);
 
 }  // namespace kassay

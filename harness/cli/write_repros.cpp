@@ -14,14 +14,17 @@ std::string repro_outcome(const ReproReport& report) {
   if (!report.confirmed) {
     return "not confirmed: " + printable(report.trouble);
   }
-  if (const auto found = std::ranges::find_if(report.evidence, &ReproEvidence::blames_kernel);
-      found != report.evidence.end()) {
+  if (const auto found = std::ranges::find_if(report.cross_checks, &CrossCheck::blames_kernel);
+      found != report.cross_checks.end()) {
     return fmt::format("confirmed, but the kernel itself has a fault ({})", found->check);
   }
-  const bool passes_elsewhere = report.good_run && report.good_run->status == 0;
-  return report.control_passed ? "confirmed; passes with " + printable(report.control)
-         : passes_elsewhere    ? "confirmed; passes with " + printable(report.good_run->compiler)
-                               : "confirmed, but no control passes";
+  if (report.control_passed) {
+    return "confirmed; passes with " + printable(report.control);
+  }
+  if (report.good_run && report.good_run->status == 0) {
+    return "confirmed; passes with " + printable(report.good_run->compiler);
+  }
+  return "confirmed, but no control passes";
 }
 
 }  // namespace

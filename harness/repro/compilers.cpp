@@ -1,5 +1,7 @@
 #include "harness/repro/compilers.h"
 
+#include <fmt/ranges.h>
+
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
 
@@ -11,8 +13,23 @@ bool is_same_file(const std::optional<fs::path>& one, const std::optional<fs::pa
   return one && other && fs::equivalent(*one, *other, ignored);
 }
 
-// A repro is built by nvcc even if NVRTC found the fault, so it takes the one from that library's toolkit.
-std::optional<fs::path> nvcc_for(const std::string& chosen) {
+std::string version_line(const fs::path& compiler) {
+  const auto answer = run_command({{compiler.string(), "--version"}}, 20);
+  return answer.ending.succeeded() ? first_line(answer.output) : "";
+}
+
+// One that is missing stays as it was named, so that run.sh says so and does not take another in its place.
+std::string program_path(const std::string& chosen, const std::string& fallback, const RunSettings& settings) {
+  std::optional<std::string> search_path;
+  if (const auto path = settings.environment.find("PATH"); path != settings.environment.end()) {
+    search_path = path->second;
+  }
+  return find_program(chosen.empty() ? fallback : chosen, search_path).value_or(chosen).string();
+}
+
+}  // namespace
+
+std::optional<fs::path> find_nvcc(const std::string& chosen) {
   if (!chosen.empty() && !contains(fs::path(chosen).filename().string(), "nvrtc")) {
     return find_program(chosen);
   }
@@ -25,39 +42,23 @@ std::optional<fs::path> nvcc_for(const std::string& chosen) {
   return on_path ? on_path : find_program(environment_value("CUDA_HOME").value_or("/usr/local/cuda") + "/bin/nvcc");
 }
 
-std::string version_line(const fs::path& compiler) {
-  const auto answer = run_command({{compiler.string(), "--version"}}, 20);
-  return answer.ending.succeeded() ? first_line(answer.output) : "";
-}
-
-}  // namespace
-
-CompilerVariable compiler_variable(const std::string& toolchain, const RunSettings& settings) {
-  CompilerVariable variable = toolchain == "host"   ? CompilerVariable{"CXX", "c++"}
-                              : toolchain == "cuda" ? CompilerVariable{"NVCC", "nvcc"}
-                                                    : CompilerVariable{"PYTHON", "python3"};
-  const auto entry = settings.compilers.find(toolchain);
+CompilerVariable compiler_variable(const ToolchainDescriptor& toolchain, const RunSettings& settings) {
+  const auto entry = settings.compilers.find(toolchain.name);
   const auto chosen = entry == settings.compilers.end() ? "" : entry->second;
-  const auto search = settings.environment.find("PATH");
-  const auto path =
-      toolchain == "cuda"
-          ? nvcc_for(chosen)
-          : find_program(chosen.empty() ? variable.fallback : chosen,
-                         search == settings.environment.end() ? std::nullopt : std::optional(search->second));
-  if (path) {
-    variable.path = path->string();
-    if (toolchain == "host" && is_same_file(path, find_program(path->filename().string()))) {
-      variable.fallback = path->filename().string();
-    }
-  } else if (toolchain != "cuda") {
-    variable.path = chosen;  // So that run.sh says it is missing, and does not take another in its place.
+  if (toolchain.language == Language::kPython) {
+    return {"PYTHON", "python3", program_path(chosen, "python3", settings)};
   }
-  return variable;
+  if (toolchain.language == Language::kCudaCpp) {
+    return {"NVCC", "nvcc", find_nvcc(chosen).value_or("").string()};
+  }
+  const fs::path path = program_path(chosen, "c++", settings);
+  const bool is_on_path = is_same_file(path, find_program(path.filename().string()));
+  return {"CXX", is_on_path ? path.filename().string() : "c++", path.string()};
 }
 
 Environment script_environment(const std::string& toolchain, const RunSettings& settings) {
   Environment environment = settings.environment;
-  const auto variable = compiler_variable(toolchain, settings);
+  const auto variable = compiler_variable(*find_descriptor(toolchain), settings);
   environment[variable.name] = variable.path;
   environment["EXTRA_FLAGS"] = environment["RUNNER"] = "";
   // run.sh changes folder.
@@ -65,13 +66,21 @@ Environment script_environment(const std::string& toolchain, const RunSettings& 
     environment.try_emplace("PYTHONPATH", *inherited);
   }
   if (const auto search = environment.find("PYTHONPATH"); search != environment.end()) {
-    std::string absolute;
+    std::vector<std::string> absolute;
     for (const auto& folder : split(search->second, ':')) {
-      absolute += (absolute.empty() ? "" : ":") + fs::absolute(folder.empty() ? "." : folder).string();
+      absolute.push_back(fs::absolute(folder.empty() ? "." : folder).string());
     }
-    search->second = absolute;
+    search->second = fmt::to_string(fmt::join(absolute, ":"));
   }
   return environment;
+}
+
+std::set<std::string> compiler_packages() {
+  std::set<std::string> packages;
+  for (const auto& toolchain : built_in_descriptors()) {
+    packages.merge(toolchain.repro.value("packages", std::set<std::string>()));
+  }
+  return packages;
 }
 
 std::optional<HostCompiler> second_host_compiler(const std::string& own) {

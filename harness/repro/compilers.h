@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
-#include <vector>
 
 #include "harness/support/process.h"
 #include "harness/sweep/sweep.h"
@@ -16,9 +16,15 @@ struct CompilerVariable {
   std::string path;      // The one that the settings mean. Empty if this machine has none.
 };
 
-CompilerVariable compiler_variable(const std::string& toolchain, const RunSettings& settings);
+CompilerVariable compiler_variable(const ToolchainDescriptor& toolchain, const RunSettings& settings);
 // The variables under which run.sh uses the compiler of `settings`.
 Environment script_environment(const std::string& toolchain, const RunSettings& settings);
+
+// `chosen` is --compiler's choice, or empty. For an NVRTC library, this is the nvcc of its toolkit.
+std::optional<fs::path> find_nvcc(const std::string& chosen);
+
+// The Python packages that the built-in toolchains' compilers consist of.
+std::set<std::string> compiler_packages();
 
 struct HostCompiler {
   std::string path;

@@ -80,7 +80,8 @@ std::vector<ControlIdea> control_ideas(const Subject& subject, const Specimen& f
   std::vector<Json> failing;
   for (const auto* results : {&subject.others, &subject.failures}) {
     for (const auto& result : *results) {
-      (prober.is_fine(result) ? passing : failing).push_back(result.params);
+      auto& list = prober.is_fine(result) ? passing : failing;
+      list.push_back(result.params);
     }
   }
   const Json& params = fault.candidate.params;
@@ -94,7 +95,7 @@ std::vector<ControlIdea> control_ideas(const Subject& subject, const Specimen& f
     }
   }
   if (const auto& kernel = fault.suite->kernel; kernel.is_native()) {
-    const std::string flag = kernel.toolchain == "host" ? "-O0" : "-G";
+    const std::string flag = kernel.descriptor->language == Language::kHostCpp ? "-O0" : "-G";
     ideas.push_back({{.added_flags = {flag}, .description = fmt::format("no optimisation ({})", flag)}});
   }
   std::ranges::stable_partition(ideas, [](const ControlIdea& idea) { return idea.control.same_problem; });

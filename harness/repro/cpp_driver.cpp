@@ -7,6 +7,7 @@
 
 #include "harness/repro/cpp_reference.h"
 #include "harness/repro/listing.h"
+#include "harness/suite/spelling.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -63,30 +64,49 @@ constexpr const char* kCppSum = R"(template <class Term> double sum(long count, 
 }
 )";
 
-// The body of trial(), for one variant.
-class CppTrial {
+// Comma-separated. A long list goes on lines of its own.
+std::string wrapped_list(const std::vector<std::string>& items) {
+  if (auto one_line = fmt::format("{}", fmt::join(items, ", ")); one_line.size() <= 70) {
+    return one_line;
+  }
+  std::string text;
+  std::size_t width = 0;
+  for (const auto& item : items) {
+    if (text.empty() || width + item.size() > 105) {
+      text += "\n    ";
+      width = 0;
+    } else {
+      text += ' ';
+    }
+    text += item + ",";
+    width += item.size() + 2;
+  }
+  return text + "\n  ";
+}
+
+// The body of launch_and_check(), for one variant.
+class LaunchAndCheck {
  public:
-  explicit CppTrial(const Plan& plan) : plan_(plan), language_(language_of(*plan.invocation->suite)) {}
+  explicit LaunchAndCheck(const ProgramSpec& spec)
+      : spec_(spec), language_(spec.invocation->suite->kernel.descriptor->language) {}
 
   Listing write() {
-    for (const auto& block : plan_.blocks) {
-      allocate(block);
+    for (const auto& allocation : spec_.allocations) {
+      allocate(allocation);
     }
-    for (const auto& arg : plan_.invocation->args) {
-      if (const auto input = plan_.inputs.find(arg.name()); input != plan_.inputs.end()) {
+    for (const auto& arg : spec_.invocation->args) {
+      if (const auto input = spec_.inputs.find(arg.name()); input != spec_.inputs.end()) {
         const auto value = element_of(input->second, arg.name() + "_values");
         out_.add("  for (long i = 0; i < {}; ++i) {} = {};", input->second.count, cpp_element(arg, "i"),
                  stored(arg, value));
       }
     }
-    if (const auto declarations = computed_references(); !declarations.statements.empty()) {
-      out_.append(declarations);
-    }
+    out_.append(computed_references());
     launch();
-    std::ranges::for_each(plan_.checks, [&](const Check& check) { compare(check); });
-    for (const auto& block : plan_.blocks) {
-      if (plan_.symptom.kind == Symptom::Kind::kGuardBand && is_watched(block)) {
-        compare_guard_bands(block);
+    std::ranges::for_each(spec_.checks, [&](const TensorCheck& check) { compare(check); });
+    for (const auto& allocation : spec_.allocations) {
+      if (spec_.symptom.kind == Symptom::Kind::kGuardBand && is_watched(allocation)) {
+        compare_guard_bands(allocation);
       }
     }
     return out_;
@@ -94,8 +114,8 @@ class CppTrial {
 
  private:
   [[nodiscard]] bool on_gpu() const { return language_ == Language::kCudaCpp; }
-  [[nodiscard]] bool is_watched(const Block& block) const {
-    return plan_.symptom.arg.empty() || block.holds(plan_.symptom.arg);
+  [[nodiscard]] bool is_watched(const Allocation& allocation) const {
+    return spec_.symptom.arg.empty() || allocation.holds(spec_.symptom.arg);
   }
 
   // A poisoned byte is no bool.
@@ -107,37 +127,43 @@ class CppTrial {
     return is_narrow_float(arg.dtype) ? fmt::format("{}(float({}))", type_of(arg.dtype), value) : value;
   }
 
-  static std::string name_of_block(const Block& block) {
-    return block.is_plain() ? variable_name(block.members.front()->name()) : block.members.front()->name() + "_memory";
+  static std::string variable_of(const Allocation& allocation) {
+    return allocation.is_plain() ? variable_name(allocation.members.front()->name())
+                                 : allocation.members.front()->name() + "_memory";
   }
 
-  static std::int64_t count_of(const Block& block) {
-    return block.is_plain() ? block.bytes / bytes_of(block.members.front()->dtype) : block.bytes;
+  static std::int64_t count_of(const Allocation& allocation) {
+    return allocation.is_plain() ? allocation.bytes / bytes_of(allocation.members.front()->dtype) : allocation.bytes;
   }
 
-  void allocate(const Block& block) {
-    const auto name = name_of_block(block);
+  void allocate(const Allocation& allocation) {
+    const auto name = variable_of(allocation);
     out_.add("  auto* {} = allocate<{}>({}, {:#x});", name,
-             block.is_plain() ? type_of(block.members.front()->dtype) : "char", count_of(block), block.poison);
-    for (const Arg* arg : block.members) {
-      if (!block.is_plain()) {
+             allocation.is_plain() ? type_of(allocation.members.front()->dtype) : "char", count_of(allocation),
+             allocation.poison);
+    for (const Arg* arg : allocation.members) {
+      if (!allocation.is_plain()) {
         out_.add("  auto* {} = ({}*)({} + {});", variable_name(arg->name()), type_of(arg->dtype), name,
-                 arg->at - block.start);
+                 arg->at - allocation.start);
       }
     }
   }
 
   // An expression of `i`, after any declaration that it needs.
-  std::string element_of(const Values& values, const std::string& name) {
-    if (values.form == Values::Form::kConstant) {
-      return values.literals.front();
+  std::string element_of(const NumberList& values, const std::string& name) {
+    if (values.form == NumberList::Form::kConstant) {
+      return cpp_literal(values.numbers.front(), values.carrier);
     }
-    if (values.form == Values::Form::kPattern) {
+    if (values.form == NumberList::Form::kPattern) {
       return values.pattern.formula();
     }
     const auto type = spell_dtype(values.carrier, language_);
-    if (values.form == Values::Form::kHeld) {
-      out_.add("  const {} {}[] = {{{}}};", type, name, wrapped_list(values.literals, "  ", "    "));
+    if (values.form == NumberList::Form::kListed) {
+      std::vector<std::string> literals;
+      for (const auto& number : values.numbers) {
+        literals.push_back(cpp_literal(number, values.carrier));
+      }
+      out_.add("  const {} {}[] = {{{}}};", type, name, wrapped_list(literals));
     } else {
       out_.add("  const {0}* {1} = load<{0}>(\"{2}\", {3});", type, name, values.file, values.count);
     }
@@ -147,11 +173,11 @@ class CppTrial {
   // Before the launch, which may change the inputs.
   [[nodiscard]] Listing computed_references() const {
     Listing references;
-    for (const auto& check : plan_.checks) {
+    for (const auto& check : spec_.checks) {
       if (check.computed) {
         references.add("  auto* {}_expected = allocate<double>({}, 0);", check.arg->name(), check.count);
         references.add("  for (long i = 0; i < {}; ++i)\n    {}_expected[i] = {};", check.count, check.arg->name(),
-                       *cpp_reference(*plan_.invocation, *check.arg));
+                       *cpp_reference(*spec_.invocation, *check.arg));
       }
     }
     return references;
@@ -162,53 +188,55 @@ class CppTrial {
       return fmt::format("/*{}=*/{}", arg.name(), arg.spec->shape ? "nullptr" : stored(arg, "0"));
     }
     if (arg.scalar) {
-      const auto literal = number_literal(*arg.scalar, 0, language_);
+      const auto literal = cpp_literal(decimal_text(*arg.scalar, 0), arg.scalar->dtype);
       return fmt::format("/*{}=*/{}", arg.name(), stored(arg, literal));
     }
     if (!on_gpu()) {
       return fmt::format("Pointer{{{}}}", variable_name(arg.name()));
     }
-    const auto& block = *std::ranges::find_if(plan_.blocks, [&](const Block& each) { return each.holds(arg.name()); });
-    return fmt::format("Pointer{{{}_gpu{}}}", name_of_block(block),
-                       block.is_plain() ? "" : fmt::format(" + {}", arg.at - block.start));
+    const auto& allocation =
+        *std::ranges::find_if(spec_.allocations, [&](const Allocation& each) { return each.holds(arg.name()); });
+    return fmt::format("Pointer{{{}_gpu{}}}", variable_of(allocation),
+                       allocation.is_plain() ? "" : fmt::format(" + {}", arg.at - allocation.start));
   }
 
   void launch() {
     std::vector<std::string> arguments;
-    for (const auto& arg : plan_.invocation->args) {
+    for (const auto& arg : spec_.invocation->args) {
       if (arg.spec->role != Role::kHidden) {
         arguments.push_back(argument(arg));
       }
     }
-    for (const auto& block : plan_.blocks) {
+    for (const auto& allocation : spec_.allocations) {
       if (on_gpu()) {
-        out_.add("  auto* {0}_gpu = transfer({0}, {1});", name_of_block(block), count_of(block));
+        out_.add("  auto* {0}_gpu = transfer({0}, {1});", variable_of(allocation), count_of(allocation));
       }
     }
-    if (!plan_.symptom.compares()) {
+    if (!spec_.symptom.compares()) {
       out_.add(R"(  if (first) std::puts("launching; expected: it returns"), std::fflush(stdout);)");
     }
-    if (plan_.symptom.kind == Symptom::Kind::kHang) {
-      out_.add("  alarm({});  // Ends the program if the kernel does not.", std::ceil(plan_.symptom.seconds));
+    if (spec_.symptom.kind == Symptom::Kind::kHang) {
+      out_.add("  alarm({});  // Ends the program if the kernel does not.", std::ceil(spec_.symptom.seconds));
     }
     if (on_gpu()) {
       launch_on_gpu(arguments);
     } else {
       out_.add("  auto* volatile kernel = &::{};  // So that it is not inlined, or folded with these inputs.",
-               plan_.invocation->kernel.entry);
+               spec_.invocation->kernel.entry);
       out_.add("  kernel({});", fmt::join(arguments, ", "));
     }
   }
 
   void launch_on_gpu(std::vector<std::string> arguments) {
-    const auto& kernel = plan_.invocation->kernel;
-    if (plan_.symptom.needs_contention) {
+    const auto& kernel = spec_.invocation->kernel;
+    if (spec_.symptom.needs_contention) {
       out_.add("  contend();");
     }
     if (!kernel.launcher.empty()) {
       arguments.emplace_back("/*stream=*/nullptr");
       out_.add(
-          "  if (int status = ::{}({}))\n    std::printf(\"FAIL: the launcher returned %d\\n\", status), std::exit(1);",
+          "  if (int status = ::{}({}))\n    std::printf(\"\\nFAIL: the kernel's launcher returned %d\\n\", status), "
+          "std::exit(1);",
           kernel.launcher, fmt::join(arguments, ", "));
     } else {
       if (kernel.shared_bytes > 48 << 10) {
@@ -219,15 +247,15 @@ class CppTrial {
                fmt::join(kernel.block, ", "), kernel.shared_bytes, fmt::join(arguments, ", "));
       out_.add("  must(cudaPeekAtLastError());");
     }
-    out_.add(R"(  must(cudaDeviceSynchronize(), "FAIL", 1);)");
-    for (const auto& block : plan_.blocks) {
-      if (plan_.symptom.compares() && is_watched(block)) {
-        out_.add("  transfer({0}_gpu, {1}, {0});", name_of_block(block), count_of(block));
+    out_.add(R"(  must(cudaDeviceSynchronize(), "\nFAIL: the kernel did not finish", 1);)");
+    for (const auto& allocation : spec_.allocations) {
+      if (spec_.symptom.compares() && is_watched(allocation)) {
+        out_.add("  transfer({0}_gpu, {1}, {0});", variable_of(allocation), count_of(allocation));
       }
     }
   }
 
-  void compare(const Check& check) {
+  void compare(const TensorCheck& check) {
     const Arg& arg = *check.arg;
     auto actual = cpp_number(
         arg, cpp_element(arg, check.positions ? element_of(*check.positions, arg.name() + "_defined") : "i"));
@@ -241,9 +269,11 @@ class CppTrial {
       actual = arg.name() + "_sorted[i]";
     }
     std::string expected;
-    if (!check.computed) {
-      expected = element_of(check.low, arg.name() + (check.high ? "_low" : "_expected"));
-      expected += check.high ? ", " + element_of(*check.high, arg.name() + "_high") : "";
+    if (check.high) {
+      expected = element_of(check.low, arg.name() + "_low");
+      expected += ", " + element_of(*check.high, arg.name() + "_high");
+    } else if (!check.computed) {
+      expected = element_of(check.low, arg.name() + "_expected");
     } else if (check.tolerance > 0) {
       expected = fmt::format("{0}_expected[i] - {1:.2g}, {0}_expected[i] + {1:.2g}", arg.name(), check.tolerance);
     } else {
@@ -253,27 +283,28 @@ class CppTrial {
     out_.add("  for (long i = 0; i < {}; ++i) expect(\"{}\", i, {}, {});", check.count, arg.name(), actual, expected);
   }
 
-  void compare_guard_bands(const Block& block) {
-    for (const Arg* arg : block.members) {
+  void compare_guard_bands(const Allocation& allocation) {
+    for (const Arg* arg : allocation.members) {
       out_.add("  for (long i = 0; i < {}; ++i) std::memset((void*)&{}, {:#x}, {});  // Only these may be written.",
-               element_count(arg->shape), cpp_element(*arg, "i"), block.poison, bytes_of(arg->dtype));
+               element_count(arg->shape), cpp_element(*arg, "i"), allocation.poison, bytes_of(arg->dtype));
     }
     out_.add(
         "  for (long i = -GUARD; i < {0} + GUARD; ++i) expect(\"guard band of {1}: byte \", i, ((unsigned "
         "char*){1})[i], {2:#x});",
-        block.bytes, name_of_block(block), block.poison);
+        allocation.bytes, variable_of(allocation), allocation.poison);
   }
 
-  const Plan& plan_;
+  const ProgramSpec& spec_;
   Language language_;
   Listing out_;
 };
 
-std::string cpp_expect(const std::vector<Check>& checks) {
+std::string cpp_expect(const std::vector<TensorCheck>& checks) {
   const auto any = [&](const auto& test) { return std::ranges::any_of(checks, test); };
-  const bool ranged = any([](const Check& check) { return check.high || check.tolerance > 0; });
+  const bool ranged = any([](const TensorCheck& check) { return check.high || check.tolerance > 0; });
   const int digits =
-      any([](const Check& check) { return bytes_of(check.arg->dtype) == 8 || !is_float(check.arg->dtype); }) ? 19 : 9;
+      any([](const TensorCheck& check) { return bytes_of(check.arg->dtype) == 8 || !is_float(check.arg->dtype); }) ? 19
+                                                                                                                   : 9;
   const char* high = ranged ? "high" : "expected";
   const char* low = ranged ? "low" : "expected";
   Listing out;
@@ -281,13 +312,13 @@ std::string cpp_expect(const std::vector<Check>& checks) {
   out.add("void expect(const char* name, long i, long double actual, long double {}) {{",
           ranged ? "low, long double high" : "expected");
   out.add("  bool right = {};", ranged ? "low <= actual && actual <= high" : "actual == expected");
-  if (any([](const Check& check) { return check.signed_zeros; })) {
+  if (any([](const TensorCheck& check) { return check.signed_zeros; })) {
     out.add(
         "  if (actual == 0 && {0} == {1} && std::signbit({0}) == std::signbit({1}))\n"
         "    right = right && std::signbit(actual) == std::signbit({0});",
         low, high);
   }
-  if (any([](const Check& check) { return check.special; })) {
+  if (any([](const TensorCheck& check) { return check.special; })) {
     out.add("  if (std::isnan(actual)) right = std::isnan({}){};", low,
             ranged ? " || (low == -INFINITY && high == INFINITY)" : "");
   }
@@ -296,7 +327,7 @@ std::string cpp_expect(const std::vector<Check>& checks) {
       "actual);",
       digits, ranged ? fmt::format(" to %.{}Lg", digits) : "", ranged ? "low, high" : "expected");
   out.add("}");
-  if (ranged && any([](const Check& check) { return !check.high && check.tolerance == 0; })) {
+  if (ranged && any([](const TensorCheck& check) { return !check.high && check.tolerance == 0; })) {
     out.add(
         "void expect(const char* name, long i, long double actual, long double exact) { expect(name, i, actual, exact, "
         "exact); }");
@@ -304,24 +335,29 @@ std::string cpp_expect(const std::vector<Check>& checks) {
   return out.text();
 }
 
-std::string cpp_main(const Plan& plan) {
+// run.sh looks for these very lines. Each starts afresh, in case the kernel left a line unfinished.
+std::string cpp_main(const ProgramSpec& spec) {
   Listing out;
   out.add("int main() {");
-  const int launches = plan.style.launches;
-  if (!plan.symptom.compares()) {
-    out.add(launches > 1
-                ? fmt::format("  for (int launch = 0; launch < {}; ++launch) repro::trial(launch == 0);", launches)
-                : "  repro::trial(true);");
-    out.add(R"(  std::puts("PASS: the kernel returned");)");
+  const int launches = spec.style.launches;
+  if (!spec.symptom.compares()) {
+    if (launches > 1) {
+      out.add("  for (int launch = 0; launch < {}; ++launch) repro::launch_and_check(launch == 0);", launches);
+    } else {
+      out.add("  repro::launch_and_check(true);");
+    }
+    out.add(R"(  std::puts("\nPASS: the kernel returned");)");
   } else if (launches > 1) {
     out.add("  int failed = 0;");
     out.add("  for (int launch = 0; launch < {}; ++launch) {{", launches);
-    out.add("    const long before = repro::wrong;\n    repro::trial();\n    failed += repro::wrong > before;\n  }");
-    out.add(R"(  std::printf("%s: %d of {} launches were wrong\n", failed ? "FAIL" : "PASS", failed);)", launches);
+    out.add(
+        "    const long before = repro::wrong;\n    repro::launch_and_check();\n    failed += repro::wrong > before;\n "
+        " }");
+    out.add(R"(  std::printf("\n%s: %d of {} launches were wrong\n", failed ? "FAIL" : "PASS", failed);)", launches);
     out.add("  return failed > 0;");
   } else {
-    out.add("  repro::trial();");
-    out.add(R"(  std::printf("%s: %ld wrong\n", repro::wrong ? "FAIL" : "PASS", repro::wrong);)");
+    out.add("  repro::launch_and_check();");
+    out.add(R"(  std::printf("\n%s: %ld wrong\n", repro::wrong ? "FAIL" : "PASS", repro::wrong);)");
     out.add("  return repro::wrong > 0;");
   }
   out.add("}");
@@ -330,12 +366,11 @@ std::string cpp_main(const Plan& plan) {
 
 }  // namespace
 
-std::string cpp_driver(const Plan& fault, const Plan& control) {
-  const Language language = language_of(*fault.invocation->suite);
-  const auto trial = merged_listing(CppTrial(fault).write(), CppTrial(control).write(), language);
+std::string cpp_driver(const ProgramSpec& fault, const ProgramSpec& control) {
+  const auto body = merged_listing(LaunchAndCheck(fault).write(), LaunchAndCheck(control).write());
   auto checks = fault.checks;
   checks.insert(checks.end(), control.checks.begin(), control.checks.end());
-  const auto if_used = [&](const char* use, const std::string& helper) { return contains(trial, use) ? helper : ""; };
+  const auto if_used = [&](const char* use, const std::string& helper) { return contains(body, use) ? helper : ""; };
   const auto helpers = kCppAllocate + if_used("transfer(", kCudaCopies) + if_used("contend(", kCudaContention) +
                        if_used(" load<", kCppLoad) + if_used("sum(", kCppSum) + if_used("expect(", cpp_expect(checks));
 
@@ -343,12 +378,12 @@ std::string cpp_driver(const Plan& fault, const Plan& control) {
   head.add("\n// The rest only calls the kernel and checks what it did.");
   for (const auto& param : fault.invocation->kernel.params.items()) {
     // Only a name that the code below, or a header, might use.
-    if (param.key().size() < 3 || identifiers_in(helpers + trial).contains(param.key()) ||
+    if (param.key().size() < 3 || identifiers_in(helpers + body).contains(param.key()) ||
         std::ranges::any_of(param.key(), [](char letter) { return letter >= 'a' && letter <= 'z'; })) {
       head.add("#undef {}", param.key());
     }
   }
-  const auto names = identifiers_in(helpers + trial);
+  const auto names = identifiers_in(helpers + body);
   for (const auto& [header, uses] :
        {std::pair{"algorithm", "sort"},
         {"cmath", "NAN INFINITY isnan signbit fabs fmax fmin exp sqrt log tanh"},
@@ -363,8 +398,8 @@ std::string cpp_driver(const Plan& fault, const Plan& control) {
   }
   head.add("#ifndef GUARD\n#define GUARD {}  // Bytes of poison on each side of a buffer. A sanitizer wants 0.\n#endif",
            fault.guard_bytes);
-  return fmt::format("{}\nnamespace repro {{\n{}\nvoid trial({}) {{\n{}}}\n}}  // namespace repro\n\n{}", head.text(),
-                     helpers, fault.symptom.compares() ? "" : "bool first", trial, cpp_main(fault));
+  return fmt::format("{}\nnamespace repro {{\n{}\nvoid launch_and_check({}) {{\n{}}}\n}}  // namespace repro\n\n{}",
+                     head.text(), helpers, fault.symptom.compares() ? "" : "bool first", body, cpp_main(fault));
 }
 
 }  // namespace kassay

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "harness/repro/cpp_driver.h"
+#include "harness/repro/cpp_name_clashes.h"
 #include "harness/repro/cpp_reference.h"
-#include "harness/repro/cpp_seam.h"
 #include "harness/repro/headers.h"
 #include "harness/repro/listing.h"
 #include "harness/repro/paths.h"
@@ -47,11 +47,14 @@ SortedFlags sort_flags(const Invocation& invocation) {
   for (std::size_t i = 0; i < flags.size(); ++i) {
     const bool forces = (flags[i] == "-include" || flags[i] == "--pre-include") && i + 1 < flags.size();
     if (std::string folder; RE2::FullMatch(flags[i], kSearch, &folder)) {
-      i += folder.empty() ? 1 : 0;
+      if (folder.empty()) {
+        ++i;
+      }
     } else if (forces && comes_along(flags[i + 1])) {
       ++i;
     } else if (!contains(flags[i], ".") || !comes_along(flags[i])) {
-      (without_paths(flags[i]) == flags[i] ? sorted.kept : sorted.left_out).push_back(flags[i]);
+      auto& list = without_paths(flags[i]) == flags[i] ? sorted.kept : sorted.left_out;
+      list.push_back(flags[i]);
     }
   }
   return sorted;
@@ -70,14 +73,21 @@ std::vector<std::string> compile_words(const ProgramRequest& request, const Invo
     for (const auto& [name, value] : kernel_macros(invocation, language)) {
       words.push_back(fmt::format("-D{}={}", name, value));
     }
-    words.insert(words.end(), contains(request.symptom.message, "undefined") ? 1 : 0, "-Wl,-z,defs");
-    words.insert(words.end(), launches ? 0 : 1, "-shared");
+    if (contains(request.symptom.message, "undefined")) {
+      words.emplace_back("-Wl,-z,defs");
+    }
+    if (!launches) {
+      words.emplace_back("-shared");
+    }
   } else {
     // -arch=sm_90a would also compile for plain sm_90, which lacks some instructions.
     words = {"-std=c++17", "-gencode",
              fmt::format("arch={},code={}", replace_all(request.arch, "sm_", "compute_"), request.arch)};
-    words.insert(words.end(), launches ? 0 : 1, invocation.kernel.launcher.empty() ? "-cubin" : "-c");
-    words.insert(words.end(), launches && needs_driver_library ? 1 : 0, "-lcuda");
+    if (!launches) {
+      words.emplace_back(invocation.kernel.launcher.empty() ? "-cubin" : "-c");
+    } else if (needs_driver_library) {
+      words.emplace_back("-lcuda");
+    }
   }
   // A warning about the code that calls the kernel must not stop the program.
   std::ranges::copy_if(flags, std::back_inserter(words),
@@ -107,7 +117,9 @@ std::string cuda_type_headers(const std::string& uses) {
   std::string includes;
   for (const auto& [type, header] :
        {std::pair{"__half", "cuda_fp16.h"}, {"__nv_bfloat16", "cuda_bf16.h"}, {"__nv_fp8", "cuda_fp8.h"}}) {
-    includes += contains(uses, type) ? fmt::format("#include <{}>\n", header) : "";
+    if (contains(uses, type)) {
+      includes += fmt::format("#include <{}>\n", header);
+    }
   }
   return includes;
 }
@@ -147,28 +159,28 @@ std::string kernel_text(const ProgramRequest& request, const std::string& uses, 
 Program write_cpp_program(const ProgramRequest& request) {
   const Invocation& fault = request.fault.invocation;
   const Invocation& control = (request.control != nullptr ? *request.control : request.fault).invocation;
-  const Language language = language_of(*fault.suite);
+  const Language language = fault.suite->kernel.descriptor->language;
   const bool cuda = language == Language::kCudaCpp;
-  Program program{.name = cuda ? "repro.cu" : "repro.cpp"};
+  Program program{.name = cuda ? "repro.cu" : "repro.cpp", .needs_gpu = cuda && request.symptom.launches()};
 
-  const auto plan_of = [&](const Case& which) {
+  const auto spec_of = [&](const Case& which) {
     const auto can_compute = [&](const Arg& arg) { return cpp_reference(which.invocation, arg).has_value(); };
-    return make_plan(which.invocation, which.trial ? &*which.trial : nullptr, request.symptom, request.style,
-                     can_compute, program.files);
+    return make_program_spec(which.invocation, which.trial ? &*which.trial : nullptr, request.symptom, request.style,
+                             can_compute, program.files);
   };
-  const Plan fault_plan = plan_of(request.fault);
-  const Plan control_plan = request.control != nullptr ? plan_of(*request.control) : fault_plan;
-  program.exact = fault_plan.exact;
-  const auto driver = request.symptom.launches() ? cpp_driver(fault_plan, control_plan)
-                                                 : merged_listing(instance_of(fault), instance_of(control), language);
-  const auto macros = cuda ? merged_listing(cuda_macros(fault), cuda_macros(control), language) : "";
+  const ProgramSpec fault_spec = spec_of(request.fault);
+  const ProgramSpec control_spec = request.control != nullptr ? spec_of(*request.control) : fault_spec;
+  program.exact = fault_spec.exact;
+  const auto driver = request.symptom.launches() ? cpp_driver(fault_spec, control_spec)
+                                                 : merged_listing(instance_of(fault), instance_of(control));
+  const auto macros = cuda ? merged_listing(cuda_macros(fault), cuda_macros(control)) : "";
 
   const auto uses =
       fmt::format("{} {} {} {}", driver, macros, fmt::join(compile_words(request, fault, language, false), " "),
                   fmt::join(compile_words(request, control, language, false), " "));
   auto kernel = kernel_text(request, uses, program.files);
   if (request.symptom.launches()) {
-    kernel = fitted_to_driver(kernel, fault.kernel, driver);
+    kernel = without_name_clashes(kernel, fault.kernel, driver);
   }
 
   const auto text = fmt::format("// {}\n// run.sh builds {}this file.\n{}{}\n{}{}", comment_text(request.title),
@@ -185,7 +197,9 @@ Program write_cpp_program(const ProgramRequest& request) {
   }
   program.files[program.name] = text;
   for (auto& [name, contents] : program.files) {
-    contents = name.ends_with(".bin") ? contents : without_our_names(contents);
+    if (!name.ends_with(".bin")) {
+      contents = without_our_names(contents);
+    }
   }
   for (const auto& flag : sort_flags(fault).left_out) {
     program.notes.push_back(fmt::format("The flag {} names a local file, and was left out.", without_paths(flag)));

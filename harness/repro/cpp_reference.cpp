@@ -8,7 +8,7 @@
 #include <map>
 
 #include "harness/repro/listing.h"
-#include "harness/repro/values.h"
+#include "harness/support/text.h"
 
 namespace kassay {
 namespace {
@@ -27,8 +27,14 @@ Indices indices_of(const std::string& position, const Shape& shape) {
   Indices indices;
   const auto strides = dense_strides(shape);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    auto index = strides[axis] == 1 ? position : fmt::format("{} / {}", position, strides[axis]);
-    indices.push_back(shape[axis] <= 1 ? "0" : axis == 0 ? index : fmt::format("{} % {}", index, shape[axis]));
+    const auto index = strides[axis] == 1 ? position : fmt::format("{} / {}", position, strides[axis]);
+    if (shape[axis] <= 1) {
+      indices.emplace_back("0");
+    } else if (axis == 0) {
+      indices.push_back(index);
+    } else {
+      indices.push_back(fmt::format("{} % {}", index, shape[axis]));
+    }
   }
   return indices;
 }
@@ -56,7 +62,9 @@ std::string broadcast_at(const CppTerm& term, const Indices& indices, int depth)
 CppTerm elementwise_term(const std::string& form, const std::vector<CppTerm>& operands) {
   Shape shape;
   for (const auto& operand : operands) {
-    shape.insert(shape.begin(), operand.shape.size() - std::min(operand.shape.size(), shape.size()), 1);
+    while (shape.size() < operand.shape.size()) {
+      shape.insert(shape.begin(), 1);
+    }
     std::transform(operand.shape.rbegin(), operand.shape.rend(), shape.rbegin(), shape.rbegin(),
                    [](std::int64_t size, std::int64_t so_far) { return size == 1 ? so_far : size; });
   }
@@ -213,15 +221,27 @@ class CppTranslator {
 
 }  // namespace
 
+std::string cpp_literal(const std::string& decimal, DType dtype) {
+  if (decimal == "nan" || decimal.ends_with("inf")) {
+    return replace_all(replace_all(decimal, "nan", "NAN"), "inf", "INFINITY");
+  }
+  if (decimal == to_text(lowest_of(DType::kI64))) {
+    return "INT64_MIN";
+  }
+  const bool is_single = dtype != DType::kF64 && decimal.find_first_of(".e") != std::string::npos;
+  return is_single ? decimal + "f" : decimal;
+}
+
 std::string cpp_element(const Arg& arg, const std::string& position) {
   return arg.is_dense() ? fmt::format("{}[{}]", variable_name(arg.name()), position)
                         : indexed_element(arg, indices_of(position, arg.shape));
 }
 
 std::string cpp_number(const Arg& arg, const std::string& element) {
-  return is_narrow_float(arg.dtype) ? fmt::format("float({})", element)
-         : arg.dtype == DType::kU64 ? fmt::format("(long long){}", element)
-                                    : element;
+  if (is_narrow_float(arg.dtype)) {
+    return fmt::format("float({})", element);
+  }
+  return arg.dtype == DType::kU64 ? fmt::format("(long long){}", element) : element;
 }
 
 std::optional<std::string> cpp_reference(const Invocation& invocation, const Arg& output) {

@@ -7,6 +7,8 @@
 
 namespace kassay {
 
+// `decimal` is as decimal_text gives it.
+std::string cpp_literal(const std::string& decimal, DType dtype);
 // The tensor's element at a row-major position, such as `a[i / 8 * 11 + i % 8]`.
 std::string cpp_element(const Arg& arg, const std::string& position);
 // `element` as a built-in number.

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/repro/values.h"
+#include "harness/repro/numbers.h"
 
 namespace kassay {
 

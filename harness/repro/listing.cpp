@@ -12,37 +12,23 @@ namespace {
 
 using Statements = std::span<const std::string>;
 
-std::string indentation_of(const std::string& statement) {
-  return statement.substr(0, statement.find_first_not_of(' '));
-}
-
-std::string joined_statements(Statements statements, const std::string& indent = "") {
+std::string joined_statements(Statements statements) {
   std::string text;
   for (const auto& statement : statements) {
-    text.append(indent).append(replace_all(statement, "\n", "\n" + indent)).append("\n");
+    text += statement + "\n";
   }
   return text;
 }
 
-std::string either(Statements fault, Statements control, Language language) {
-  if (fault.empty() && control.empty()) {
-    return "";
-  }
-  if (language != Language::kPython) {
-    return fmt::format("#ifdef CONTROL\n{}#else\n{}#endif\n", joined_statements(control), joined_statements(fault));
-  }
-  const auto indent = indentation_of(fault.empty() ? control.front() : fault.front());
-  const auto branch = [&](Statements body) {
-    return body.empty() ? indent + "    pass\n" : joined_statements(body, "    ");
-  };
-  return fmt::format("{0}if CONTROL:\n{1}{0}else:\n{2}", indent, branch(control), branch(fault));
+std::string either(Statements fault, Statements control) {
+  return fmt::format("#ifdef CONTROL\n{}#else\n{}#endif\n", joined_statements(control), joined_statements(fault));
 }
 
 }  // namespace
 
 std::string Listing::text() const { return joined_statements(statements); }
 
-std::string merged_listing(const Listing& fault, const Listing& control, Language language) {
+std::string merged_listing(const Listing& fault, const Listing& control) {
   Statements ours(fault.statements);
   Statements theirs(control.statements);
   std::string text;
@@ -58,23 +44,20 @@ std::string merged_listing(const Listing& fault, const Listing& control, Languag
     const auto our_count = shared - ours.begin();
     const auto their_count =
         (shared == ours.end() ? theirs.end() : std::ranges::find(theirs, *shared)) - theirs.begin();
-    text += either(ours.first(our_count), theirs.first(their_count), language);
+    text += either(ours.first(our_count), theirs.first(their_count));
     ours = ours.subspan(our_count);
     theirs = theirs.subspan(their_count);
   }
   return text;
 }
 
-std::string variable_name(const std::string& name, const std::set<std::string>& taken) {
+std::string variable_name(const std::string& name) {
   static const auto kReserved = identifiers_in(
-      "and as assert auto bool break case catch char class const continue def default del delete do double elif else "
-      "enum except extern false finally float for from global goto if import in inline int is lambda long namespace "
-      "new nonlocal not operator or pass private public raise register return short signed static struct switch "
-      "template this throw true try union unsigned using virtual void volatile while with xor yield "
-      "i r0 r1 r2 r3 std sum len range print dict list getattr isinstance math sys torch triton tilelang helion tl "
-      "allocate transfer load expect must pattern compare kernel params args result wrong outside bound "
-      "config settings blocks sorted alarm status faulthandler first compiled show");
-  return kReserved.contains(name) || taken.contains(name) ? name + "_" : name;
+      "and assert auto bool break case catch char class const continue default delete do double else enum extern "
+      "false float for goto if inline int long namespace new not operator or private public register return short "
+      "signed static struct switch template this throw true try union unsigned using virtual void volatile while xor "
+      "i r0 r1 r2 r3 std sum allocate transfer load expect must contend kernel wrong alarm status first");
+  return kReserved.contains(name) ? name + "_" : name;
 }
 
 std::set<std::string> identifiers_in(const std::string& code) {

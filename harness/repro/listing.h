@@ -6,11 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "harness/suite/spelling.h"
-
 namespace kassay {
 
-// Statements of a program, each with its indentation. One may span several lines.
+// Statements of a C++ program or a script, each with its indentation. One may span several lines.
 struct Listing {
   std::vector<std::string> statements;
 
@@ -26,10 +24,10 @@ struct Listing {
 };
 
 // One text for both variants: what they share stands once, and the rest depends on CONTROL.
-std::string merged_listing(const Listing& fault, const Listing& control, Language language);
+std::string merged_listing(const Listing& fault, const Listing& control);
 
-// An arg's name as a variable that hides no keyword, and none of the program's own names or of `taken`.
-std::string variable_name(const std::string& name, const std::set<std::string>& taken = {});
+// An arg's name as a variable that hides no keyword, and none of the program's own names.
+std::string variable_name(const std::string& name);
 std::set<std::string> identifiers_in(const std::string& code);
 // One line that is safe in a comment of any of the languages.
 std::string comment_text(const std::string& text);

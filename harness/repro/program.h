@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/repro/plan.h"
+#include "harness/repro/program_spec.h"
 #include "harness/support/process.h"
 
 namespace kassay {
@@ -33,12 +33,13 @@ struct Program {
   std::vector<std::string> fault_words;
   std::vector<std::string> control_words;
   bool exact = true;
+  bool needs_gpu = false;
   std::vector<std::string> notes;
 };
 
-// For the host and cuda toolchains.
+// For C++ and CUDA.
 Program write_cpp_program(const ProgramRequest& request);
-// For Triton, TileLang and Helion.
+// Asks the writer in python/kassay/repro.
 Program write_python_program(const ProgramRequest& request);
 
 }  // namespace kassay

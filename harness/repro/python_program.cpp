@@ -1,129 +1,210 @@
+// Describes a program to the writer in python/kassay/repro, whose description.py reads what is written here.
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "harness/repro/compilers.h"
+#include "harness/repro/listing.h"
 #include "harness/repro/program.h"
-#include "harness/repro/python_modules.h"
-#include "harness/repro/python_trial.h"
-#include "harness/repro/torch_reference.h"
+#include "harness/suite/spelling.h"
+#include "harness/support/locations.h"
 #include "harness/support/text.h"
+#include "harness/toolchains/toolchain.h"
 
 namespace kassay {
+
+// The rest are sent as "unknown", which the writer does not translate.
+NLOHMANN_JSON_SERIALIZE_ENUM(Node::Kind, {{Node::Kind::kConditional, "unknown"},
+                                          {Node::Kind::kEllipsis, "ellipsis"},
+                                          {Node::Kind::kName, "name"},
+                                          {Node::Kind::kList, "list"},
+                                          {Node::Kind::kSlice, "slice"},
+                                          {Node::Kind::kCall, "call"},
+                                          {Node::Kind::kKeyword, "keyword"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(NumberList::Form, {{NumberList::Form::kConstant, "constant"},
+                                                {NumberList::Form::kPattern, "pattern"},
+                                                {NumberList::Form::kListed, "listed"},
+                                                {NumberList::Form::kFile, "file"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Symptom::Kind, {{Symptom::Kind::kValues, "values"},
+                                             {Symptom::Kind::kInputOverwritten, "input_overwritten"},
+                                             {Symptom::Kind::kGuardBand, "guard_band"},
+                                             {Symptom::Kind::kCrash, "crash"},
+                                             {Symptom::Kind::kHang, "hang"},
+                                             {Symptom::Kind::kCompileFailure, "compile_failure"},
+                                             {Symptom::Kind::kCompileHang, "compile_hang"}})
+
 namespace {
 
-PythonSource kernel_source(const ProgramRequest& request, const std::set<std::string>& names, ReproFiles& files) {
-  const Suite& suite = *request.fault.invocation.suite;
-  std::vector<fs::path> folders{suite.file.parent_path()};
-  if (const auto search = request.environment.find("PYTHONPATH"); search != request.environment.end()) {
-    for (const auto& folder : split(search->second, ':')) {
-      // What pip put there is for the reader to install too.
-      const auto is_installed = [](const fs::directory_entry& entry) {
-        return entry.path().extension() == ".dist-info";
-      };
-      if (fs::is_directory(folder) &&
-          std::none_of(fs::directory_iterator(folder), fs::directory_iterator(), is_installed)) {
-        folders.emplace_back(folder);
-      }
-    }
+constexpr double kWriterSeconds = 120;
+
+// Nothing for an input, or a name that the reference itself gives.
+std::optional<Object> constant_in(const Node& node, const Invocation& invocation, const Scope& constants) {
+  switch (node.kind) {
+    case Node::Kind::kNumber:
+      return Object{node.number};
+    case Node::Kind::kString:
+      return Object{node.text};
+    case Node::Kind::kNone:
+      return Object{};
+    case Node::Kind::kName:
+      break;
+    default:
+      return std::nullopt;
   }
-  const auto& call = suite.kernel.call;
-  const auto source = call ? call->file.string() : suite.kernel.source;
-  return with_local_modules(source, names, folders, request.style.copied, files);
+  const auto arg = std::ranges::find(invocation.args, node.text, &Arg::name);
+  if (arg != invocation.args.end() && arg->is_tensor()) {
+    return std::nullopt;
+  }
+  if (const auto known = constants.find(node.text); known != constants.end()) {
+    return known->second;
+  }
+  if (is_builtin_name(node.text)) {
+    return evaluate(Expression(node.text), {});
+  }
+  return std::nullopt;
 }
 
-std::string python_ending(const Plan& plan, bool has_trial) {
-  Listing out;
-  const int launches = plan.style.launches;
-  if (!plan.symptom.compares()) {
-    if (has_trial) {
-      out.add(launches > 1 ? fmt::format("for launch in range({}):\n    run_trial(show=launch == 0)", launches)
-                           : "run_trial()");
+Json syntax_tree_json(const Node& node, const Invocation& invocation, const Scope& constants) {
+  try {
+    if (const auto constant = constant_in(node, invocation, constants)) {
+      return {{"kind", "constant"}, {"value", tag_dtypes(from_object(*constant))}};
     }
-    out.add("print(\"PASS: {}\")", plan.symptom.launches() ? "the kernel returned" : "it compiles");
-  } else if (launches > 1) {
-    out.add("failed = 0\nfor _ in range({}):\n    failed += run_trial(show=not failed) > 0", launches);
-    out.add(R"(print("FAIL:" if failed else "PASS:", failed, "of {} launches were wrong"))", launches);
-    out.add("sys.exit(failed > 0)");
-  } else {
-    out.add(R"(wrong = run_trial())");
-    out.add(R"(print("FAIL:" if wrong else "PASS:", wrong, "wrong"))");
-    out.add("sys.exit(wrong > 0)");
+  } catch (const ExpressionError&) {
+    return {{"kind", "unknown"}};
   }
-  return out.text();
+  Json children = Json::array();
+  for (const auto& child : node.children) {
+    children.push_back(syntax_tree_json(child, invocation, constants));
+  }
+  return {{"kind", node.kind}, {"text", node.text}, {"children", children}};
 }
 
-// Takes the imports out of `once`, adds those that `code` needs, and leaves out what the kernel has already.
-std::string missing_imports(std::vector<std::string> wanted, const std::string& code, const std::string& kernel) {
-  for (const char* module : {"torch", "sys", "math", "faulthandler"}) {
-    if (contains(code, fmt::format("{}.", module))) {
-      wanted.insert(wanted.begin(), fmt::format("import {}", module));
-    }
+Json number_list_json(const std::optional<NumberList>& list) {
+  if (!list) {
+    return nullptr;
   }
-  std::string text;
-  for (const auto& statement : wanted) {
-    text += contains("\n" + kernel, "\n" + statement + "\n") ? "" : statement + "\n";
-  }
-  return text;
+  return {{"form", list->form},       {"dtype", name_of(list->carrier)},    {"count", list->count},
+          {"numbers", list->numbers}, {"formula", list->pattern.formula()}, {"file", list->file}};
 }
 
-std::vector<std::string> take_imports(Listing& listing) {
-  const auto is_import = [](const std::string& statement) { return statement.starts_with("import "); };
-  std::vector<std::string> imports;
-  std::ranges::copy_if(listing.statements, std::back_inserter(imports), is_import);
-  std::erase_if(listing.statements, is_import);
-  return imports;
+Json allocation_json(const Allocation& allocation) {
+  std::vector<std::string> names;
+  std::ranges::transform(allocation.members, std::back_inserter(names), &Arg::name);
+  return {{"args", names}, {"start", allocation.start}, {"size", allocation.bytes}, {"poison", allocation.poison}};
+}
+
+Json tensor_check_json(const TensorCheck& check) {
+  return {{"arg", check.arg->name()},
+          {"count", check.count},
+          {"computed", check.computed},
+          {"tolerance", check.tolerance},
+          {"low", number_list_json(check.low)},
+          {"high", number_list_json(check.high)},
+          {"positions", number_list_json(check.positions)},
+          {"unordered", check.unordered},
+          {"sorted_run", check.sorted_run},
+          {"special", check.special},
+          {"signed_zeros", check.signed_zeros}};
+}
+
+// Adds the files of numbers that it names to `program`.
+Json program_variant_json(const Case& variant, const ProgramRequest& request, bool may_compute, Program& program) {
+  const Invocation& invocation = variant.invocation;
+  const auto spec = make_program_spec(
+      invocation, variant.trial ? &*variant.trial : nullptr, request.symptom, request.style,
+      [&](const Arg& /*output*/) { return may_compute; }, program.files);
+  if (&variant == &request.fault) {
+    program.exact = spec.exact;
+  }
+  Json json{{"label", comment_text(variant.label)},
+            {"kernel", invocation.kernel_json()},
+            {"args", invocation.args_json()},
+            {"guard_bytes", spec.guard_bytes},
+            {"allocations", Json::array()},
+            {"inputs", Json::object()},
+            {"checks", Json::array()},
+            {"reference", Json::array()}};
+  json["kernel"]["arch"] = request.arch;
+  std::ranges::transform(spec.allocations, std::back_inserter(json["allocations"]), allocation_json);
+  std::ranges::transform(spec.checks, std::back_inserter(json["checks"]), tensor_check_json);
+  for (const auto& [name, numbers] : spec.inputs) {
+    json["inputs"][name] = number_list_json(numbers);
+  }
+  const Scope constants = invocation.constants();
+  for (const auto& entry : invocation.suite->reference) {
+    json["reference"].push_back(
+        {{"name", entry.name}, {"tree", syntax_tree_json(entry.formula.expression().root(), invocation, constants)}});
+  }
+  return json;
+}
+
+Json program_description(const ProgramRequest& request, bool may_compute, Program& program) {
+  const Symptom& symptom = request.symptom;
+  const Style& style = request.style;
+  Json json{{"title", comment_text(request.title)},
+            {"toolchain_package", request.fault.invocation.suite->kernel.descriptor->package},
+            {"compiler_packages", compiler_packages()},
+            {"python_path", Json::array()},
+            {"symptom", {{"kind", symptom.kind}, {"arg", symptom.arg}, {"seconds", symptom.seconds}}},
+            {"style", {{"faithful", style.faithful}, {"copied", style.copied}, {"launches", style.launches}}},
+            {"fault", program_variant_json(request.fault, request, may_compute, program)},
+            {"control", nullptr}};
+  if (request.control != nullptr) {
+    json["control"] = program_variant_json(*request.control, request, may_compute, program);
+  }
+  if (const auto path = request.environment.find("PYTHONPATH"); path != request.environment.end()) {
+    json["python_path"] = split(path->second, ':');
+  }
+  return json;
+}
+
+// The toolchain's own Python can parse whatever the kernel uses. Where that is missing, any other has to do.
+Command writer_command(const Environment& environment) {
+  std::optional<std::string> interpreter;
+  if (const auto own = find_program(environment.at("PYTHON"))) {
+    interpreter = own->string();
+  }
+  const RunSettings settings{.environment = environment};
+  ContentHashes unused({});
+  return module_command("kassay.repro", interpreter, {settings, unused});
+}
+
+// Nothing if the program should compute a reference that the writer cannot translate.
+std::optional<Program> ask_writer(const ProgramRequest& request, bool may_compute) {
+  Program program{.name = "repro.py", .control_words = {"control"}};
+  const TemporaryFolder folder;
+  const auto description_file = folder.path() / "description.json";
+  const auto answer_file = folder.path() / "program.json";
+  write_file(description_file, dump_json(program_description(request, may_compute, program)));
+  Command command = writer_command(request.environment);
+  command.words.insert(command.words.end(), {description_file.string(), answer_file.string()});
+  const auto [ending, output] = run_command(command, kWriterSeconds);
+  if (!ending.succeeded()) {
+    throw std::runtime_error(
+        fmt::format("the program could not be written ({}): {}", ending.describe(), abridged(trimmed(output), 600)));
+  }
+  const Json answer = Json::parse(read_file(answer_file));
+  if (answer.is_null()) {
+    return std::nullopt;
+  }
+  program.files.merge(answer.at("files").get<ReproFiles>());
+  program.needs_gpu = answer.at("needs_gpu");
+  program.notes = answer.at("notes");
+  return program;
 }
 
 }  // namespace
 
 Program write_python_program(const ProgramRequest& request) {
-  const Case& other = request.control != nullptr ? *request.control : request.fault;
-  Program program{.name = "repro.py", .control_words = {"control"}};
-  const std::set names{python_entry_name(request.fault.invocation), python_entry_name(other.invocation)};
-  const auto source = kernel_source(request, names, program.files);
-  const LaunchContext context{source.definitions, request.arch, names};
-
-  const auto plan_of = [&](const Case& which) {
-    const auto can_compute = [&](const Arg& arg) { return torch_reference(which.invocation, arg, names).has_value(); };
-    return make_plan(which.invocation, which.trial ? &*which.trial : nullptr, request.symptom, request.style,
-                     can_compute, program.files);
-  };
-  const Plan fault = plan_of(request.fault);
-  const Plan control = request.control != nullptr ? plan_of(other) : fault;
-  auto fault_launch = python_launch(fault, context);
-  auto control_launch = python_launch(control, context);
-  const auto imports = take_imports(fault_launch.once);
-  take_imports(control_launch.once);
-  const auto trial = merged_listing(python_trial(fault, fault_launch, names),
-                                    python_trial(control, control_launch, names), Language::kPython);
-
-  std::string driver = request.control != nullptr ? "CONTROL = sys.argv[1:] == [\"control\"]\n" : "";
-  if (request.symptom.kind == Symptom::Kind::kCompileHang) {
-    driver += fmt::format("faulthandler.dump_traceback_later({}, exit=True)\n", request.symptom.seconds);
+  auto program = ask_writer(request, !request.fault.invocation.suite->reference.empty());
+  if (!program) {
+    program = ask_writer(request, false);
   }
-  driver += merged_listing(fault_launch.once, control_launch.once, Language::kPython);
-  driver += python_helpers(trial, fault, control);
-  driver += trial.empty()
-                ? ""
-                : fmt::format("\n\ndef run_trial({}):\n{}\n\n", request.symptom.launches() ? "show=True" : "", trial);
-  driver += python_ending(fault, !trial.empty());
-
-  const auto usage = request.control == nullptr ? ""
-                                                : fmt::format("# With the argument `control` it takes {} instead.\n",
-                                                              comment_text(other.label));
-  program.files[program.name] = fmt::format(
-      "# {}\n{}{}\n\n\n# The rest only calls the kernel and checks what it did.\n{}\n{}", comment_text(request.title),
-      usage, trimmed(source.text), missing_imports(imports, driver, source.text), driver);
-  program.exact = fault.exact;
   if (request.symptom.needs_contention) {
-    program.notes.emplace_back(
+    program.value().notes.emplace_back(
         "The sweep saw this race only while another kernel held up some warps. The program runs alone, and may pass.");
   }
-  if (!source.needs.empty()) {
-    program.notes.push_back(
-        fmt::format("The kernel comes from the package `{}`, which must be installed.", source.needs));
-  }
-  return program;
+  return std::move(program).value();
 }
 
 }  // namespace kassay

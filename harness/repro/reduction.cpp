@@ -126,10 +126,11 @@ void Reducer::choose_control(Reduction& reduction) {
 
 void Reducer::choose_compiler(Reduction& reduction, const std::optional<HeldCompiler>& good) {
   auto other = good;
-  if (!other && !builds_otherwise(reduction) && reduction.fault.suite->kernel.toolchain == "host") {
-    if (const auto second = second_host_compiler(compiler_variable("host", bad_.options.settings).path)) {
+  const ToolchainDescriptor& toolchain = *reduction.fault.suite->kernel.descriptor;
+  if (!other && !builds_otherwise(reduction) && toolchain.language == Language::kHostCpp) {
+    if (const auto second = second_host_compiler(compiler_variable(toolchain, bad_.options.settings).path)) {
       other = HeldCompiler{.options = bad_.options, .name = second->version};
-      other->options.settings.compilers["host"] = second->path;
+      other->options.settings.compilers[toolchain.name] = second->path;
     }
   }
   if (!other) {
@@ -151,7 +152,9 @@ void Reducer::choose_compiler(Reduction& reduction, const std::optional<HeldComp
   } else if (!good) {
     return;
   }
-  control.description = control.description.empty() ? "the good compiler" : control.description;
+  if (control.description.empty()) {
+    control.description = "the good compiler";
+  }
   reduction.compiler = control;
   reduction.guards.push_back(control);
 }
@@ -175,10 +178,11 @@ ShrinkSpace Reducer::space_of(const Reduction& reduction) const {
     if (reduction.control && reduction.control->changes.contains(item.key())) {
       continue;
     }
-    const auto latitude = of_problem.contains(item.key()) ? Latitude::kAnySize
-                          : vouched                       ? Latitude::kPowersOfTwo
-                                                          : Latitude::kListed;
-    space.axes.emplace_back(item.key(), latitude);
+    if (of_problem.contains(item.key())) {
+      space.axes.emplace_back(item.key(), Latitude::kAnySize);
+    } else {
+      space.axes.emplace_back(item.key(), vouched ? Latitude::kPowersOfTwo : Latitude::kListed);
+    }
   }
   // Smaller problems make every later probe quicker.
   std::ranges::stable_partition(space.axes, [](const auto& axis) { return axis.second == Latitude::kAnySize; });

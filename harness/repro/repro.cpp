@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "harness/repro/cross_checks.h"
 #include "harness/repro/drafting.h"
-#include "harness/repro/evidence.h"
 #include "harness/repro/paths.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
@@ -16,7 +16,7 @@
 namespace kassay {
 namespace {
 
-// Of one signature's time. The rest is for running its program and for evidence.
+// Of one signature's time. The rest is for running its program and for cross-checks.
 constexpr double kShrinkingShare = 0.7;
 
 std::string folder_name_of(const ReproReport& report) {
@@ -55,8 +55,9 @@ void describe_environment(ReproReport& report, const Subject& subject, const Com
   for (const auto& [name, version] : compiler.versions) {
     add(name, version);
   }
+  const bool ran_on_cpu = subject.failures.front().device == "cpu" || report.toolchain == host_descriptor().name;
   for (const auto& device : subject.devices) {
-    if (device.name != "cpu" && report.toolchain != "host") {
+    if (device.name != "cpu" && !ran_on_cpu) {
       add("GPU", fmt::format("{} ({}), driver {}", device.name, device.arch, device.driver));
     }
   }
@@ -104,12 +105,19 @@ void describe_program(ReproReport& report, const Program& program, const Reducti
   }
 }
 
+std::string compiler_title(const HeldCompiler& compiler, const CompilerInfo& info) {
+  if (!compiler.name.empty()) {
+    return compiler.name;
+  }
+  return info.version.empty() ? "the compiler" : without_paths(info.version);
+}
+
 struct WrittenRepro {
   ReproReport report;
   ReproFiles files;
 
   [[nodiscard]] bool blames_kernel() const {
-    return std::ranges::any_of(report.evidence, &ReproEvidence::blames_kernel);
+    return std::ranges::any_of(report.cross_checks, &CrossCheck::blames_kernel);
   }
 };
 
@@ -121,6 +129,8 @@ void make_repro(Subject& subject, ReproReport& report, double seconds) {
     throw std::runtime_error(
         "programs are written only for the built-in toolchains, and this suite has its own adapter");
   }
+  const ToolchainDescriptor& toolchain = *suite->kernel.descriptor;
+  report.form = issue_form_of(toolchain);
   const auto start = starting_point(subject, suite);
   if (!start) {
     throw std::runtime_error("the suite has changed, and no longer has a variant that failed");
@@ -152,22 +162,21 @@ void make_repro(Subject& subject, ReproReport& report, double seconds) {
     const auto draft = drafter.best_draft();
     written.files = draft.program.files;
     describe_program(written.report, draft.program, chosen);
-    describe_runs(written.report, draft, chosen,
-                  !bad.name.empty()          ? bad.name
-                  : compiler.version.empty() ? "the compiler"
-                                             : without_paths(compiler.version));
+    describe_runs(written.report, draft, chosen, compiler_title(bad, compiler));
+    written.report.spares_gpu =
+        is_compile_failure(report.verdict) && toolchain.language != Language::kHostCpp && !draft.program.needs_gpu;
     if (written.report.confirmed) {
       const TemporaryFolder folder;
       write_repro_files(written.files, folder.path());
-      written.report.evidence =
-          gather_evidence({.folder = folder.path(),
-                           .toolchain = report.toolchain,
-                           .symptom = drafter.symptom(),
-                           .flaky = report.verdict == Verdict::kFlaky,
-                           .on_gpu = contains(written.report.program, "\"cuda\""),
-                           .environment = script_environment(report.toolchain, bad.options.settings),
-                           .timeout = drafter.script_timeout(),
-                           .deadline = deadline});
+      written.report.cross_checks =
+          run_cross_checks({.folder = folder.path(),
+                            .toolchain = &toolchain,
+                            .symptom = drafter.symptom(),
+                            .flaky = report.verdict == Verdict::kFlaky,
+                            .on_gpu = draft.program.needs_gpu,
+                            .environment = script_environment(report.toolchain, bad.options.settings),
+                            .timeout = drafter.script_timeout(),
+                            .deadline = deadline});
     }
     return written;
   };
@@ -183,7 +192,7 @@ void make_repro(Subject& subject, ReproReport& report, double seconds) {
   }
   write_repro_files(written.files, report.folder);
   report = std::move(written.report);
-  if (report.toolchain == "cuda" && contains(compiler.version, "NVRTC")) {
+  if (toolchain.language == Language::kCudaCpp && contains(compiler.version, "NVRTC")) {
     report.notes.emplace_back("The fault was found with NVRTC; this program is built by nvcc.");
   }
 }
@@ -203,7 +212,7 @@ ReproReport attempt_repro(Subject& subject, const fs::path& out, double seconds)
     report.confirmed = false;
     report.trouble = without_paths(error.what());
     if (report.program_name.empty()) {
-      write_repro_files({{"run.sh", write_excuse_script(report.trouble)}}, report.folder);
+      write_repro_files({{"run.sh", write_no_program_script(report.trouble)}}, report.folder);
     }
   }
   return report;
@@ -223,6 +232,14 @@ void keep_signatures(std::vector<Subject>& subjects, const std::vector<std::stri
 }
 
 }  // namespace
+
+IssueForm issue_form_of(const ToolchainDescriptor& toolchain) {
+  IssueForm form{.title_prefix = toolchain.repro.value("title_prefix", "")};
+  for (const auto& section : toolchain.repro.value("issue_form", Json::array())) {
+    form.sections.push_back({section.at("heading"), section.at("parts")});
+  }
+  return form;
+}
 
 void make_repros(const fs::path& source, const ReproOptions& options,
                  const std::function<void(const ReproReport&)>& on_repro) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/descriptors/descriptor.h"
 #include "harness/results/repro_report.h"
 #include "harness/support/files.h"
 
@@ -12,7 +13,7 @@ namespace kassay {
 
 struct ReproOptions {
   fs::path out;
-  // For shrinking and evidence, shared by all the signatures. Each repro is written and run even when it is spent.
+  // For shrinking and cross-checks, shared by all the signatures. Each repro is written and run even when it is spent.
   double budget_seconds = 300;
   std::vector<std::string> signatures;  // Empty: all.
   int jobs = 0;                         // As in SweepOptions.
@@ -28,6 +29,9 @@ struct ReproOptions {
   Compiler good;                                        // One that is believed not to have the fault.
   std::function<void(const std::string&)> on_progress;  // One line at a time.
 };
+
+// From the "repro" key of its descriptor.
+IssueForm issue_form_of(const ToolchainDescriptor& toolchain);
 
 // Writes the program and run.sh for each signature of a run or a bisection, each in a folder under `options.out`, and
 // runs them. Calls `on_repro` as each ends. Throws UsageError if `source` is neither a run nor a bisection.

@@ -52,14 +52,16 @@ std::string carried_variables(const RunSettings& settings) {
   return text;
 }
 
-std::string python_attempt(const std::string& toolchain) {
-  const std::string triton = "TRITON_CACHE_DIR=\"$work\"";
-  const auto caches = toolchain == "tilelang" ? "TILELANG_DISABLE_CACHE=1 TILELANG_CACHE_DIR=\"$work\""
-                      : toolchain == "helion"
-                          ? triton + " TORCHINDUCTOR_CACHE_DIR=\"$work\" HELION_AUTOTUNE_EFFORT=none"
-                          : triton;
-  return fmt::format("export {}  # No stale kernel.\nattempt() {{\n  $RUNNER \"$PYTHON\" -B -u repro.py \"$@\"\n}}\n",
-                     caches);
+std::string python_attempt(const ToolchainDescriptor& toolchain) {
+  std::string variables;
+  for (const auto& [name, value] : toolchain.repro.value("environment", Environment())) {
+    variables += fmt::format(" {}=\"{}\"", name, value);
+  }
+  std::string text;
+  if (!variables.empty()) {
+    text = fmt::format("export{}  # No stale kernel.\n", variables);
+  }
+  return text + "attempt() {\n  $RUNNER \"$PYTHON\" -B -u repro.py \"$@\"\n}\n";
 }
 
 std::string native_attempt(const Symptom& symptom, const std::string& variable, const std::string& file) {
@@ -77,7 +79,7 @@ std::string shown_output(std::string_view output) { return abridged(without_path
 
 std::string write_run_script(const ProgramRequest& request, const Program& program, const RunSettings& settings) {
   const auto& kernel = request.fault.invocation.suite->kernel;
-  const auto variable = compiler_variable(kernel.toolchain, settings);
+  const auto variable = compiler_variable(*kernel.descriptor, settings);
   const auto heading = [](std::string_view title, const Case& which) {
     return shell_quote(which.label.empty() ? std::string(title)
                                            : fmt::format("{}: {}", title, comment_text(which.label)));
@@ -93,7 +95,7 @@ std::string write_run_script(const ProgramRequest& request, const Program& progr
   out.add("work=$(mktemp -d) || exit 2\ntrap 'rm -rf \"$work\"' EXIT\nlog=$work/log");
   out.add("{}export LC_ALL=C TMPDIR=\"$work\"", carried_variables(settings));
   out.add(kernel.is_native() ? native_attempt(request.symptom, variable.name, program.name)
-                             : python_attempt(kernel.toolchain));
+                             : python_attempt(*kernel.descriptor));
   if (request.control != nullptr) {
     out.add("if [ \"$1\" != --no-control ]; then\n  printf '%s\\n' {}\n  {} 2>&1\nfi",
             heading("== control", *request.control), attempt(program.control_words));
@@ -106,7 +108,7 @@ std::string write_run_script(const ProgramRequest& request, const Program& progr
   return out.text();
 }
 
-std::string write_excuse_script(const std::string& reason) {
+std::string write_no_program_script(const std::string& reason) {
   return fmt::format("#!/bin/sh\nprintf '%s\\n' {}\nexit 2\n", shell_quote("There is no program to run: " + reason));
 }
 
@@ -116,13 +118,23 @@ ScriptRun run_script(const fs::path& folder, const Environment& environment, boo
     command.words.emplace_back("--no-control");
   }
   const auto [ending, output] = run_command(command, timeout);
-  const auto split_at = std::min(output.find(fmt::format("\n{}", kFaultHeading)), output.size());
-  const bool has_control = output.starts_with("== control");
-  ScriptRun run{.status = ending.timed_out || ending.signal != 0 ? 2 : std::min(ending.exit_code, 2),
-                .fault_output = shown_output(has_control ? output.substr(split_at) : output),
-                .control_passed = has_control && contains(output.substr(0, split_at), "PASS:")};
-  run.output = (has_control ? shown_output(output.substr(0, split_at)) + "\n" : "") + run.fault_output;
-  run.output += ending.timed_out ? fmt::format("\nStopped after {:.0f} seconds.", timeout) : "";
+  ScriptRun run;
+  if (!ending.timed_out && ending.signal == 0) {
+    run.status = std::min(ending.exit_code, 2);
+  }
+  std::string of_fault = output;
+  if (output.starts_with("== control")) {
+    const auto split_at = std::min(output.find(fmt::format("\n{}", kFaultHeading)), output.size());
+    const auto of_control = output.substr(0, split_at);
+    of_fault = output.substr(split_at);
+    run.control_passed = contains(of_control, "PASS:");
+    run.output = shown_output(of_control) + "\n";
+  }
+  run.reached_verdict = contains(of_fault, "PASS:") || contains(of_fault, "FAIL:");
+  run.output += shown_output(of_fault);
+  if (ending.timed_out) {
+    run.output += fmt::format("\nStopped after {:.0f} seconds.", timeout);
+  }
   return run;
 }
 

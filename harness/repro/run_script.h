@@ -12,13 +12,13 @@ namespace kassay {
 std::string write_run_script(const ProgramRequest& request, const Program& program, const RunSettings& settings);
 
 // A run.sh that only says why there is no program, and exits 2.
-std::string write_excuse_script(const std::string& reason);
+std::string write_no_program_script(const std::string& reason);
 
 struct ScriptRun {
   int status = 2;
   std::string output;  // With no path in it.
-  std::string fault_output;
   bool control_passed = false;
+  bool reached_verdict = false;  // The failing variant ran to its end.
 };
 
 // Runs FOLDER/run.sh, with its control unless `only_fault` is set.

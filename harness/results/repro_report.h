@@ -17,8 +17,8 @@ struct ReproRun {
   std::string output;
 };
 
-// One answer to "whose bug is it?".
-struct ReproEvidence {
+// The repro run in another way, to tell whose bug it is.
+struct CrossCheck {
   std::string check;
   std::string outcome;
   std::string output;  // Only where the check found something.
@@ -32,6 +32,17 @@ struct VersionVerdict {
   std::string signature;
 };
 
+// How a compiler's tracker wants a report laid out.
+struct IssueForm {
+  struct Section {
+    std::string heading;
+    std::vector<std::string> parts;  // Named as in docs/repro.md.
+  };
+
+  std::string title_prefix;
+  std::vector<Section> sections;  // Empty: the general form.
+};
+
 // All that a bug report says. Only `folder` holds a path of this machine.
 struct ReproReport {
   std::string suite;
@@ -42,6 +53,7 @@ struct ReproReport {
   std::string trouble;     // Otherwise, why not.
 
   std::string toolchain;
+  IssueForm form;
   std::string symptom;
   std::string condition;
   Json found_at = Json::object();  // The axes of the variant that the sweep found,
@@ -54,10 +66,11 @@ struct ReproReport {
   std::vector<VersionVerdict> versions;  // Oldest first.
   std::vector<Transition> transitions;   // Those that this fault is one side of, oldest first.
   std::vector<std::pair<std::string, std::string>> environment;
-  std::vector<ReproEvidence> evidence;
+  std::vector<CrossCheck> cross_checks;
 
   std::string program_name;  // Empty if no program could be written.
   std::string program;
+  bool spares_gpu = false;  // It is about a kernel for a GPU, and needs none.
   std::string script;
   std::vector<std::string> other_files;
   std::optional<ReproRun> bad_run;

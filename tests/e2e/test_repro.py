@@ -1,6 +1,7 @@
 """`kassay repro` on C++ kernels. A wrapper that defines BUG stands in for a compiler that miscompiles."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -176,6 +177,18 @@ def test_a_kernels_macros_namespace_main_and_output_do_not_break_the_program(kas
     repro.run(0, CXX="c++")
     relative = subprocess.run([repro.folder / "run.sh"], cwd=kassay.folder, env={**os.environ, "CXX": "bin/bad-c++"})
     assert relative.returncode == 1
+
+
+def test_a_users_adapter_gets_no_built_in_form_whatever_its_name(kassay, root):
+    shutil.copytree(root / "tests/adapters/example", kassay.folder, dirs_exist_ok=True)
+    shutil.copy(root / "python/example_adapter.py", kassay.folder / "tilelang.py")
+    suite = re.sub(r"\S*example_adapter.py", "tilelang.py", (kassay.folder / "axpy.yaml").read_text())
+    (kassay.folder / "axpy.c").write_text("this is not C")
+    kassay.run(kassay.write("axpy.yaml", suite), status=1)
+    assert kassay.results()["suites"][0]["toolchain"] == "tilelang"
+    [repro] = make_repros(kassay, status=3)
+    assert repro.files == ["ISSUE.md", "run.sh"] and "its own adapter" in repro.run(2)
+    assert "### Description" in repro.issue and "[BUG]" not in repro.issue and "TileLang" not in repro.issue
 
 
 def test_rows_that_are_unordered_stay_apart_in_the_program(kassay):

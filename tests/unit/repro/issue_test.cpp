@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "harness/repro/repro.h"
 #include "reports/issue_markdown.h"
 
 namespace kassay {
@@ -25,13 +26,21 @@ ReproReport confirmed_report(const std::string& toolchain) {
           .bad_run = ReproRun{"0.1.12", 1, "AssertionError"}};
 }
 
-TEST(IssueMarkdown, FollowsEachTrackersForm) {
-  EXPECT_THAT(render_issue(confirmed_report("tilelang")),
-              ContainsRegex("^# \\[BUG\\] .*version of TileLang.*System information.*Problem description.*"
-                            "Reproducible example code.*Traceback.*Expected behavior"));
-  EXPECT_THAT(render_issue(confirmed_report("triton")), ContainsRegex("Describe the bug.*print.*Environment details"));
-  EXPECT_THAT(render_issue(confirmed_report("helion")),
-              ContainsRegex("Describe the bug.*To Reproduce.*Expected behavior.*Versions"));
+TEST(IssueMarkdown, FollowsTheFormAndNotTheToolchainsName) {
+  auto report = confirmed_report("tilelang");
+  EXPECT_THAT(render_issue(report), ContainsRegex("^# Assertion.*Description.*Environment.*Program.*Output"));
+  report.form = {"[BUG] ", {{"Code", {"program", "output"}}, {"Empty", {"cross_checks"}}, {"Which", {"version"}}}};
+  EXPECT_THAT(render_issue(report),
+              AllOf(ContainsRegex("^# \\[BUG\\] .*### Code.*print.*AssertionError.*### Which\n\n0.1.12\n$"),
+                    Not(HasSubstr("Empty"))));
+}
+
+TEST(IssueMarkdown, KnowsEveryPartOfEachBuiltInForm) {
+  for (const auto& toolchain : built_in_descriptors()) {
+    auto report = confirmed_report(toolchain.name);
+    report.form = issue_form_of(toolchain);
+    EXPECT_THAT(render_issue(report), AllOf(HasSubstr("print(1)"), HasSubstr("AssertionError"), HasSubstr("0.1.12")));
+  }
 }
 
 TEST(IssueMarkdown, NeverCallsAnExposedFaultARegression) {
@@ -52,9 +61,9 @@ TEST(IssueMarkdown, NamesNoCulpritAmongSuspects) {
 TEST(IssueMarkdown, WarnsAtTheTop) {
   auto report = confirmed_report("cuda");
   EXPECT_THAT(render_issue(report), Not(HasSubstr("> **")));
-  report.evidence = {{.check = "Second compiler", .outcome = "fails too", .fails_without_compiler = true}};
+  report.cross_checks = {{.check = "Second compiler", .outcome = "fails too", .fails_without_compiler = true}};
   EXPECT_THAT(render_issue(report), HasSubstr("> **The fault is probably the kernel's own"));
-  report.evidence = {{"ASan", "found a fault in the kernel", "overflow", true}};
+  report.cross_checks = {{"ASan", "found a fault in the kernel", "overflow", true}};
   EXPECT_THAT(render_issue(report), ContainsRegex("^[^\n]*\n\n> \\*\\*The kernel itself has a fault"));
   report.confirmed = false;
   EXPECT_THAT(render_issue(report), ContainsRegex("^[^\n]*\n\n> \\*\\*Not run"));

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "harness/inputs/drawn_case.h"
-#include "harness/suite/spelling.h"
 
 namespace kassay {
 
@@ -22,7 +21,7 @@ struct Pattern {
   int divisor = 1;
 
   [[nodiscard]] double at(std::int64_t i) const;
-  // Of `i`, in C++ and Python alike.
+  // Integer arithmetic on `i`, which reads the same in each language.
   [[nodiscard]] std::string formula() const;
 };
 
@@ -34,23 +33,22 @@ bool is_drawn(const Arg& arg);
 Tensors patterned_inputs(const Invocation& invocation);
 
 // How a program comes by a list of numbers.
-struct Values {
-  enum class Form { kConstant, kPattern, kHeld, kFile };
+struct NumberList {
+  enum class Form { kConstant, kPattern, kListed, kFile };
 
   Form form = Form::kConstant;
   DType carrier = DType::kF32;  // f64, f32, i64 or i32: what the numbers are written as.
   std::int64_t count = 0;
-  std::vector<std::string> literals;  // One for a constant.
+  std::vector<std::string> numbers;  // As decimal_text gives them. One for a constant.
   Pattern pattern;
   std::string file;  // Raw `carrier`s.
 };
 
 // The shortest form. A file, named after `name`, is added to `files`.
-Values describe_numbers(const Value& value, const std::string& name, const std::optional<Pattern>& pattern,
-                        Language language, ReproFiles& files);
+NumberList describe_numbers(const Value& value, const std::string& name, const std::optional<Pattern>& pattern,
+                            ReproFiles& files);
 
-std::string number_literal(const Value& value, std::int64_t i, Language language);
-// Comma-separated. A long list goes on lines of its own, one level inside `indent`.
-std::string wrapped_list(const std::vector<std::string>& items, const std::string& indent, const std::string& level);
+// The shortest text that reads back as element `i`, or nan, inf or -inf.
+std::string decimal_text(const Value& value, std::int64_t i);
 
 }  // namespace kassay

@@ -1,4 +1,4 @@
-#include "harness/repro/evidence.h"
+#include "harness/repro/cross_checks.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -13,9 +13,9 @@ namespace {
 
 constexpr std::size_t kMostSanitizerLines = 14;
 
-class Investigator {
+class CrossChecker {
  public:
-  explicit Investigator(const EvidenceRequest& request) : request_(request) {}
+  explicit CrossChecker(const CrossCheckRequest& request) : request_(request) {}
 
   void host() {
     // The sanitizers run unoptimised, and on another compiler first, so that what they find is the kernel's own.
@@ -30,9 +30,9 @@ class Investigator {
     if (request_.flaky) {
       sanitize_host("ThreadSanitizer", "-fsanitize=thread", compilers);
     }
-    compare("Unoptimised (-O0)", {{"EXTRA_FLAGS", "-O0"}});
+    compare("Unoptimised (-O0)", {{"EXTRA_FLAGS", "-O0"}}, false);
     if (second) {
-      compare("Second compiler: " + second->version, {{"CXX", second->path}});
+      compare("Second compiler: " + second->version, {{"CXX", second->path}}, true);
     } else {
       found.push_back({"Second compiler", "not tried: there is none on the PATH"});
     }
@@ -42,20 +42,22 @@ class Investigator {
     if (request_.symptom.launches()) {
       sanitize_gpu({{"EXTRA_FLAGS", "-G -DGUARD=0"}}, true);
     }
-    compare("Unoptimised (-G)", {{"EXTRA_FLAGS", "-G"}});
+    compare("Unoptimised (-G)", {{"EXTRA_FLAGS", "-G"}}, false);
   }
 
   // What compute-sanitizer finds here is in code that the compiler generated, and so blames neither side.
-  void dsl(bool on_gpu) {
-    if (request_.toolchain == "triton" && request_.symptom.compares() && has_time("Triton's interpreter")) {
-      compare("Triton's interpreter, which compiles nothing", {{"TRITON_INTERPRET", "1"}});
+  void python() {
+    for (const auto& check : request_.toolchain->repro.value("cross_checks", Json::array())) {
+      if (request_.symptom.compares() && has_time(check.at("name"))) {
+        compare(check.at("name"), check.at("environment"), check.value("no_compiler", false));
+      }
     }
-    if (on_gpu && request_.symptom.launches() && has_time("compute-sanitizer")) {
+    if (request_.on_gpu && request_.symptom.launches() && has_time("compute-sanitizer")) {
       sanitize_gpu({{"PYTORCH_NO_CUDA_MEMORY_CACHING", "1"}}, false);
     }
   }
 
-  std::vector<ReproEvidence> found;
+  std::vector<CrossCheck> found;
 
  private:
   bool has_time(const std::string& check) {
@@ -71,10 +73,15 @@ class Investigator {
     return run_script(request_.folder, changes, true, request_.timeout);
   }
 
-  void compare(const std::string& check, const Environment& changes) {
+  void compare(const std::string& check, const Environment& changes, bool without_compiler) {
     const int status = run(changes).status;
-    found.push_back({check, status == 0 ? "passes" : status == 1 ? "fails too" : "could not tell"});
-    found.back().fails_without_compiler = status == 1 && !changes.contains("EXTRA_FLAGS");
+    if (status == 0) {
+      found.push_back({check, "passes"});
+    } else if (status == 1) {
+      found.push_back({.check = check, .outcome = "fails too", .fails_without_compiler = without_compiler});
+    } else {
+      found.push_back({check, "could not tell"});
+    }
   }
 
   // The sanitizer's report, or nothing.
@@ -111,8 +118,8 @@ class Investigator {
   }
 
   void sanitize_gpu(Environment changes, bool blames_kernel) {
-    const auto nvcc = compiler_variable("cuda", {}).path;
-    const auto search = fs::path(nvcc).parent_path().string() + ":" + environment_value("PATH").value_or("");
+    const auto search =
+        find_nvcc("").value_or("").parent_path().string() + ":" + environment_value("PATH").value_or("");
     const auto tool = find_program("compute-sanitizer", search);
     if (!tool) {
       found.push_back({"compute-sanitizer", "not tried: it is not installed"});
@@ -124,32 +131,36 @@ class Investigator {
         return;
       }
       changes["RUNNER"] = fmt::format("{} --tool {} --print-limit 2 --show-backtrace no", tool->string(), name);
-      const auto output = run(changes).output;
-      if (const auto report = report_in(output); !report.empty()) {
+      const auto result = run(changes);
+      if (const auto report = report_in(result.output); !report.empty()) {
         found.push_back({check, blames_kernel ? "found a fault in the kernel" : "found a fault in the generated code",
                          report, blames_kernel});
         return;
       }
-      const bool clean = contains(output, "SUMMARY: 0 ") && (contains(output, "FAIL:") || contains(output, "PASS:"));
+      const bool clean = contains(result.output, "SUMMARY: 0 ") && result.reached_verdict;
       found.push_back({check, clean ? "found nothing" : "could not tell"});
     }
   }
 
-  const EvidenceRequest& request_;
+  const CrossCheckRequest& request_;
 };
 
 }  // namespace
 
-std::vector<ReproEvidence> gather_evidence(const EvidenceRequest& request) {
-  Investigator investigator(request);
-  if (request.toolchain == "host") {
-    investigator.host();
-  } else if (request.toolchain == "cuda") {
-    investigator.cuda();
-  } else {
-    investigator.dsl(request.on_gpu);
+std::vector<CrossCheck> run_cross_checks(const CrossCheckRequest& request) {
+  CrossChecker checker(request);
+  switch (request.toolchain->language) {
+    case Language::kHostCpp:
+      checker.host();
+      break;
+    case Language::kCudaCpp:
+      checker.cuda();
+      break;
+    case Language::kPython:
+      checker.python();
+      break;
   }
-  return investigator.found;
+  return checker.found;
 }
 
 }  // namespace kassay

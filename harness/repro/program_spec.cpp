@@ -1,12 +1,8 @@
-#include "harness/repro/plan.h"
-
-#include <re2/re2.h>
+#include "harness/repro/program_spec.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "harness/repro/probing.h"
-#include "harness/support/text.h"
 #include "references/encoding.h"
 
 namespace kassay {
@@ -19,39 +15,13 @@ constexpr int kFinitePoison = 0x7b;
 // A C++ program holds this many expected values rather than trust the compiler under test with them.
 constexpr std::int64_t kFewExpectedValues = 32;
 
-// A signature has lost its paths and numbers, so only a stretch between those can be found in the output again.
-// Empty where the compiler or the kernel died with no word.
-std::string message_of(const VariantResult& finding) {
-  static const RE2 kWordless(R"(\bSIG[A-Z]+\b|exit status)");
-  // Each compiler, and each way of calling one, puts its own label before the same words.
-  static const RE2 kLabel(R"(^(?:\w*(?:Error|Exception|Failure)|static assertion failed): (.{8,}))");
-  static const RE2 kGap(R"(\b(?:N|n|PATH|SYMBOL)\b|\[\.\.\.\])");
-  if (RE2::PartialMatch(finding.signature, kWordless)) {
-    return "";
-  }
-  auto words = finding.signature;
-  RE2::Replace(&words, kLabel, "\\1");
-  RE2::GlobalReplace(&words, kGap, "\n");
-  const auto said = finding.detail + finding.log;
-  std::string longest;
-  for (const auto& stretch : split(words, '\n')) {
-    for (std::size_t begin = 0; begin + longest.size() < stretch.size(); ++begin) {
-      auto length = longest.size() + 1;
-      while (begin + length <= stretch.size() && (said.empty() || contains(said, stretch.substr(begin, length)))) {
-        longest = stretch.substr(begin, length++);
-      }
-    }
-  }
-  return std::string(trimmed(longest));
-}
-
 bool assumes_finite_math(const Invocation& invocation) {
   return std::ranges::any_of(invocation.kernel.flags, [](const std::string& flag) {
     return flag == "-Ofast" || flag == "-ffast-math" || flag == "-ffinite-math-only";
   });
 }
 
-std::vector<Block> blocks_of(const Invocation& invocation, const Symptom& symptom) {
+std::vector<Allocation> allocations_of(const Invocation& invocation, const Symptom& symptom) {
   std::vector<const Arg*> tensors;
   for (const auto& arg : invocation.args) {
     if (arg.is_in_image() && !arg.spec->returned) {
@@ -59,29 +29,29 @@ std::vector<Block> blocks_of(const Invocation& invocation, const Symptom& sympto
     }
   }
   std::ranges::stable_sort(tensors, {}, &Arg::at);
-  std::vector<Block> blocks;
+  std::vector<Allocation> allocations;
   for (const Arg* arg : tensors) {
-    const bool overlaps = !blocks.empty() && arg->at < blocks.back().start + blocks.back().bytes;
-    if (!overlaps && (blocks.empty() || arg->spec->alias.empty() || !blocks.back().holds(arg->spec->alias))) {
-      blocks.push_back({.start = arg->at / kBlockAlignment * kBlockAlignment});
+    const bool overlaps = !allocations.empty() && arg->at < allocations.back().start + allocations.back().bytes;
+    if (!overlaps && (allocations.empty() || arg->spec->alias.empty() || !allocations.back().holds(arg->spec->alias))) {
+      allocations.push_back({.start = arg->at / kBlockAlignment * kBlockAlignment});
     }
-    auto& block = blocks.back();
-    block.members.push_back(arg);
-    block.bytes = std::max(block.bytes, arg->at + arg->span_bytes() - block.start);
+    auto& allocation = allocations.back();
+    allocation.members.push_back(arg);
+    allocation.bytes = std::max(allocation.bytes, arg->at + arg->span_bytes() - allocation.start);
     const bool is_watched = symptom.kind == Symptom::Kind::kGuardBand && symptom.arg == arg->name();
     if (is_watched || (arg->is_checked() && (!is_float(arg->dtype) || assumes_finite_math(invocation)))) {
-      block.poison = kFinitePoison;
+      allocation.poison = kFinitePoison;
     }
   }
-  return blocks;
+  return allocations;
 }
 
-std::int64_t guard_bytes_of(const std::vector<Block>& blocks) {
+std::int64_t guard_bytes_of(const std::vector<Allocation>& allocations) {
   std::int64_t widest = kLeastGuardBytes;
   std::int64_t end = 0;
-  for (const auto& block : blocks) {
-    widest = std::max(widest, (block.start - end) / kBlockAlignment * kBlockAlignment);
-    end = block.start + block.bytes;
+  for (const auto& allocation : allocations) {
+    widest = std::max(widest, (allocation.start - end) / kBlockAlignment * kBlockAlignment);
+    end = allocation.start + allocation.bytes;
   }
   return widest;
 }
@@ -93,7 +63,8 @@ struct Intervals {
   Value positions;
 };
 
-void set_real_interval(const Expectation& expected, std::int64_t i, Intervals& ends, std::int64_t at, Check& check) {
+void set_real_interval(const Expectation& expected, std::int64_t i, Intervals& ends, std::int64_t at,
+                       TensorCheck& check) {
   const auto accepts = [&](double x) { return expected.accepts_at(i, encode_real(x, info_of(expected.dtype()))); };
   double low = expected.lowest(i);
   double high = expected.highest(i);
@@ -128,7 +99,7 @@ void set_integer_interval(const Expectation& expected, std::int64_t i, Intervals
   }
 }
 
-Intervals intervals_of(const Expectation& expected, Check& check) {
+Intervals intervals_of(const Expectation& expected, TensorCheck& check) {
   std::vector<std::int64_t> compared;
   for (std::int64_t i = 0; i < expected.size(); ++i) {
     if (!expected.unordered() || expected.is_defined(i)) {
@@ -169,9 +140,9 @@ std::optional<double> tolerance_of(const Expectation& expected, const Intervals&
   return std::isfinite(widest) && widest > 0 ? std::optional(std::ceil(widest / digit) * digit) : std::nullopt;
 }
 
-Check output_check(const Arg& arg, const Expectation& expected, bool may_compute, Language language,
-                   ReproFiles& files) {
-  Check check{.arg = &arg, .unordered = expected.unordered()};
+TensorCheck output_check(const Arg& arg, const Expectation& expected, bool may_compute, Language language,
+                         ReproFiles& files) {
+  TensorCheck check{.arg = &arg, .unordered = expected.unordered()};
   auto ends = intervals_of(expected, check);
   check.sorted_run = std::min(expected.sorted_run(), check.count);
   if (may_compute && !check.unordered && (language == Language::kPython || check.count > kFewExpectedValues)) {
@@ -186,75 +157,55 @@ Check output_check(const Arg& arg, const Expectation& expected, bool may_compute
     const bool same_sign = !check.signed_zeros || std::signbit(low) == std::signbit(high);
     is_one_value = is_one_value && (std::isnan(low) || (low == high && same_sign));
   }
-  check.low = describe_numbers(is_one_value ? ends.high : ends.low, arg.name() + (is_one_value ? "_expected" : "_low"),
-                               std::nullopt, language, files);
-  if (!is_one_value) {
-    check.high = describe_numbers(ends.high, arg.name() + "_high", std::nullopt, language, files);
+  if (is_one_value) {
+    check.low = describe_numbers(ends.high, arg.name() + "_expected", std::nullopt, files);
+  } else {
+    check.low = describe_numbers(ends.low, arg.name() + "_low", std::nullopt, files);
+    check.high = describe_numbers(ends.high, arg.name() + "_high", std::nullopt, files);
   }
   if (check.count > 0 && ends.positions.integers.back() != check.count - 1) {
-    check.positions = describe_numbers(ends.positions, arg.name() + "_defined", std::nullopt, language, files);
+    check.positions = describe_numbers(ends.positions, arg.name() + "_defined", std::nullopt, files);
   }
   return check;
 }
 
 }  // namespace
 
-bool Block::holds(const std::string& name) const { return std::ranges::count(members, name, &Arg::name) > 0; }
+bool Allocation::holds(const std::string& name) const { return std::ranges::count(members, name, &Arg::name) > 0; }
 
-Language language_of(const Suite& suite) {
-  return !suite.kernel.is_native()          ? Language::kPython
-         : suite.kernel.toolchain == "host" ? Language::kHostCpp
-                                            : Language::kCudaCpp;
-}
-
-Symptom symptom_of(const VariantResult& finding, double timeout) {
-  using Kind = Symptom::Kind;
-  if (finding.verdict == Verdict::kTimeout) {
-    return {.kind = fails_to_compile(finding) ? Kind::kCompileHang : Kind::kHang, .seconds = timeout};
-  }
-  if (!is_miscomputation(finding.verdict)) {
-    return {.kind = fails_to_compile(finding) ? Kind::kCompileFailure : Kind::kCrash, .message = message_of(finding)};
-  }
-  return {.kind = contains(finding.signature, "guard band")          ? Kind::kGuardBand
-                  : contains(finding.signature, "input overwritten") ? Kind::kInputOverwritten
-                                                                     : Kind::kValues,
-          .arg = finding.output.empty() ? finding.signature.substr(0, finding.signature.find(':')) : finding.output,
-          .needs_contention = finding.needs_contention};
-}
-
-Plan make_plan(const Invocation& invocation, const DrawnCase* trial, const Symptom& symptom, const Style& style,
-               const std::function<bool(const Arg&)>& can_compute, ReproFiles& files) {
-  Plan plan{.invocation = &invocation, .symptom = symptom, .style = style};
+ProgramSpec make_program_spec(const Invocation& invocation, const DrawnCase* drawn, const Symptom& symptom,
+                              const Style& style, const std::function<bool(const Arg&)>& can_compute,
+                              ReproFiles& files) {
+  ProgramSpec spec{.invocation = &invocation, .symptom = symptom, .style = style};
   if (std::ranges::count(invocation.args, symptom.arg, &Arg::name) == 0) {
-    plan.symptom.arg.clear();
+    spec.symptom.arg.clear();
   }
-  plan.blocks = blocks_of(invocation, symptom);
-  plan.guard_bytes = guard_bytes_of(plan.blocks);
-  const Language language = language_of(*invocation.suite);
+  spec.allocations = allocations_of(invocation, symptom);
+  spec.guard_bytes = guard_bytes_of(spec.allocations);
+  const Language language = invocation.suite->kernel.descriptor->language;
   for (const auto& arg : invocation.args) {
-    if (trial == nullptr || !arg.is_in_image()) {
+    if (drawn == nullptr || !arg.is_in_image()) {
       continue;
     }
-    const auto input = trial->inputs.find(arg.name());
-    if (input != trial->inputs.end()) {
-      plan.inputs[arg.name()] =
-          describe_numbers(*input->second, arg.name(), pattern_for(invocation, arg), language, files);
+    const auto input = drawn->inputs.find(arg.name());
+    if (input != drawn->inputs.end()) {
+      spec.inputs[arg.name()] = describe_numbers(*input->second, arg.name(), pattern_for(invocation, arg), files);
     }
-    if (!plan.symptom.arg.empty() && plan.symptom.arg != arg.name()) {
+    if (!spec.symptom.arg.empty() && spec.symptom.arg != arg.name()) {
       continue;
     }
-    if (symptom.kind == Symptom::Kind::kInputOverwritten && input != trial->inputs.end()) {
-      plan.checks.push_back({.arg = &arg,
+    if (symptom.kind == Symptom::Kind::kInputOverwritten && input != drawn->inputs.end()) {
+      spec.checks.push_back({.arg = &arg,
                              .count = input->second->size(),
-                             .low = plan.inputs.at(arg.name()),
+                             .low = spec.inputs.at(arg.name()),
                              .special = arg.spec->specials.nan});
-    } else if (symptom.kind == Symptom::Kind::kValues && trial->expected.contains(arg.name())) {
-      const auto& expected = trial->expected.at(arg.name());
-      plan.checks.push_back(output_check(arg, expected, style.computed && can_compute(arg), language, files));
-      plan.exact = plan.exact && expected.is_exact();
+    } else if (symptom.kind == Symptom::Kind::kValues && drawn->expected.contains(arg.name())) {
+      const auto& expected = drawn->expected.at(arg.name());
+      spec.checks.push_back(output_check(arg, expected, style.computed && can_compute(arg), language, files));
+      spec.exact = spec.exact && expected.is_exact();
     }
   }
-  return plan;
+  return spec;
 }
 
 }  // namespace kassay

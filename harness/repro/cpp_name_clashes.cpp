@@ -1,4 +1,4 @@
-#include "harness/repro/cpp_seam.h"
+#include "harness/repro/cpp_name_clashes.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -52,7 +52,7 @@ std::string namespace_of(const std::string& text, const std::string& function) {
 
 }  // namespace
 
-std::string fitted_to_driver(const std::string& text, const KernelRequest& kernel, const std::string& driver) {
+std::string without_name_clashes(const std::string& text, const KernelRequest& kernel, const std::string& driver) {
   static const RE2 kMain(R"(\b(?:int|auto)\s+main\s*\()", RE2::Latin1);
   const std::string fitted =
       RE2::PartialMatch(text, kMain) ? "#define main unused_main\n" + text + "#undef main\n" : text;

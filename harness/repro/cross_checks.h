@@ -3,15 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "harness/repro/plan.h"
+#include "harness/descriptors/descriptor.h"
+#include "harness/repro/symptom.h"
 #include "harness/results/repro_report.h"
 #include "harness/support/process.h"
 
 namespace kassay {
 
-struct EvidenceRequest {
+struct CrossCheckRequest {
   fs::path folder;  // Of a repro that shows its fault.
-  std::string toolchain;
+  const ToolchainDescriptor* toolchain = nullptr;
   Symptom symptom;
   bool flaky = false;
   bool on_gpu = false;
@@ -21,6 +22,6 @@ struct EvidenceRequest {
 };
 
 // Runs the repro in other ways, to tell a fault of the compiler from one of the kernel.
-std::vector<ReproEvidence> gather_evidence(const EvidenceRequest& request);
+std::vector<CrossCheck> run_cross_checks(const CrossCheckRequest& request);
 
 }  // namespace kassay

@@ -5,26 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "harness/repro/values.h"
-#include "harness/results/results.h"
+#include "harness/repro/numbers.h"
+#include "harness/repro/symptom.h"
 
 namespace kassay {
-
-// What a program looks for.
-struct Symptom {
-  enum class Kind { kValues, kInputOverwritten, kGuardBand, kCrash, kHang, kCompileFailure, kCompileHang };
-
-  Kind kind = Kind::kValues;
-  std::string arg;      // Empty: every output.
-  std::string message;  // Words of the compiler's or runtime's that tell this failure from others.
-  double seconds = 0;   // What counts as a hang.
-  bool needs_contention = false;
-
-  [[nodiscard]] bool launches() const { return kind != Kind::kCompileFailure && kind != Kind::kCompileHang; }
-  [[nodiscard]] bool compares() const { return kind <= Kind::kGuardBand; }
-};
-
-Symptom symptom_of(const VariantResult& finding, double timeout);
 
 // The choices between a program that reads well and one that is close to what the sweep did.
 struct Style {
@@ -34,8 +18,8 @@ struct Style {
   int launches = 1;
 };
 
-// One allocation: a tensor, or several that overlap.
-struct Block {
+// A tensor, or several that overlap.
+struct Allocation {
   std::vector<const Arg*> members;
   std::int64_t start = 0;  // In the image.
   std::int64_t bytes = 0;
@@ -46,14 +30,14 @@ struct Block {
 };
 
 // What one tensor must hold after the launch.
-struct Check {
+struct TensorCheck {
   const Arg* arg = nullptr;
   std::int64_t count = 0;  // Of values compared.
   bool computed = false;   // Then `low` and `high` are unused.
   double tolerance = 0;
-  Values low;
-  std::optional<Values> high;       // None: `low` is exact.
-  std::optional<Values> positions;  // For an unordered output whose defined part is not its start.
+  NumberList low;
+  std::optional<NumberList> high;       // None: `low` is exact.
+  std::optional<NumberList> positions;  // For an unordered output whose defined part is not its start.
   bool unordered = false;
   std::int64_t sorted_run = 0;  // How many of them are sorted together.
   bool special = false;         // NaN is expected somewhere, or any value will do there.
@@ -61,21 +45,20 @@ struct Check {
 };
 
 // All that a program does with one variant, in no particular language. It points into `invocation`.
-struct Plan {
+struct ProgramSpec {
   const Invocation* invocation = nullptr;
   Symptom symptom;
   Style style;
   std::int64_t guard_bytes = 0;
-  std::vector<Block> blocks;
-  std::map<std::string, Values> inputs;
-  std::vector<Check> checks;
+  std::vector<Allocation> allocations;
+  std::map<std::string, NumberList> inputs;
+  std::vector<TensorCheck> checks;
   bool exact = true;
 };
 
-// `trial` is null for a program that launches nothing. `can_compute` says whether an output's reference translates.
-Plan make_plan(const Invocation& invocation, const DrawnCase* trial, const Symptom& symptom, const Style& style,
-               const std::function<bool(const Arg&)>& can_compute, ReproFiles& files);
-
-Language language_of(const Suite& suite);
+// `drawn` is null for a program that launches nothing. `can_compute` says whether an output's reference translates.
+ProgramSpec make_program_spec(const Invocation& invocation, const DrawnCase* drawn, const Symptom& symptom,
+                              const Style& style, const std::function<bool(const Arg&)>& can_compute,
+                              ReproFiles& files);
 
 }  // namespace kassay

@@ -1,7 +1,6 @@
-#include "harness/repro/values.h"
+#include "harness/repro/numbers.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,8 +13,8 @@ namespace {
 constexpr int kPatternPeriod = 1009;
 constexpr double kPatternReach = 7;
 constexpr std::int64_t kFewValues = 12;
-constexpr std::int64_t kMostHeldValues = 256;
-constexpr std::size_t kMostHeldCharacters = 500;
+constexpr std::int64_t kMostListedValues = 256;
+constexpr std::size_t kMostListedCharacters = 500;
 
 DType carrier_of(DType dtype) {
   if (is_float(dtype)) {
@@ -35,11 +34,12 @@ bool holds_everywhere(const Value& value, const Test& test) {
   return true;
 }
 
-std::string real_literal(double number, DType dtype, Language language) {
-  const bool python = language == Language::kPython;
-  if (!std::isfinite(number)) {
-    const char* name = std::isnan(number) ? (python ? "math.nan" : "NAN") : (python ? "math.inf" : "INFINITY");
-    return (number < 0 ? "-" : "") + std::string(name);
+std::string real_text(double number, DType dtype) {
+  if (std::isnan(number)) {
+    return "nan";
+  }
+  if (std::isinf(number)) {
+    return fmt::format("{}", number);
   }
   if (number == 0 && std::signbit(number)) {
     return "-0.0";
@@ -49,7 +49,7 @@ std::string real_literal(double number, DType dtype, Language language) {
   }
   const auto text = dtype == DType::kF64 ? fmt::format("{}", number) : fmt::format("{}", static_cast<float>(number));
   const bool looks_real = text.find_first_of(".e") != std::string::npos;
-  return text + (looks_real ? "" : ".0") + (python || dtype == DType::kF64 ? "" : "f");
+  return looks_real ? text : text + ".0";
 }
 
 }  // namespace
@@ -60,8 +60,12 @@ double Pattern::at(std::int64_t i) const {
 
 std::string Pattern::formula() const {
   auto text = fmt::format("i * (i + {}) % {} % {}", salt, kPatternPeriod, count);
-  text += step == 1 ? "" : fmt::format(" * {}", step);
-  text += first == 0 ? "" : fmt::format(" {} {}", first < 0 ? '-' : '+', std::abs(first));
+  if (step != 1) {
+    text += fmt::format(" * {}", step);
+  }
+  if (first != 0) {
+    text += fmt::format(" {} {}", first < 0 ? '-' : '+', std::abs(first));
+  }
   return divisor == 1 ? text : fmt::format("({}) / {}.0", text, divisor);
 }
 
@@ -108,68 +112,49 @@ Tensors patterned_inputs(const Invocation& invocation) {
   return inputs;
 }
 
-std::string number_literal(const Value& value, std::int64_t i, Language language) {
+std::string decimal_text(const Value& value, std::int64_t i) {
   if (value.is_real()) {
-    return real_literal(value.reals[i], value.dtype, language);
+    return real_text(value.reals[i], value.dtype);
   }
-  const auto number = wrap_to(value.integers[i], DType::kI64);
-  return number == lowest_of(DType::kI64) && language != Language::kPython ? "INT64_MIN" : to_text(number);
+  return to_text(wrap_to(value.integers[i], DType::kI64));
 }
 
-Values describe_numbers(const Value& value, const std::string& name, const std::optional<Pattern>& pattern,
-                        Language language, ReproFiles& files) {
-  Values values{.carrier = carrier_of(value.dtype), .count = value.size()};
+NumberList describe_numbers(const Value& value, const std::string& name, const std::optional<Pattern>& pattern,
+                            ReproFiles& files) {
+  NumberList values{.carrier = carrier_of(value.dtype), .count = value.size()};
   const auto& carrier = info_of(values.carrier);
   const auto is_like_first = [&](std::int64_t i) {
     return encode_element(value, i, carrier) == encode_element(value, 0, carrier);
   };
   if (holds_everywhere(value, is_like_first)) {
-    values.literals = {values.count == 0 ? "0" : number_literal(value, 0, language)};
+    values.numbers = {values.count == 0 ? "0" : decimal_text(value, 0)};
     return values;
   }
   if (pattern && values.count > kFewValues &&
       holds_everywhere(value, [&](std::int64_t i) { return value.number(i) == pattern->at(i); })) {
-    values.form = Values::Form::kPattern;
+    values.form = NumberList::Form::kPattern;
     values.pattern = *pattern;
     return values;
   }
   std::size_t characters = 0;
-  for (std::int64_t i = 0; i < values.count && values.count <= kMostHeldValues; ++i) {
-    values.literals.push_back(number_literal(value, i, language));
-    characters += values.literals.back().size() + 2;
+  for (std::int64_t i = 0; i < values.count && values.count <= kMostListedValues; ++i) {
+    values.numbers.push_back(decimal_text(value, i));
+    characters += values.numbers.back().size() + 2;
   }
-  if (characters > 0 && characters <= kMostHeldCharacters) {
-    values.form = Values::Form::kHeld;
+  if (characters > 0 && characters <= kMostListedCharacters) {
+    values.form = NumberList::Form::kListed;
     return values;
   }
+  values.numbers.clear();
   std::string bytes(values.count * carrier.bytes, '\0');
   encode_tensor(value, values.carrier, reinterpret_cast<std::byte*>(bytes.data()));
-  values.form = Values::Form::kFile;
+  values.form = NumberList::Form::kFile;
   values.file = name + ".bin";
   if (files.try_emplace(values.file, bytes).first->second != bytes) {
     values.file = name + ".control.bin";
     files[values.file] = bytes;
   }
   return values;
-}
-
-std::string wrapped_list(const std::vector<std::string>& items, const std::string& indent, const std::string& level) {
-  if (auto one_line = fmt::format("{}", fmt::join(items, ", ")); one_line.size() <= 70) {
-    return one_line;
-  }
-  std::string text;
-  std::size_t width = 0;
-  for (const auto& item : items) {
-    if (text.empty() || width + item.size() > 105) {
-      text.append("\n").append(indent).append(level);
-      width = 0;
-    } else {
-      text += ' ';
-    }
-    text += item + ",";
-    width += item.size() + 2;
-  }
-  return text + "\n" + indent;
 }
 
 }  // namespace kassay
