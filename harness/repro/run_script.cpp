@@ -15,6 +15,16 @@ namespace {
 
 constexpr std::size_t kMostShownBytes = 5000;
 constexpr std::string_view kFaultHeading = "== fault";
+// A program's last line. A kernel may print PASS: or FAIL: too, so only a whole line counts, and only if the exit
+// status agrees. These are read by `grep -E` and by RE2.
+constexpr const char* kPassLine = "PASS: (0 (of [0-9]+ launches were )?wrong|the kernel returned|it compiles)";
+constexpr const char* kFailLine = "FAIL: ([0-9]+ (of [0-9]+ launches were )?wrong|the kernel.+)";
+
+std::string log_has_line(const char* pattern) { return fmt::format("grep -qxE '{}' \"$log\"", pattern); }
+
+bool has_line(const std::string& output, const char* pattern) {
+  return RE2::PartialMatch(output, RE2(fmt::format("(?m)^{}$", pattern), RE2::Latin1));
+}
 
 // Compiler text reaches the script only quoted, and is matched as a fixed string.
 std::string test_for_fault(const Symptom& symptom, bool native) {
@@ -36,7 +46,7 @@ std::string test_for_fault(const Symptom& symptom, bool native) {
       return symptom.message.empty() ? launched + " && " + killed
                                      : fmt::format("{} && {{ {} || {}; }}", launched, killed, says(symptom.message));
     default:
-      return "grep -q FAIL: \"$log\"";
+      return "[ \"$status\" -le 128 ] && " + log_has_line(kFailLine);
   }
 }
 
@@ -97,13 +107,13 @@ std::string write_run_script(const ProgramRequest& request, const Program& progr
   out.add(kernel.is_native() ? native_attempt(request.symptom, variable.name, program.name)
                              : python_attempt(*kernel.descriptor));
   if (request.control != nullptr) {
-    out.add("if [ \"$1\" != --no-control ]; then\n  printf '%s\\n' {}\n  {} 2>&1\nfi",
+    out.add("if [ \"$1\" != --no-control ]; then\n  printf '%s\\n' {}\n  {} 2>&1\n  echo \"exit status $?\"\nfi",
             heading("== control", *request.control), attempt(program.control_words));
   }
   out.add("printf '%s\\n' {}\n{} >\"$log\" 2>&1\nstatus=$?", heading(kFaultHeading, request.fault),
           attempt(program.fault_words));
   out.add("cat \"$log\"\necho \"exit status $status\"");
-  out.add("if [ \"$status\" -eq 0 ] && grep -q PASS: \"$log\"; then exit 0; fi");
+  out.add("if [ \"$status\" -eq 0 ] && {}; then exit 0; fi", log_has_line(kPassLine));
   out.add("if {}; then exit 1; fi\nexit 2", test_for_fault(request.symptom, kernel.is_native()));
   return out.text();
 }
@@ -127,10 +137,10 @@ ScriptRun run_script(const fs::path& folder, const Environment& environment, boo
     const auto split_at = std::min(output.find(fmt::format("\n{}", kFaultHeading)), output.size());
     const auto of_control = output.substr(0, split_at);
     of_fault = output.substr(split_at);
-    run.control_passed = contains(of_control, "PASS:");
+    run.control_passed = of_control.ends_with("exit status 0") && has_line(of_control, kPassLine);
     run.output = shown_output(of_control) + "\n";
   }
-  run.reached_verdict = contains(of_fault, "PASS:") || contains(of_fault, "FAIL:");
+  run.reached_verdict = has_line(of_fault, kPassLine) || has_line(of_fault, kFailLine);
   run.output += shown_output(of_fault);
   if (ending.timed_out) {
     run.output += fmt::format("\nStopped after {:.0f} seconds.", timeout);

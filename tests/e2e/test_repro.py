@@ -179,6 +179,28 @@ def test_a_kernels_macros_namespace_main_and_output_do_not_break_the_program(kas
     assert relative.returncode == 1
 
 
+@pytest.mark.parametrize("words", ["PASS: 0 wrong", "FAIL: 1 wrong", "my test: PASS: FAIL:"])
+def test_a_kernel_that_prints_pass_or_fail_does_not_mislead_run_sh(kassay, words):
+    bad = sweep(kassay, "y[0] += 1;")
+    printing = f'dprintf(1, "{words}\\n");\n#ifdef DIE\n  raise(SIGSEGV);\n#endif\n#if defined'
+    kernel = KERNEL.format(fault="y[0] += 1;", end="n").replace("#if defined", printing)
+    kassay.write("twice.cpp", "#include <stdio.h>" + kernel)
+    [repro] = make_repros(kassay, "--budget", 0)
+    repro.run(1, "--no-control", CXX=bad)
+    repro.run(0, "--no-control")
+    repro.run(2, "--no-control", EXTRA_FLAGS="-DDIE")
+    # The compiler's complaints quote the lines that print the verdict.
+    assert "FAIL" in repro.run(2, "--no-control", EXTRA_FLAGS="-Dwrong=+")
+
+
+def test_a_control_that_prints_pass_and_fails_is_not_said_to_pass(kassay):
+    sweep(kassay, "y[0] += 1;")
+    kernel = KERNEL.format(fault="", end="n").replace("#if defined", 'y[0] += puts("PASS: 0 wrong");\n#if defined')
+    kassay.write("twice.cpp", "#include <stdio.h>" + kernel)
+    [repro] = make_repros(kassay, "--budget", 0)
+    assert "It did not get as far as passing" in repro.issue
+
+
 def test_a_users_adapter_gets_no_built_in_form_whatever_its_name(kassay, root):
     shutil.copytree(root / "tests/adapters/example", kassay.folder, dirs_exist_ok=True)
     shutil.copy(root / "python/example_adapter.py", kassay.folder / "tilelang.py")
