@@ -102,7 +102,7 @@ std::string write_run_script(const ProgramRequest& request, const Program& progr
   out.add("{0}=${{{0}:-{1}}}", variable.name, shell_quote(variable.fallback));
   out.add("case ${0} in [!/]*/*) {0}=$PWD/${0} ;; esac", variable.name);
   out.add("cd \"$(dirname \"$0\")\" || exit 2");
-  out.add("work=$(mktemp -d) || exit 2\ntrap 'rm -rf \"$work\"' EXIT\nlog=$work/log");
+  out.add("work=$(mktemp -d) || exit 2\ntrap 'rm -rf \"$work\"' EXIT\ntrap 'exit 2' HUP INT TERM\nlog=$work/log");
   out.add("{}export LC_ALL=C TMPDIR=\"$work\"", carried_variables(settings));
   out.add(kernel.is_native() ? native_attempt(request.symptom, variable.name, program.name)
                              : python_attempt(*kernel.descriptor));
@@ -123,7 +123,10 @@ std::string write_no_program_script(const std::string& reason) {
 }
 
 ScriptRun run_script(const fs::path& folder, const Environment& environment, bool only_fault, double timeout) {
+  // A script that is killed, by Ctrl-C or at its time limit, cannot remove its own folder.
+  const TemporaryFolder scratch;
   Command command{{"/bin/sh", (folder / "run.sh").string()}, environment, folder};
+  command.environment["TMPDIR"] = scratch.path().string();
   if (only_fault) {
     command.words.emplace_back("--no-control");
   }

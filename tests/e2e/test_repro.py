@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -199,6 +200,20 @@ def test_a_control_that_prints_pass_and_fails_is_not_said_to_pass(kassay):
     kassay.write("twice.cpp", "#include <stdio.h>" + kernel)
     [repro] = make_repros(kassay, "--budget", 0)
     assert "It did not get as far as passing" in repro.issue
+
+
+def test_ctrl_c_leaves_nothing_behind(kassay):
+    bad = sweep(kassay, "y[0] += 1;")
+    started, temporary = kassay.folder / "started", kassay.folder / "tmp"
+    os.mkfifo(started)
+    temporary.mkdir()
+    bad.write_text(f"#!/bin/sh\necho >'{started}'\nexec sleep 60\n")
+    kassay.environment["TMPDIR"] = str(temporary)
+    with kassay.start("repro", "out", "--out", "repros", "--budget", 0) as process:
+        started.read_text()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=30) == 130
+    assert not any(temporary.iterdir()) and not (kassay.folder / "repros").exists()
 
 
 def test_a_users_adapter_gets_no_built_in_form_whatever_its_name(kassay, root):
