@@ -35,7 +35,9 @@ std::string markdown_transition(const BisectResults& results, const Transition& 
 std::string render_bisect_markdown(const BisectResults& results) {
   std::string text = fmt::format("# {}\n\n", markdown_text(bisect_headline(results)));
   text += markdown_bullets(results.gaps, "**Incomplete:** ") + markdown_bullets(results.notes);
-  text += text.ends_with("\n\n") ? "" : "\n";
+  if (!text.ends_with("\n\n")) {
+    text += "\n";
+  }
   text += "| revision | date | verdict | change | subject |\n|---|---|---|---|---|\n";
   for (const auto& row : timeline_rows(results)) {
     text += fmt::format("| {} | {} | {} | {} | {} |\n", markdown_text(row.revision), markdown_text(row.date),

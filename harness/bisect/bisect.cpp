@@ -77,8 +77,11 @@ std::string repeat_command(const BisectRequest& request, const BisectResults& re
   add_if(request.search.race_rate != defaults.race_rate, "--race-rate", request.search.race_rate);
   add_if(request.search.most_untestable != defaults.most_untestable, "--max-untestable",
          request.search.most_untestable);
-  for (const auto& [wanted, flag] : {std::pair(recipe.clean, "--clean"), {request.search.look_back, "--look-back"}}) {
-    words.insert(words.end(), wanted ? 1 : 0, flag);
+  if (recipe.clean) {
+    words.emplace_back("--clean");
+  }
+  if (request.search.look_back) {
+    words.emplace_back("--look-back");
   }
   for (const auto& condition : request.only) {
     add_if(true, "--only", condition);

@@ -38,7 +38,9 @@ void add_code_diff(Transition& transition, const fs::path& out) {
     const auto& after = transition.after.results[i];
     compared |= std::ranges::find_first_of(before.code, after.code) != before.code.end();
     transition.diff = diff_of(before, after, out);
-    transition.diff_variant = transition.diff.empty() ? "" : after.id;
+    if (!transition.diff.empty()) {
+      transition.diff_variant = after.id;
+    }
   }
   if (transition.diff.empty() && transition.confirmed && !out.empty()) {
     transition.notes.emplace_back(compared ? "The generated code that was kept is the same on both sides."

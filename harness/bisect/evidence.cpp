@@ -103,13 +103,17 @@ void Evidence::record(const Question& question, std::size_t variant, VariantResu
     if (question.purpose != ProbePurpose::kConfirm) {
       reading.result = std::move(result);
       reading.testable = false;
-      upsets_ += is_first ? 0 : 1;
+      if (!is_first) {
+        ++upsets_;
+      }
     }
     return;
   }
   const bool differs = reading.testable && state_of(reading.result, variant) != state_of(result, variant);
   const bool as_a_race = passes_or_miscomputes(reading.result.verdict) && passes_or_miscomputes(result.verdict);
-  upsets_ += differs ? 1 : 0;
+  if (differs) {
+    ++upsets_;
+  }
   if (differs && !as_a_race) {
     reading.result.detail =
         fmt::format("it gave {}, then {}", state_of(reading.result, variant), state_of(result, variant));
@@ -136,12 +140,16 @@ void Evidence::record(const Question& question, std::size_t variant, VariantResu
   if (question.purpose != ProbePurpose::kStep) {
     reading.launched = true;
     // The race may show on only one kind of input, so the launches on the other kinds do not count.
-    reading.clean_launches += reading.result.verdict == Verdict::kPass ? question.launches : 0;
+    if (reading.result.verdict == Verdict::kPass) {
+      reading.clean_launches += question.launches;
+    }
   }
 }
 
 void Evidence::note_race(std::size_t variant, const RaceRecord& seen) {
-  upsets_ += is_racy(variant) ? 0 : 1;
+  if (!is_racy(variant)) {
+    ++upsets_;
+  }
   Race& race = races_[variant];
   race.record.launches += seen.launches;
   race.record.failures += seen.failures;

@@ -35,9 +35,12 @@ std::uint64_t bytes_under(const fs::path& folder, fs::file_time_type until) {
   std::uint64_t bytes = 0;
   for (const auto& entry : everything_under(folder)) {
     std::error_code vanished;
-    const bool counts = !entry.is_symlink() && entry.is_regular_file() && entry.last_write_time(vanished) <= until;
-    const auto size = counts ? entry.file_size(vanished) : 0;
-    bytes += vanished ? 0 : size;
+    if (entry.is_symlink() || !entry.is_regular_file() || entry.last_write_time(vanished) > until) {
+      continue;
+    }
+    if (const auto size = entry.file_size(vanished); !vanished) {
+      bytes += size;
+    }
   }
   return bytes;
 }
@@ -62,8 +65,11 @@ bool refers_to(const fs::path& folder, const fs::path& target) {
   for (const auto& entry : everything_under(folder)) {
     throw_if_interrupted();
     std::error_code broken;
-    if (entry.is_symlink() ? contains(fs::weakly_canonical(entry, broken).string(), target.string())
-                           : entry.is_regular_file() && file_holds(entry, target)) {
+    if (entry.is_symlink()) {
+      if (contains(fs::weakly_canonical(entry, broken).string(), target.string())) {
+        return true;
+      }
+    } else if (entry.is_regular_file() && file_holds(entry, target)) {
       return true;
     }
   }

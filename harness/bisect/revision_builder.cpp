@@ -205,12 +205,15 @@ class RevisionBuilder::Implementation {
     } else {
       export_files(files, held.source());
     }
-    BuildRecord record{.failure = recipe_.command.empty() ? "" : run_command_for(held, revision)};
+    BuildRecord record;
+    if (!recipe_.command.empty()) {
+      record.failure = run_command_for(held, revision);
+    }
     if (!record.failure.empty()) {
       record.search = own_.search;
       remove_own(held.prefix());
-    } else if (held.workspace) {
-      record.workspace = keep_source(held) ? held.workspace->name() : "";
+    } else if (held.workspace && keep_source(held)) {
+      record.workspace = held.workspace->name();
     }
     record.finished = fs::file_time_type::clock::now().time_since_epoch().count();
     record.bytes = held.bytes_as_built(record);

@@ -22,7 +22,9 @@ RevisionId look_back(History& history, Evidence& evidence, RevisionId start, Var
       revision = history.parents(revision).front();
     }
     evidence.measure(revision, failing, ProbePurpose::kEnd);
-    start = evidence.stopped() ? start : revision;
+    if (!evidence.stopped()) {
+      start = revision;
+    }
   }
   return start;
 }

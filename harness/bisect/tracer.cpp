@@ -102,7 +102,8 @@ bool Tracer::explain_by_branch(const Line& line, std::size_t merge, const Revisi
   const Line& branch = lines_.between(start, tip);
   std::size_t top = branch.size() - 1;
   while (top > 0 && !state(branch[top])) {
-    top = --inquiry.patience > 0 ? top - 1 : 0;
+    --inquiry.patience;
+    top = inquiry.patience > 0 ? top - 1 : 0;
   }
   const State brought = state(branch[top]);
   const auto changes_before = changes_seen_;

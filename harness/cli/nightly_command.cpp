@@ -62,7 +62,9 @@ void print_night(const std::vector<RunResults>& runs, const fs::path& night) {
       for (const auto& conclusion : found.conclusions) {
         text += printable(fmt::format("{}: {}\n", found.suite, conclusion));
       }
-      text += found.repro.empty() ? "" : printable(fmt::format("{}: repro in {}\n", found.suite, found.repro));
+      if (!found.repro.empty()) {
+        text += printable(fmt::format("{}: repro in {}\n", found.suite, found.repro));
+      }
     }
     print_text(text);
   }

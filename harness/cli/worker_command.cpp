@@ -10,7 +10,13 @@ Action declare_worker(CLI::App& command) {
   command.add_option("kind", *kind)->required()->check(CLI::IsMember({"cpu", "cuda", "nvrtc"}));
   command.add_option("device", *device);
   return [kind, device] {
-    return *kind == "cpu" ? serve_cpu() : *kind == "cuda" ? serve_cuda(*device) : serve_nvrtc();
+    if (*kind == "cpu") {
+      return serve_cpu();
+    }
+    if (*kind == "cuda") {
+      return serve_cuda(*device);
+    }
+    return serve_nvrtc();
   };
 }
 

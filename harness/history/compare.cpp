@@ -170,13 +170,13 @@ void note_missing_variants(RunResults& run, const Past& past) {
   for (const auto& variant : run.variants) {
     present.insert(variant.id);
   }
-  for (const auto& [id, trail] : past.trails()) {
-    const Record* tested = last_tested(trail.records);
-    const bool expected = std::ranges::any_of(trail.records, [&](const Record& record) {
+  for (const auto& [id, earlier] : past.variants()) {
+    const Record* tested = last_tested(earlier.records);
+    const bool expected = std::ranges::any_of(earlier.records, [&](const Record& record) {
       return record.result.run == past.expected_run() && record.result.verdict != Verdict::kUnsupported;
     });
     if (expected && tested != nullptr && !present.contains(id)) {
-      run.lost.push_back({id, std::string(trail.suite), tested->result.verdict, "missing"});
+      run.lost.push_back({id, std::string(earlier.suite), tested->result.verdict, "missing"});
     }
   }
 }
@@ -202,11 +202,11 @@ void compare_with_past(RunResults& run, const Past& past) {
   const bool has_gpu = !gpus_of(run).empty();
   for (auto& variant : run.variants) {
     treat_as_unseen(variant, run);
-    const auto trail = past.trails().find(variant.id);
-    if (trail == past.trails().end()) {
+    const auto earlier = past.variants().find(variant.id);
+    if (earlier == past.variants().end()) {
       continue;
     }
-    const Records records = trail->second.records;
+    const Records records = earlier->second.records;
     note_change(variant, run, records, past);
     note_looser_precision(variant, records);
     variant.unsteady = comes_and_goes(variant, records);

@@ -22,21 +22,21 @@ void Past::add_run(PastRun run, bool compile_only, bool expected) {
 }
 
 void Past::add_variant(const VariantResult& variant, std::uint64_t fingerprint, const std::string& other_signatures) {
-  Trail& trail = trails_[variant.id];
-  trail.suite = keep(variant.suite);
-  trail.records.push_back({.result = {.run = static_cast<int>(runs_.size()) - 1,
-                                      .verdict = variant.verdict,
-                                      .error_ratio = static_cast<float>(variant.error_ratio.value_or(-1)),
-                                      .kernel_seconds = static_cast<float>(variant.kernel_seconds.value_or(-1))},
-                           .compile_only = compile_only_,
-                           .on_gpu = names_a_gpu(variant.device),
-                           .fingerprint = fingerprint,
-                           .signature = keep(variant.signature),
-                           .other_signatures = keep(other_signatures),
-                           .precision_met = keep(variant.precision_met),
-                           .precision_rank = variant.precision_rank,
-                           .since = keep(variant.since.empty() ? runs_.back().started : variant.since),
-                           .fine_revision = keep(variant.fine_revision)});
+  VariantRecords& earlier = variants_[variant.id];
+  earlier.suite = keep(variant.suite);
+  earlier.records.push_back({.result = {.run = static_cast<int>(runs_.size()) - 1,
+                                        .verdict = variant.verdict,
+                                        .error_ratio = static_cast<float>(variant.error_ratio.value_or(-1)),
+                                        .kernel_seconds = static_cast<float>(variant.kernel_seconds.value_or(-1))},
+                             .compile_only = compile_only_,
+                             .on_gpu = names_a_gpu(variant.device),
+                             .fingerprint = fingerprint,
+                             .signature = keep(variant.signature),
+                             .other_signatures = keep(other_signatures),
+                             .precision_met = keep(variant.precision_met),
+                             .precision_rank = variant.precision_rank,
+                             .since = keep(variant.since.empty() ? runs_.back().started : variant.since),
+                             .fine_revision = keep(variant.fine_revision)});
 }
 
 void Past::add_results(const RunResults& run, bool expected) {

@@ -25,7 +25,7 @@ struct Record {
   std::string_view fine_revision;
 };
 
-struct Trail {
+struct VariantRecords {
   std::string_view suite;
   std::vector<Record> records;  // Oldest first.
 };
@@ -45,7 +45,7 @@ class Past {
   [[nodiscard]] const std::vector<PastRun>& runs() const { return runs_; }
   // The latest run whose variants are expected, or -1.
   [[nodiscard]] int expected_run() const { return expected_run_; }
-  [[nodiscard]] const std::unordered_map<std::string, Trail>& trails() const { return trails_; }
+  [[nodiscard]] const std::unordered_map<std::string, VariantRecords>& variants() const { return variants_; }
 
  private:
   std::string_view keep(const std::string& text) { return *texts_.insert(text).first; }
@@ -53,7 +53,7 @@ class Past {
   std::vector<PastRun> runs_;
   int expected_run_ = -1;
   bool compile_only_ = false;
-  std::unordered_map<std::string, Trail> trails_;  // By variant id.
+  std::unordered_map<std::string, VariantRecords> variants_;  // By variant id.
   std::set<std::string> texts_;
 };
 

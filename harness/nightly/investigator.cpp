@@ -1,6 +1,7 @@
 #include "harness/nightly/investigator.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -65,14 +66,15 @@ class Investigator {
   [[nodiscard]] BisectResults search(const Inquiry& inquiry, Clock::time_point deadline) const {
     std::vector<Variant> variants;
     std::ranges::copy_if(inquiry.plan->variants, std::back_inserter(variants), [&](const Variant& variant) {
-      return std::ranges::count(inquiry.lead.variants, variant.id) +
-                 std::ranges::count(inquiry.lead.passes, variant.id) >
-             0;
+      return std::ranges::count(inquiry.lead.variants, variant.id) > 0 ||
+             std::ranges::count(inquiry.lead.passes, variant.id) > 0;
     });
-    std::string selector;
+    std::vector<std::string> alternatives;
+    alternatives.reserve(variants.size());
     for (const auto& variant : variants) {
-      selector += fmt::format("{}({})", selector.empty() ? "" : " or ", selector_for(variant.params));
+      alternatives.push_back("(" + selector_for(variant.params) + ")");
     }
+    const std::string selector = fmt::format("{}", fmt::join(alternatives, " or "));
     SweepOptions options = inquiry.plan->options;
     options.out = inquiry.folder() / "bisect";
     options.time = false;

@@ -49,7 +49,7 @@ std::string_view difference_between(const RunResults& one, const RunResults& oth
   return compilers_disagree(one, other) ? "the compiler" : "";
 }
 
-void refuse_strangers(const std::vector<NamedShard>& shards) {
+void refuse_foreign_shards(const std::vector<NamedShard>& shards) {
   for (auto shard = shards.begin(); shard != shards.end(); ++shard) {
     for (auto earlier = shards.begin(); earlier != shard; ++earlier) {
       if (const auto difference = difference_between(shard->results, earlier->results); !difference.empty()) {
@@ -119,12 +119,12 @@ bool stays_inside(const fs::path& path) {
   return path.is_relative() && std::ranges::none_of(path, [](const fs::path& part) { return part == ".."; });
 }
 
-void gather_artifacts(RunResults& whole, const std::map<std::string, fs::path>& homes, const fs::path& out) {
+void gather_artifacts(RunResults& whole, const std::map<std::string, fs::path>& artifact_roots, const fs::path& out) {
   for (auto& variant : whole.variants) {
     if (variant.artifacts.empty()) {
       continue;
     }
-    const fs::path source = homes.at(variant.id) / variant.artifacts;
+    const fs::path source = artifact_roots.at(variant.id) / variant.artifacts;
     const fs::path copy = out / variant.artifacts;
     if (!stays_inside(variant.artifacts) || !fs::is_directory(source)) {
       variant.artifacts.clear();
@@ -140,7 +140,7 @@ void gather_artifacts(RunResults& whole, const std::map<std::string, fs::path>& 
 }  // namespace
 
 RunResults merge_shards(std::vector<NamedShard> shards) {
-  refuse_strangers(shards);
+  refuse_foreign_shards(shards);
   std::ranges::sort(shards, {}, [](const NamedShard& shard) { return shard.results.shard.index; });
   auto shortfalls = shortfalls_of(shards);
   RunResults whole = std::move(shards.front().results);
@@ -159,7 +159,7 @@ RunResults merge_shards(std::vector<NamedShard> shards) {
 RunResults merge_folders(const std::vector<fs::path>& folders, const fs::path& out) {
   std::vector<NamedShard> shards;
   std::vector<std::string> empty;
-  std::map<std::string, fs::path> homes;  // Of the variants that have artifacts.
+  std::map<std::string, fs::path> artifact_roots;  // Of the variants that have artifacts.
   for (const auto& folder : folders) {
     const bool is_file = fs::is_regular_file(folder);
     if (!is_file && !fs::exists(folder / "results.json")) {
@@ -169,7 +169,7 @@ RunResults merge_folders(const std::vector<fs::path>& folders, const fs::path& o
     shards.push_back({folder.string(), read_results(folder)});
     for (const auto& variant : shards.back().results.variants) {
       if (!variant.artifacts.empty()) {
-        homes[variant.id] = is_file ? folder.parent_path() : folder;
+        artifact_roots[variant.id] = is_file ? folder.parent_path() : folder;
       }
     }
   }
@@ -178,7 +178,7 @@ RunResults merge_folders(const std::vector<fs::path>& folders, const fs::path& o
   }
   RunResults whole = merge_shards(std::move(shards));
   unite(whole.incomplete ? whole.gaps : whole.notices, empty, std::identity());
-  gather_artifacts(whole, homes, out);
+  gather_artifacts(whole, artifact_roots, out);
   return whole;
 }
 

@@ -160,11 +160,14 @@ Ending Process::kill_and_reap() {
     kill(id_, SIGKILL);
     Janitor::instance().forget_group(id_);
     int status = 0;
-    const bool reaped = waitpid(id_, &status, 0) == id_;
-    ending_ = Ending{.exit_code = !reaped             ? -1
-                                  : WIFEXITED(status) ? WEXITSTATUS(status)
-                                                      : 0,
-                     .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+    ending_.emplace();
+    if (waitpid(id_, &status, 0) != id_) {
+      ending_->exit_code = -1;
+    } else if (WIFSIGNALED(status)) {
+      ending_->signal = WTERMSIG(status);
+    } else {
+      ending_->exit_code = WEXITSTATUS(status);
+    }
   }
   return *ending_;
 }

@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <ctime>
 
 namespace kassay {
@@ -16,7 +18,7 @@ std::size_t printable_length(std::string_view text) {
   if (lead < 0x80) {
     return (lead >= 0x20 && lead != 0x7f) || lead == '\n' || lead == '\t' ? 1 : 0;
   }
-  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
   if (lead < 0xc2 || lead > 0xf4 || text.size() < length) {
     return 0;
   }
@@ -71,9 +73,13 @@ std::string printable(std::string_view text) {
   std::string result;
   for (std::string_view rest = plain; !rest.empty();) {
     const auto length = printable_length(rest);
-    result += length > 0 ? std::string(rest.substr(0, length))
-                         : fmt::format("\\x{:02x}", static_cast<unsigned char>(rest[0]));
-    rest.remove_prefix(std::max<std::size_t>(length, 1));
+    if (length > 0) {
+      result += rest.substr(0, length);
+      rest.remove_prefix(length);
+    } else {
+      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(rest[0]));
+      rest.remove_prefix(1);
+    }
   }
   return result;
 }
@@ -99,11 +105,9 @@ std::string shell_quote(std::string_view word) {
 }
 
 std::string shell_join(const std::vector<std::string>& words) {
-  std::string line;
-  for (const auto& word : words) {
-    line += (line.empty() ? "" : " ") + shell_quote(word);
-  }
-  return line;
+  std::vector<std::string> quoted;
+  std::ranges::transform(words, std::back_inserter(quoted), shell_quote);
+  return fmt::format("{}", fmt::join(quoted, " "));
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {
