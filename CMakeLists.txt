@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kassay VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Catches GPU kernel compilers computing the wrong answer")
+project(kassay VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Catches GPU kernel compilers computing the wrong answer")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -8,7 +8,7 @@
 #include "harness/bisect/revision_builder.h"
 #include "harness/bisect/search_options.h"
 #include "harness/results/bisect_results.h"
-#include "harness/sweep/sweep.h"
+#include "harness/sweep/session.h"
 
 namespace kassay {
 

@@ -17,7 +17,7 @@ namespace kassay {
 namespace {
 
 RunResults sweep_built(const std::vector<Variant>& variants, const BuiltRevision& built, int launches) {
-  RunResults run = sweep(variants, with_launches(built.options, launches));
+  RunResults run = Session().sweep(variants, with_launches(built.options, launches));
   if (run.interrupted) {
     throw Interrupted{};
   }

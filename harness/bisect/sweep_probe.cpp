@@ -7,13 +7,13 @@
 #include <cctype>
 #include <set>
 
+#include "harness/dependencies/contents.h"
 #include "harness/git/superproject.h"
 #include "harness/results/out_folder.h"
 #include "harness/results/results_json.h"
 #include "harness/support/hash.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
-#include "harness/toolchains/cpp_kernel.h"
 
 namespace kassay {
 namespace {
@@ -30,28 +30,30 @@ std::string name_of_search(const BisectRequest& request) {
                                request.new_end, fmt::join(request.releases, ",")));
 }
 
-// Of all that decides a sweep's results besides the revision, so that --resume takes no stale ones.
+// Of all that decides a sweep's results besides the revision and the sources, which each step lists for itself.
 std::string hash_of_subject(const std::vector<Variant>& variants, const BisectRequest& request,
                             const RunSettings& settings) {
   Hasher hasher;
   hasher.add(dump_json(settings)).add(request.recipe.command).add(dump_json(request.recipe.submodules));
-  ContentHashes contents{fs::path()};
+  hasher.add(KASSAY_VERSION);
   std::set<const Suite*> seen;
   for (const auto& variant : variants) {
-    const Suite& suite = *variant.suite;
-    if (suite.kernel.is_native()) {
-      hasher.add(includes_digest(resolve(variant), contents));
-    }
-    if (seen.insert(&suite).second) {
-      hasher.add(hash_with_files(suite));
+    if (seen.insert(variant.suite.get()).second) {
+      hasher.add(variant.suite->hash).add(variant.suite->file.string());
     }
   }
   return hasher.digest();
 }
 
+// Nothing if a file that its results came from has changed.
 std::optional<RunResults> finished_step(const fs::path& folder) {
   try {
-    return read_results(folder);
+    RunResults run = read_results(folder);
+    ContentHashes contents{fs::path()};
+    const auto is_current = [&](const SuiteInfo& suite) {
+      return suite.sources.found_from(fs::path(suite.file).parent_path()).hold(contents);
+    };
+    return std::ranges::all_of(run.suites, is_current) ? std::optional(std::move(run)) : std::nullopt;
   } catch (const UsageError&) {
     return std::nullopt;
   }
@@ -174,7 +176,7 @@ RunResults SweepProbe::build_and_sweep(const Question& question, const Revision&
   }
   std::vector<Variant> asked;
   std::ranges::transform(question.variants, std::back_inserter(asked), [&](std::size_t i) { return variants_[i]; });
-  RunResults run = sweep(asked, options);
+  RunResults run = Session().sweep(asked, options);
   if (run.interrupted) {
     throw Interrupted{};
   }

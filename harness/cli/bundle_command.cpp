@@ -3,7 +3,8 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/sweep_arguments.h"
 #include "harness/support/error.h"
-#include "harness/sweep/bundling.h"
+#include "harness/support/interrupt.h"
+#include "harness/sweep/session.h"
 #include "reports/progress.h"
 #include "reports/terminal.h"
 
@@ -25,10 +26,14 @@ int bundle_suites(const BundleArguments& arguments) {
   const Shard shard = arguments.shard.apply(variants, options.settings);
   Progress progress(std::ssize(variants));
   options.on_result = [&](const VariantResult& result) { progress.add(result); };
-  RunResults run = write_bundle(variants, options, options.out);
+  options.into_bundle = std::exchange(options.out, {});
+  options.settings.compile_only = true;
+  RunResults run = Session().sweep(variants, options);
   progress.finish();
+  throw_if_interrupted();
+  run.settings.label.clear();
   run.shard = shard;
-  print_text(render_terminal(run, wants_colour()) + fmt::format("Bundle: {}\n", options.out.string()));
+  print_text(render_terminal(run, wants_colour()) + fmt::format("Bundle: {}\n", options.into_bundle.string()));
   return exit_status(run);
 }
 

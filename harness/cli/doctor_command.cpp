@@ -6,13 +6,15 @@
 #include "harness/support/text.h"
 #include "harness/sweep/compilers.h"
 #include "harness/sweep/devices.h"
+#include "harness/sweep/targets.h"
+#include "harness/toolchains/processor.h"
 #include "reports/terminal.h"
 
 namespace kassay {
 namespace {
 
-void print_check(bool found, std::string_view name, const std::string& text) {
-  print_text(fmt::format("  {:<8}{:<19}{}\n", found ? "found" : "missing", name, printable(text)));
+void print_check(std::string_view state, std::string_view name, const std::string& text) {
+  print_text(fmt::format("  {:<8}{:<19}{}\n", state, name, printable(text)));
 }
 
 std::string describe_target(const std::string& target, bool runs, bool has_gpu) {
@@ -22,40 +24,58 @@ std::string describe_target(const std::string& target, bool runs, bool has_gpu) 
   return target == "cuda" && !has_gpu ? "compiles here; runs where there is a GPU" : "runs";
 }
 
-void check_toolchain(const std::string& name, const KernelSpec& kernel, Compilers& compilers, bool has_gpu) {
+// Empty if the toolchain compiles a trivial kernel for this target.
+std::string trouble_on(const std::string& target, const KernelSpec& kernel, Compilers& compilers, const Gpus& gpus) {
+  Toolchain& toolchain = compilers.toolchain_for(kernel);
+  const Invocation invocation{.suite = std::make_shared<Suite>(Suite{.kernel = kernel})};
+  const std::string arch = arch_for(target, "", gpus.all.empty() ? "" : gpus.all[0].arch, kernel);
+  const Purpose purpose = toolchain.has_runtime() ? Purpose::kCheck : Purpose::kReplay;
+  return compilers.trouble_with(toolchain, {invocation, target, arch, purpose}, {});
+}
+
+void check_toolchain(const std::string& name, const KernelSpec& kernel, Compilers& compilers, const Gpus& gpus) {
+  std::string found;
+  std::string targets;
+  bool works = false;
   try {
     const Toolchain& toolchain = compilers.toolchain_for(kernel);
-    print_check(true, name, fmt::format("{} ({})", toolchain.info().version, toolchain.info().path));
+    found = fmt::format("{} ({})", toolchain.info().version, toolchain.info().path);
     for (const auto& [target, runs] : toolchain.targets()) {
-      print_text(fmt::format("{:29}target {}: {}\n", "", printable(target), describe_target(target, runs, has_gpu)));
+      const std::string trouble = runs ? trouble_on(target, kernel, compilers, gpus) : "";
+      works = works || (runs && trouble.empty());
+      targets += fmt::format("{:29}target {}: {}\n", "", target,
+                             trouble.empty() ? describe_target(target, runs, !gpus.all.empty()) : trouble);
     }
   } catch (const std::runtime_error& error) {
-    print_check(false, name,
-                first_line(error.what()) +
-                    (kernel.is_native() ? "" : fmt::format("; install it, or give --compiler {}=PYTHON", name)));
+    const std::string advice =
+        kernel.is_native() ? "" : fmt::format("; install it, or give --compiler {}=PYTHON", name);
+    print_check(found.empty() ? "missing" : "broken", name, first_line(error.what()) + advice);
+    return;
   }
+  print_check(works ? "found" : "broken", name, found);
+  print_text(printable(targets));
 }
 
 int run_doctor(const SweepOptions& options) {
   print_text(fmt::format("kassay {} on {}\n\nDevices\n", KASSAY_VERSION, describe_system()));
-  print_check(true, "cpu", counted(job_count(options), "core"));
+  print_check("found", "cpu", counted(job_count(options), "core"));
   Devices devices(options.settings.environment, 1);
   const Gpus& gpus = devices.gpus();
   for (const auto& gpu : gpus.all) {
-    print_check(true, "gpu", fmt::format("{}, {}, driver {}", gpu.name, gpu.arch, gpu.driver));
+    print_check("found", "gpu", fmt::format("{}, {}, driver {}", gpu.name, gpu.arch, gpu.driver));
   }
   if (gpus.all.empty()) {
-    print_check(false, "gpu", gpus.absence + "; --compile-only and `kassay bundle` need none");
+    print_check("missing", "gpu", gpus.absence + "; --compile-only and `kassay bundle` need none");
   }
 
   print_text("\nToolchains\n");
-  Compilers compilers(options, options.settings);
+  Compilers compilers(options);
   for (const auto& descriptor : built_in_descriptors()) {
     KernelSpec kernel = kernel_of(descriptor);
-    check_toolchain(descriptor.name, kernel, compilers, !gpus.all.empty());
+    check_toolchain(descriptor.name, kernel, compilers, gpus);
     if (descriptor.language == Language::kCudaCpp) {
       kernel.launcher.emplace();
-      check_toolchain("cuda launchers", kernel, compilers, !gpus.all.empty());
+      check_toolchain("cuda launchers", kernel, compilers, gpus);
     }
   }
 
@@ -63,7 +83,7 @@ int run_doctor(const SweepOptions& options) {
   for (const auto& [program, use] :
        {std::pair{"compute-sanitizer", "evidence in a repro"}, {"sbatch", "sweeps on Slurm"}}) {
     const auto found = find_program(program);
-    print_check(found.has_value(), program, found ? found->string() : fmt::format("needed only for {}", use));
+    print_check(found ? "found" : "missing", program, found ? found->string() : fmt::format("needed only for {}", use));
   }
   print_text(fmt::format("\nData: {}\nCache: {}\n", data_folder().string(),
                          (options.cache.empty() ? default_cache_folder() : options.cache).string()));

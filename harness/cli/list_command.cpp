@@ -4,7 +4,6 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/sweep_arguments.h"
-#include "harness/suite/invocation.h"
 #include "harness/support/text.h"
 #include "reports/terminal.h"
 
@@ -22,18 +21,17 @@ int list_variants(ListArguments& arguments) {
   std::vector<Variant> variants = arguments.sweep.variants_or_bundle(arguments.paths);
   arguments.shard.apply(variants, {});
   std::unordered_set<std::string> binaries;
-  std::unordered_set<std::string> problems;
+  std::unordered_set<std::string> references;
   for (const auto& variant : variants) {
-    const Invocation invocation = resolve(variant);
-    binaries.insert(invocation.binary_key());
-    problems.insert(invocation.data_key());
+    binaries.insert(variant.keys.binary);
+    references.insert(variant.keys.data);
     print_text((arguments.json
                     ? dump_json({{"id", variant.id}, {"suite", variant.suite->name}, {"params", variant.params}})
                     : variant.id) +
                "\n");
   }
   std::fputs(fmt::format("{}: {} to compile, {} to compute\n", counted(std::ssize(variants), "variant"),
-                         binaries.size(), counted(std::ssize(problems), "reference"))
+                         binaries.size(), counted(std::ssize(references), "reference"))
                  .c_str(),
              stderr);
   return kExitFine;

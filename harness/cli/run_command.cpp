@@ -1,6 +1,7 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/conclusion.h"
 #include "harness/cli/sweep_arguments.h"
+#include "harness/sweep/session.h"
 #include "reports/progress.h"
 
 namespace kassay {
@@ -21,7 +22,7 @@ int run_suites(RunArguments& arguments) {
 
   Progress progress(std::ssize(variants));
   options.on_result = [&](const VariantResult& result) { progress.add(result); };
-  RunResults run = sweep(variants, options);
+  RunResults run = Session().sweep(variants, options);
   progress.finish();
   variants = {};
 

@@ -5,7 +5,8 @@
 
 #include "harness/support/error.h"
 #include "harness/support/text.h"
-#include "harness/sweep/bundling.h"
+#include "harness/sweep/bundled_variants.h"
+#include "harness/sweep/shard.h"
 #include "harness/toolchains/bundle.h"
 #include "references/suggest.h"
 
@@ -81,6 +82,10 @@ void SweepArguments::declare(CLI::App& command) {
       ->type_name("KIND,KIND")
       ->delimiter(',')
       ->allow_extra_args(false);
+  command
+      .add_option("--must-see", settings.must_see, "A pass that would miss a relative error this large is inconclusive")
+      ->type_name("0.02")
+      ->check(CLI::Range(1e-300, 1.0).description(""));
   command.add_flag("--compile-only", settings.compile_only, "Compile, and launch nothing; needs no GPU");
   command.add_flag("--replay", settings.replay,
                    "Launch a DSL's binaries directly and cache them, in place of using its runtime");

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/sweep/sweep.h"
+#include "harness/sweep/session.h"
 
 namespace kassay {
 

@@ -50,6 +50,7 @@ void TestData::prepare(std::size_t kind) {
 }
 
 void TestData::finish() {
+  finished_ = true;
   for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
     if (cases_[kind].image.empty() && failure_.empty()) {
       notes_.push_back(
@@ -77,7 +78,7 @@ void TestData::finish() {
       kinds.push_back(&test_case.expected.at(output.first));
     }
     const Sensitivity sensitivity = measure_sensitivity(kinds);
-    smallest_error_ = std::max(smallest_error_, sensitivity.smallest_error);
+    smallest_errors_[output.first] = sensitivity.smallest_error;
     if (sensitivity.blind_spot.empty() && sensitivity.smallest_error > kLooseError) {
       notes_.push_back(fmt::format("{} is checked loosely: one element could be off by {:.0f}% of its size and pass",
                                    output.first, 100 * sensitivity.smallest_error));

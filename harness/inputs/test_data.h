@@ -24,6 +24,7 @@ class TestData {
   [[nodiscard]] std::size_t kind_count() const { return kinds_.size(); }
   void prepare(std::size_t kind);
   void finish();
+  [[nodiscard]] bool is_finished() const { return finished_; }
 
   // Why there is no reference to judge by; empty if there is one.
   [[nodiscard]] const std::string& failure() const { return failure_; }
@@ -32,7 +33,7 @@ class TestData {
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   // A wrong result that would pass; empty if none was found.
   [[nodiscard]] const std::string& blind_spot() const { return blind_spot_; }
-  [[nodiscard]] double smallest_error() const { return smallest_error_; }
+  [[nodiscard]] const std::map<std::string, double>& smallest_errors() const { return smallest_errors_; }
 
   [[nodiscard]] Tensors inputs_of(const TestCase& test_case) const;
   // What a test case's outputs may be under another precision. `name` stands for that precision in the cache.
@@ -51,7 +52,8 @@ class TestData {
   std::string undefined_;
   std::vector<std::string> notes_;
   std::string blind_spot_;
-  double smallest_error_ = 0;
+  std::map<std::string, double> smallest_errors_;
+  bool finished_ = false;
   std::map<std::pair<InputKind, std::string>, std::map<std::string, Expectation>> relaxed_;
 };
 

@@ -55,7 +55,7 @@ RunResults sweep_compiler(const NightlyConfig& config, const PlannedSweep& plan,
     stale = update_repository(plan.compiler);
     built = build_tonights_revision(plan);
     run = config.slurm ? sweep_on_slurm(plan.variants, plan.only, built.options, *config.slurm, hooks.say)
-                       : sweep(plan.variants, built.options);
+                       : Session().sweep(plan.variants, built.options);
   } catch (const Interrupted&) {
     run.interrupted = true;
   } catch (const std::exception& error) {

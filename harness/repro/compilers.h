@@ -5,7 +5,7 @@
 #include <string>
 
 #include "harness/support/process.h"
-#include "harness/sweep/sweep.h"
+#include "harness/sweep/session.h"
 
 namespace kassay {
 

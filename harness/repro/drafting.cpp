@@ -44,7 +44,7 @@ Drafter::Drafter(const Subject& subject, const Reduction& reduction, const Sweep
       symptom_(symptom_of(reduction.seen ? reduction.seen->variants.front() : subject.failures.front(),
                           bad.settings.timeout)),
       invocation_(resolve(*prober.variant_of(reduction.fault))),
-      call_(make_function_caller(bad)) {}
+      functions_(Session().functions(bad)) {}
 
 // A suite that limits its kinds of input has a kernel that is not meant for the others.
 bool Drafter::may_choose_inputs() const {
@@ -103,7 +103,7 @@ std::optional<Case> Drafter::case_of(Specimen specimen, const Tensors& inputs, b
                           ? parse_input_kind(kind)
                           : kinds.at(0);
   try {
-    made.trial = draw_case(made.invocation, chosen, bad_.settings.seed, call_);
+    made.trial = draw_case(made.invocation, chosen, bad_.settings.seed, functions_->caller());
   } catch (const UndefinedReference&) {
     return std::nullopt;
   }

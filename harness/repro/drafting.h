@@ -49,7 +49,7 @@ class Drafter {
   Prober& prober_;
   Symptom symptom_;
   Invocation invocation_;
-  FunctionCaller call_;
+  std::shared_ptr<UserFunctions> functions_;
 };
 
 // Writes `files` under `folder`, with run.sh executable.

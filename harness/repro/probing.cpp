@@ -80,7 +80,7 @@ RunResults Prober::run(const std::vector<Specimen>& specimens, SweepOptions opti
     }
   }
   const auto start = Clock::now();
-  RunResults run = variants.empty() ? RunResults{} : sweep(variants, options);
+  RunResults run = variants.empty() ? RunResults{} : Session().sweep(variants, options);
   throw_if_interrupted();
   last_seconds_ = seconds_since(start);
   first_seconds_ = first_seconds_.value_or(last_seconds_);

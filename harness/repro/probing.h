@@ -7,7 +7,7 @@
 #include "harness/inputs/drawn_case.h"
 #include "harness/repro/shrink.h"
 #include "harness/support/process.h"
-#include "harness/sweep/sweep.h"
+#include "harness/sweep/session.h"
 
 namespace kassay {
 

@@ -164,9 +164,8 @@ Command writer_command(const Environment& environment) {
   if (const auto own = find_program(environment.at("PYTHON"))) {
     interpreter = own->string();
   }
-  const RunSettings settings{.environment = environment};
   ContentHashes unused({});
-  return module_command("kassay.repro", interpreter, {settings, unused});
+  return module_command("kassay.repro", interpreter, {.contents = unused, .environment = environment});
 }
 
 // Nothing if the program should compute a reference that the writer cannot translate.

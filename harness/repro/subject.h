@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/repro/repro.h"
-#include "harness/sweep/sweep.h"
+#include "harness/sweep/session.h"
 
 namespace kassay {
 

@@ -28,8 +28,22 @@ bool compilers_disagree(const RunResults& one, const RunResults& other) {
   return false;
 }
 
+// Each shard knows only the files that its own variants read.
+std::optional<std::string> source_in_conflict(const RunResults& one, const RunResults& other) {
+  for (const auto& mine : one.suites) {
+    const auto theirs = std::ranges::find(other.suites, mine.name, &SuiteInfo::name);
+    if (theirs == other.suites.end()) {
+      continue;
+    }
+    if (auto file = mine.sources.conflict_with(theirs->sources)) {
+      return file;
+    }
+  }
+  return std::nullopt;
+}
+
 // Empty if they are parts of one sweep.
-std::string_view difference_between(const RunResults& one, const RunResults& other) {
+std::string difference_between(const RunResults& one, const RunResults& other) {
   const auto checks = [](const RunSettings& settings) {
     return std::tie(settings.compile_only, settings.inputs, settings.launches, settings.must_see, settings.arch,
                     settings.target);
@@ -42,6 +56,9 @@ std::string_view difference_between(const RunResults& one, const RunResults& oth
   }
   if (one.shard.sweep != other.shard.sweep) {
     return "the suites, their sources or the variants selected";
+  }
+  if (const auto file = source_in_conflict(one, other)) {
+    return fmt::format("their sources ({})", *file);
   }
   if (checks(one.settings) != checks(other.settings)) {
     return "--compile-only, --inputs, --launches, --must-see, --arch or --target";
@@ -78,6 +95,9 @@ void absorb_shard(RunResults& whole, RunResults part) {
   whole.seconds = std::max(whole.seconds, part.seconds);
   whole.compiles += part.compiles;
   unite(whole.suites, part.suites, &SuiteInfo::name);
+  for (const auto& suite : part.suites) {
+    std::ranges::find(whole.suites, suite.name, &SuiteInfo::name)->sources.add(suite.sources);
+  }
   unite(whole.compilers, part.compilers, &CompilerInfo::identity);
   unite(whole.devices, part.devices, &DeviceInfo::name);
   unite(whole.gaps, part.gaps, std::identity());

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/dependencies/dependencies.h"
 #include "harness/results/investigation.h"
 #include "harness/results/verdict.h"
 #include "harness/support/json.h"
@@ -109,6 +110,7 @@ struct SuiteInfo {
   std::string name;
   std::string file;  // Absolute.
   std::string toolchain;
+  Dependencies sources;  // The user's files that its results came from, by their paths from the suite's folder.
 };
 
 // What decides verdicts, and so what it takes to repeat a run.

@@ -100,6 +100,8 @@ void suite_fields(auto& suite, const auto& field) {
   field("name", suite.name);
   field("file", suite.file);
   field("toolchain", suite.toolchain);
+  field.optional("sources", suite.sources.hashes);
+  field.optional("sources_complete", suite.sources.complete);
 }
 
 void shard_fields(auto& shard, const auto& field) {

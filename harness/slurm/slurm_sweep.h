@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/slurm/array.h"
-#include "harness/sweep/sweep.h"
+#include "harness/sweep/session.h"
 
 namespace kassay {
 

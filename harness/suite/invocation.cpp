@@ -97,6 +97,14 @@ std::string Invocation::data_key() const {
   return key.digest();
 }
 
+VariantKeys Invocation::keys() const {
+  VariantKeys keys{.binary = binary_key(), .data = data_key()};
+  if (!suite->kernel.adapter.empty() && (!kernel.block.empty() || kernel.shared_bytes > 0)) {
+    keys.launch = fmt::format("{} {}", to_text(kernel.block), kernel.shared_bytes);
+  }
+  return keys;
+}
+
 Scope Invocation::constants() const {
   Scope scope = scope_of(params);
   for (const auto& arg : args) {

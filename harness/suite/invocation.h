@@ -67,6 +67,7 @@ struct Invocation {
   [[nodiscard]] std::string binary_key() const;
   // Equal for variants with the same inputs and reference.
   [[nodiscard]] std::string data_key() const;
+  [[nodiscard]] VariantKeys keys() const;
   // The axes and the scalar args, and None for an absent arg.
   [[nodiscard]] Scope constants() const;
   [[nodiscard]] Context context() const;

@@ -103,6 +103,11 @@ void read_checks(const YamlNode& root, Suite& suite) {
       kind->place.fail(error.what());
     }
   }
+  if (const YamlNode* size = root.find("must_see")) {
+    if (!RE2::FullMatch(size->text(), "(.+)", &suite.must_see) || !(suite.must_see > 0 && suite.must_see <= 1)) {
+      size->place.fail("must_see is a relative error above 0 and at most 1, such as 0.02");
+    }
+  }
   // It reads as well under `kernel` as beside it.
   const YamlNode* in_kernel = root.at("kernel").find("unsupported_if");
   auto patterns = items("unsupported_if");
@@ -179,22 +184,12 @@ std::vector<fs::path> Suite::data_files() const {
 }
 
 std::vector<fs::path> Suite::kernel_files() const {
-  std::vector<fs::path> files = kernel.source.starts_with('/') ? local_sources(kernel.source) : std::vector<fs::path>();
+  std::vector<fs::path> files =
+      kernel.source.starts_with('/') ? local_sources(kernel.source, kernel.include) : std::vector<fs::path>();
   if (kernel.call) {
     std::ranges::copy(kernel.call->sources, std::back_inserter(files));
   }
   return files;
-}
-
-std::string hash_with_files(const Suite& suite) {
-  Hasher hasher;
-  hasher.add(suite.hash);
-  for (const auto& files : {suite.kernel_files(), suite.data_files()}) {
-    for (const auto& file : files) {
-      hasher.add(hash_file(file));
-    }
-  }
-  return hasher.digest();
 }
 
 Suite parse_suite(const std::string& bytes, const fs::path& file) {
@@ -205,8 +200,8 @@ Suite parse_suite(const std::string& bytes, const fs::path& file) {
   std::erase_if(root.children,
                 [](const YamlNode& entry) { return entry.key.starts_with("x-"); });  // Homes for anchors.
   check_suite_version(root);
-  root.allow_keys(
-      {"version", "name", "kernel", "axes", "where", "args", "reference", "precision", "inputs", "unsupported_if"});
+  root.allow_keys({"version", "name", "kernel", "axes", "where", "args", "reference", "precision", "inputs",
+                   "unsupported_if", "must_see"});
 
   Suite suite{.file = fs::absolute(file).lexically_normal(), .hash = hash_text(bytes)};
   suite.name = printable(root.find("name") != nullptr ? root.at("name").text() : file.stem().string());

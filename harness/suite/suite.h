@@ -110,6 +110,7 @@ struct Suite {
   std::vector<std::pair<std::string, Setting>> precision;
   std::vector<InputKind> inputs;            // Empty: all that apply.
   std::vector<std::string> unsupported_if;  // RE2 syntax.
+  double must_see = 0;                      // 0: none.
 
   // The axes that its inputs and reference may depend on, other than through shapes, dtypes and scalars.
   std::set<std::string> reference_axes;
@@ -123,9 +124,6 @@ struct Suite {
 };
 
 using SuitePtr = std::shared_ptr<const Suite>;
-
-// Of its text, and of the contents of its kernel_files() and data_files(), wherever they lie.
-std::string hash_with_files(const Suite& suite);
 
 // These throw UsageError with `file:line:` and the cause.
 Suite load_suite(const fs::path& file);

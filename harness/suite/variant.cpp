@@ -161,6 +161,30 @@ void expand_suite(const SuitePtr& suite, const Filter& filter, std::vector<Varia
   }
 }
 
+// `checked` holds the keys of the data whose reference has been checked.
+void check_and_set_keys(Variant& variant, std::unordered_set<std::string>& checked) {
+  const Invocation invocation = resolve(variant);
+  variant.keys = invocation.keys();
+  if (checked.insert(variant.keys.data).second) {
+    check_reference(invocation);
+  }
+}
+
+void check_variants(std::vector<Variant>& variants) {
+  std::unordered_set<std::string> checked;
+  for (auto& variant : variants) {
+    throw_if_interrupted();
+    try {
+      check_and_set_keys(variant, checked);
+    } catch (const UsageError& error) {
+      if (variant.params.empty()) {
+        throw;
+      }
+      throw UsageError(fmt::format("{}\n  for the variant {}", error.what(), variant.id));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Variant> select_variants(std::vector<Suite> suites, const Selection& selection) {
@@ -190,33 +214,23 @@ std::optional<Variant> variant_at(const SuitePtr& suite, const Json& params) {
     if (!where_allows(*suite, scope_of(params))) {
       return std::nullopt;
     }
-    check_reference(resolve(variant));
+    std::unordered_set<std::string> checked;
+    check_and_set_keys(variant, checked);
     return variant;
   } catch (const UsageError&) {
     return std::nullopt;
   }
 }
 
-void check_variants(const std::vector<Variant>& variants) {
-  std::unordered_set<std::string> problems;
-  for (const auto& variant : variants) {
-    throw_if_interrupted();
-    try {
-      if (const Invocation invocation = resolve(variant); problems.insert(invocation.data_key()).second) {
-        check_reference(invocation);
-      }
-    } catch (const UsageError& error) {
-      throw UsageError(variant.params.empty() ? error.what()
-                                              : fmt::format("{}\n  for the variant {}", error.what(), variant.id));
-    }
-  }
+VariantKeys keys_on(const Variant& variant, const std::string& target) {
+  return target.empty() ? variant.keys : resolve(variant, target).keys();
 }
 
 std::vector<Variant> shard_of(const std::vector<Variant>& variants, int index, int count) {
   std::unordered_map<std::string, std::size_t> turns;
   std::vector<Variant> shard;
   for (const auto& variant : variants) {
-    const std::size_t turn = turns.try_emplace(resolve(variant).binary_key(), turns.size()).first->second;
+    const std::size_t turn = turns.try_emplace(variant.keys.binary, turns.size()).first->second;
     if (static_cast<int>(turn % count) == index - 1) {
       shard.push_back(variant);
     }

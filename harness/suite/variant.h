@@ -10,10 +10,19 @@ namespace kassay {
 
 inline constexpr std::int64_t kMostVariants = 10'000'000;
 
+// Which variants can share work.
+struct VariantKeys {
+  std::string binary;
+  std::string launch;  // What a user's adapter is told beyond that; else empty.
+  std::string data;
+};
+
+// Small, since a sweep may hold millions. All else is worked out when it is dispatched.
 struct Variant {
   SuitePtr suite;
-  Json params;     // Axis values by name; a dtype is its short name.
-  std::string id;  // "gemm/dtype=f16,threads=128": the names are sorted, so that reordering axes keeps it.
+  Json params;       // Axis values by name; a dtype is its short name.
+  std::string id;    // "gemm/dtype=f16,threads=128": the names are sorted, so that reordering axes keeps it.
+  VariantKeys keys;  // On the suite's own target.
 };
 
 struct Selection {
@@ -21,15 +30,15 @@ struct Selection {
   std::vector<std::string> overrides;  // AXIS=V1,V2
 };
 
-// The product of each suite's axes, less what `where` and the selection exclude. Every variant is checked as
-// check_variants does. Throws UsageError, also if nothing is left.
+// The product of each suite's axes, less what `where` and the selection exclude. The shapes in each variant's
+// reference are checked, and nothing is computed. Throws UsageError, also if nothing is left.
 std::vector<Variant> select_variants(std::vector<Suite> suites, const Selection& selection);
 
 // A variant at any axis values, listed in the suite or not. Nothing if `where` excludes them or they do not resolve.
 std::optional<Variant> variant_at(const SuitePtr& suite, const Json& params);
 
-// Resolves each variant and checks the shapes in its reference, computing nothing. Throws UsageError.
-void check_variants(const std::vector<Variant>& variants);
+// `target`, if given, replaces the suite's.
+VariantKeys keys_on(const Variant& variant, const std::string& target);
 
 // Shard `index` (from 1) of `count`. Whole binaries are dealt out in turn.
 std::vector<Variant> shard_of(const std::vector<Variant>& variants, int index, int count);

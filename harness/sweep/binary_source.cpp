@@ -2,31 +2,25 @@
 
 #include <fmt/format.h>
 
-#include "harness/support/hash.h"
-#include "harness/support/text.h"
+#include "harness/sweep/targets.h"
 #include "references/suggest.h"
 
 namespace kassay {
 namespace {
 
-constexpr std::size_t kLongestKeptLog = 1U << 20U;
+void refuse_if_outdated(const Bundle::Part& part, const std::optional<std::string>& changed) {
+  if (changed) {
+    throw std::runtime_error(
+        fmt::format("label {} was bundled from another version of {}", part.compiler.label, *changed));
+  }
+}
 
 }  // namespace
 
-StoredBinary::StoredBinary(Binary compiled) : binary(std::move(compiled)) {
-  if (!binary.plan.is_null()) {
-    hash = Hasher().add(dump_json(binary.plan)).add(hash_text(binary.files.at(binary.plan.at("file")))).digest();
-  }
-  for (const auto& [name, contents] : std::exchange(binary.files, {})) {
-    write_file(folder.path() / name, contents);
-  }
-  binary.log = abridged(binary.log, kLongestKeptLog);
-}
-
 BinarySource::BinarySource(const SweepOptions& options, Compilers& compilers, Devices& devices)
-    : settings_(options.settings), compilers_(compilers), devices_(devices) {
-  if (!settings_.bundle.empty()) {
-    parts_ = bundle_.emplace(Bundle::open(settings_.bundle)).parts();
+    : options_(options), compilers_(compilers), devices_(devices) {
+  if (!options.settings.bundle.empty()) {
+    parts_ = bundle_.emplace(Bundle::open(options.settings.bundle)).parts();
   }
 }
 
@@ -35,71 +29,98 @@ std::string BinarySource::lack_of_gpu() {
   return gpus.all.empty() ? fmt::format("compiled, but not run: there is no NVIDIA GPU here ({})", gpus.absence) : "";
 }
 
-Route BinarySource::bundle_route(const Invocation& invocation) {
-  const std::string label =
-      !settings_.label.empty() ? settings_.label : plain_text(invocation.params.value(kLabelAxis, Json("")));
+const Bundle::Part& BinarySource::part_for(const Invocation& invocation) const {
+  std::string label = options_.settings.label;
+  if (label.empty()) {
+    label = plain_text(invocation.params.value(kLabelAxis, Json("")));
+  }
   std::vector<std::string> labels;
   for (const auto& part : parts_) {
-    if (part.suite == invocation.suite->name && part.compiler.label == label) {
-      if (const auto changed = part.changed_source(*invocation.suite, compilers_.contents())) {
-        throw std::runtime_error(fmt::format("label {} was bundled from another version of {}", label, *changed));
-      }
-      return {.compiler = part.compiler};
+    if (part.suite != invocation.suite->name) {
+      continue;
     }
-    labels.insert(labels.end(), part.suite == invocation.suite->name ? 1 : 0, part.compiler.label);
+    if (part.compiler.label == label) {
+      return part;
+    }
+    labels.push_back(part.compiler.label);
   }
   throw std::runtime_error(
       fmt::format("the bundle does not hold {}: {}", invocation.suite->name, unknown_name("label", label, labels)));
 }
 
 Route BinarySource::route_for(const Invocation& invocation) {
+  const RunSettings& settings = options_.settings;
+  const KernelSpec& kernel = invocation.suite->kernel;
   if (bundle_) {
-    return bundle_route(invocation);
+    const Bundle::Part& part = part_for(invocation);
+    refuse_if_outdated(part, changed_source(part.sources, *invocation.suite, compilers_.contents()));
+    return {.compiler = part.compiler};
   }
-  Toolchain& toolchain = compilers_.toolchain_for(invocation.suite->kernel);
-  const auto [target, runs] = Compilers::target_for(toolchain, invocation);
-  Route route{.toolchain = &toolchain, .compiler = toolchain.info(), .target = target};
-  const bool on_gpu = target == "cuda";
-  const bool asks_device = on_gpu && !(settings_.compile_only && settings_.arch.starts_with("sm_"));
-  route.arch =
-      compilers_.arch_for(target, invocation, asks_device && lack_of_gpu().empty() ? devices_.gpus().all[0].arch : "");
-  if (!settings_.compile_only) {
-    route.cannot_run = !runs    ? fmt::format("compiled, but not run: kassay cannot launch on the {} target", target)
-                       : on_gpu ? lack_of_gpu()
-                                : "";
+  Toolchain& toolchain = compilers_.toolchain_for(kernel);
+  const Target target = target_for(toolchain, invocation);
+  Route route{.toolchain = &toolchain, .compiler = toolchain.info(), .target = target.name};
+  if (!options_.into_bundle.empty()) {
+    route.arch = arch_for(target.name, settings.arch, "", kernel);
+    return route;
   }
-  const bool launches = !settings_.compile_only && route.cannot_run.empty();
-  if (toolchain.has_runtime() && !(settings_.replay && runs)) {
-    route.in_runtime = launches;
-    route.purpose = Purpose::kCheck;
-  } else if (launches && on_gpu) {
+  const bool is_cuda = target.name == "cuda";
+  const bool asks_device = is_cuda && !(settings.compile_only && settings.arch.starts_with("sm_"));
+  const std::string no_gpu = asks_device ? lack_of_gpu() : "";
+  const bool has_gpu = asks_device && no_gpu.empty();
+  route.arch = arch_for(target.name, settings.arch, has_gpu ? devices_.gpus().all[0].arch : "", kernel);
+  if (!settings.compile_only) {
+    route.cannot_run =
+        target.runs ? no_gpu : fmt::format("compiled, but not run: kassay cannot launch on the {} target", target.name);
+  }
+  const bool launches = !settings.compile_only && route.cannot_run.empty();
+  if (toolchain.has_runtime() && !(settings.replay && target.runs)) {
+    route.purpose = launches ? Purpose::kRun : Purpose::kCheck;
+  } else if (launches && is_cuda) {
     devices_.warm_up_gpu();
   }
   return route;
 }
 
-std::string BinarySource::key_for(const Invocation& invocation, const Route& route) {
-  return route.toolchain != nullptr
-             ? route.toolchain->cache_key(job_for(invocation, route))
-             : compilers_.contents().of(bundle_->file_for(route.compiler.label, invocation, compilers_.contents()));
+fs::path BinarySource::file_in_bundle(const Job& job) {
+  return bundle_->file_for(job.route.compiler.label, *job.invocation.suite, job.keys, compilers_.contents());
 }
 
-Binary BinarySource::binary_for(const Invocation& invocation, const Route& route) {
-  if (route.toolchain != nullptr) {
-    return compilers_.compile(*route.toolchain, job_for(invocation, route));
+std::string BinarySource::key_for(const Job& job) {
+  if (bundle_) {
+    return compilers_.contents().of(file_in_bundle(job));
   }
-  const fs::path file = bundle_->file_for(route.compiler.label, invocation, compilers_.contents());
+  return job.route.toolchain->cache_key(compile_job(job));
+}
+
+Binary BinarySource::binary_for(const Job& job) {
+  if (bundle_) {
+    return binary_from_bundle(job);
+  }
+  return compilers_.compile(*job.route.toolchain, compile_job(job));
+}
+
+Binary BinarySource::binary_from_bundle(const Job& job) {
+  const fs::path file = file_in_bundle(job);
   const auto bytes = read_file_if_present(file);
   if (!bytes) {
-    return failed_binary(Verdict::kError,
-                         "the bundle does not hold this variant, or was made from another version of the kernel");
+    throw std::runtime_error("the bundle does not hold this variant, or was made from another version of the kernel");
   }
+  Binary binary;
   try {
-    return parse_binary(*bytes);
+    binary = parse_binary(*bytes);
   } catch (const std::runtime_error& error) {
-    return failed_binary(Verdict::kError, fmt::format("this variant's binary in the bundle cannot be used: {}\n{}",
-                                                      error.what(), file.string()));
+    throw std::runtime_error(
+        fmt::format("this variant's binary in the bundle cannot be used: {}\n{}", error.what(), file.string()));
   }
+  const Suite& suite = *job.invocation.suite;
+  const Bundle::Part& part = part_for(job.invocation);
+  refuse_if_outdated(part, changed_source(binary.depends, suite, compilers_.contents()));
+  // Part of a label may have been bundled again after an edit.
+  refuse_if_outdated(part, binary.depends.conflict_with(part.sources));
+  // The binary is what it is. A result from it stands until one of the files that were just compared changes.
+  binary.depends = binary.depends.found_from(suite.file.parent_path()).now(compilers_.contents());
+  binary.depends.complete = true;
+  return binary;
 }
 
 }  // namespace kassay

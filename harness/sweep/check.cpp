@@ -113,19 +113,31 @@ bool is_right(const Invocation& invocation, const TestData& data, const TestCase
          rejected_output(invocation, test_case.expected, after) == nullptr;
 }
 
-Fault describe_fault(const Invocation& invocation, const TestData& data, const TestCase& test_case,
-                     const std::byte* after) {
-  std::optional<Fault> stray = stray_write(invocation, data, test_case, after);
-  const Arg* output = rejected_output(invocation, test_case.expected, after);
-  if (output == nullptr) {
-    return stray.value();
+std::vector<Fault> describe_faults(const Invocation& invocation, const TestData& data, const TestCase& test_case,
+                                   const std::byte* after, const std::set<std::string>& known) {
+  std::vector<Fault> faults;
+  if (auto stray = stray_write(invocation, data, test_case, after)) {
+    faults.push_back(std::move(*stray));
   }
-  const Mismatch mismatch = diagnose(test_case.expected.at(output->name()), DenseView(after, *output).data(),
-                                     DenseView(test_case.image.data(), *output).data());
-  Fault fault = stray.value_or(Fault{output->name(), mismatch.never_written ? "not written" : "wrong values"});
-  fault.detail += stray ? fmt::format("; and in {}: {}", output->name(), mismatch.description) : mismatch.description;
-  fault.map = map_errors(output->name(), mismatch);
-  return fault;
+  for (const auto& arg : invocation.args) {
+    if (!arg.is_checked() || known.contains(arg.name())) {
+      continue;
+    }
+    const Expectation& expected = test_case.expected.at(arg.name());
+    const DenseView output(after, arg);
+    if (expected.accepts(output.data())) {
+      continue;
+    }
+    const Mismatch mismatch = diagnose(expected, output.data(), DenseView(test_case.image.data(), arg).data());
+    faults.push_back({arg.name(), mismatch.never_written ? "not written" : "wrong values", mismatch.description,
+                      map_errors(arg.name(), mismatch)});
+  }
+  // A stray write is often meant for the elements that are wrong.
+  if (faults.size() > 1 && faults[0].strayed) {
+    faults[0].detail += fmt::format("; and in {}: {}", faults[1].arg, faults[1].detail);
+    faults[0].map = faults[1].map;
+  }
+  return faults;
 }
 
 std::optional<std::string> precision_that_passes(const Invocation& invocation, TestData& data,

@@ -16,9 +16,9 @@ struct Fault {
   bool strayed = false;  // It wrote where it should not have.
 };
 
-// For an image that is not right.
-Fault describe_fault(const Invocation& invocation, const TestData& data, const TestCase& test_case,
-                     const std::byte* after);
+// What is wrong with each arg, a stray write first. Outputs in `known` are passed over.
+std::vector<Fault> describe_faults(const Invocation& invocation, const TestData& data, const TestCase& test_case,
+                                   const std::byte* after, const std::set<std::string>& known);
 
 struct FailedLaunch {
   const TestCase* test_case;

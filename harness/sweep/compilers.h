@@ -2,35 +2,37 @@
 
 #include <atomic>
 
-#include "harness/sweep/sweep.h"
-#include "harness/toolchains/bundle.h"
+#include "harness/sweep/options.h"
 #include "harness/toolchains/compile_cache.h"
 #include "harness/toolchains/toolchain.h"
 
 namespace kassay {
 
-inline constexpr const char* kDefaultCudaArch = "sm_90a";
-
-// Where a sweep's binaries come from: its toolchains, made when they are first needed, and the cache in front of them.
+// The toolchains for one choice of --compiler and --env, each started when it is first needed, and the cache in front
+// of them.
 class Compilers {
  public:
-  // `settings` must outlive it.
-  Compilers(const SweepOptions& options, const RunSettings& settings);
-  Compilers(const Compilers&) = delete;
-  Compilers& operator=(const Compilers&) = delete;
-  ~Compilers();
+  explicit Compilers(const SweepOptions& options);
+
+  // Equal for options that the same compilers can serve.
+  static std::string key_for(const SweepOptions& options);
+
+  // Drops what an earlier sweep learnt of files, and the toolchains whose files have changed since.
+  void begin_sweep(const SweepOptions& options);
+  void end_sweep() { cache_.trim(); }
 
   // Throws std::runtime_error, every time, if the toolchain is missing or broken.
   Toolchain& toolchain_for(const KernelSpec& kernel);
-  // The invocation's target, and whether this toolchain can run on it. Throws if it has no such target.
-  static std::pair<std::string, bool> target_for(const Toolchain& toolchain, const Invocation& invocation);
-  // --arch, if it is one of this target's; else `device_arch` or the target's default.
-  [[nodiscard]] std::string arch_for(const std::string& target, const Invocation& invocation,
-                                     const std::string& device_arch) const;
 
   Binary compile(Toolchain& toolchain, const CompileJob& job);
   // Adds the generated code, where that takes a compile of its own.
   void add_code(Toolchain& toolchain, const CompileJob& job, Binary& binary);
+  // Why this toolchain cannot compile even a trivial kernel for the job's target; empty if it can. It may lease a
+  // worker, so the caller must hold none.
+  std::string trouble_with(Toolchain& toolchain, const CompileJob& job, const std::vector<std::string>& gpus);
+
+  // Of a binary's dependencies, those that are the user's.
+  Dependencies sources_of(const Invocation& invocation, const CompilerInfo& compiler, const Binary& binary);
 
   [[nodiscard]] const ToolchainSetup& setup() const { return setup_; }
   [[nodiscard]] ContentHashes& contents() { return contents_; }
@@ -44,6 +46,11 @@ class Compilers {
     std::string failure;
   };
 
+  struct Probe {
+    std::mutex mutex;
+    std::optional<std::string> trouble;
+  };
+
   fs::path cache_folder_;
   ContentHashes contents_;
   CompileCache cache_;
@@ -51,11 +58,10 @@ class Compilers {
   std::atomic<std::int64_t> compiles_{0};
   std::mutex mutex_;
   std::map<std::string, Slot> toolchains_;
+  std::map<std::string, Probe> probes_;
 };
 
-int job_count(const SweepOptions& options);
-
-// Why a CUDA architecture cannot launch this, if that is plain from the suite alone.
-std::optional<std::string> beyond_architecture(const Invocation& invocation, const std::string& arch);
+// Whether a verdict from a compile is believed only if a trivial kernel compiles.
+constexpr bool needs_probe(Verdict verdict) { return is_compile_failure(verdict) || verdict == Verdict::kUnsupported; }
 
 }  // namespace kassay

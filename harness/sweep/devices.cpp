@@ -1,9 +1,5 @@
 #include "harness/sweep/devices.h"
 
-#include <fmt/format.h>
-#include <re2/re2.h>
-#include <sys/utsname.h>
-
 #include "harness/results/results_json.h"
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
@@ -24,9 +20,11 @@ const Gpus& Devices::gpus() {
   scout_ = std::make_unique<Worker>(own_worker({"cuda", "0"}, environment_));
   const Reply reply = scout_->ask({{"op", "hello"}}, kStartupSeconds);
   found.all = reply.body.value("devices", std::vector<DeviceInfo>());
-  found.absence = reply.death  ? "asking the driver ended with " + reply.death->describe()
-                  : reply.ok() ? "the driver lists none"
-                               : reply.message();
+  if (reply.death) {
+    found.absence = "asking the driver ended with " + reply.death->describe();
+  } else {
+    found.absence = reply.ok() ? "the driver lists none" : reply.message();
+  }
   const auto chosen = environment_.find("CUDA_VISIBLE_DEVICES");
   const auto names = split(
       chosen != environment_.end() ? chosen->second : environment_value("CUDA_VISIBLE_DEVICES").value_or(""), ',');
@@ -58,17 +56,6 @@ std::unique_ptr<Worker> Devices::start_gpu_worker(int seat) {
   }
   worker->ask({{"op", "load"}}, kStartupSeconds).require_ok("the GPU cannot be used");
   return worker;
-}
-
-std::string describe_system() {
-  std::string system = "Linux";
-  std::string processor;
-  RE2::PartialMatch(read_file_if_present("/etc/os-release").value_or(""), R"re(PRETTY_NAME="([^"]*)")re", &system);
-  RE2::PartialMatch(read_file_if_present("/proc/cpuinfo").value_or(""), R"(model name\s*:( .*))", &processor);
-  utsname names{};
-  uname(&names);
-  return fmt::format("{}, {}{}{}", system, static_cast<const char*>(names.machine), processor.empty() ? "" : ",",
-                     processor);
 }
 
 }  // namespace kassay

@@ -41,7 +41,4 @@ class Devices {
   std::future<bool> warming_;
 };
 
-// "Debian GNU/Linux 12 (bookworm), x86_64, <the processor>"
-std::string describe_system();
-
 }  // namespace kassay

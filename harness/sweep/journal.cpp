@@ -7,7 +7,7 @@
 namespace kassay {
 namespace {
 
-constexpr int kJournalVersion = 1;
+constexpr int kJournalVersion = 2;
 
 }  // namespace
 
@@ -17,35 +17,49 @@ Journal::Journal(const fs::path& out, bool resume) {
   for (auto& line : split(opened.text, '\n')) {
     if (const Json entry = Json::parse(line, nullptr, false);
         entry.is_object() && entry.value("version", Json()) == kJournalVersion) {
-      lines_[plain_text(entry.value("key", Json()))] = std::move(line);
+      earlier_lines_[plain_text(entry.value("key", Json()))] = std::move(line);
     }
   }
 }
 
-std::optional<VariantResult> Journal::find(const std::string& key, ContentHashes& contents) const {
-  const auto found = lines_.find(key);
-  if (found == lines_.end()) {
+std::optional<Journal::Entry> Journal::find(const std::string& key, ContentHashes& contents) const {
+  if (!earlier_lines_.contains(key)) {
     return std::nullopt;
   }
   try {
-    const Json entry = Json::parse(found->second);
-    for (const auto& dependency : entry.at("depends").items()) {
-      if (dependency.value() != contents.of(dependency.key())) {
+    const Json line = Json::parse(earlier_lines_.at(key));
+    Entry entry{.result = line.at("result")};
+    for (const auto& list : line.at("depends")) {
+      // An ordered object takes quadratic time to read.
+      const auto files = nlohmann::json::parse(earlier_lines_.at(list)).at("files");
+      if (!entry.depends.emplace_back(Dependencies{files, true}).hold(contents)) {
         return std::nullopt;
       }
     }
-    return entry.at("result").get<VariantResult>();
+    return entry;
   } catch (const std::exception&) {
     return std::nullopt;
   }
 }
 
-void Journal::append(const std::string& key, const std::map<std::string, std::string>& depends,
-                     const VariantResult& result) {
-  const std::string line =
-      dump_json({{"version", kJournalVersion}, {"key", key}, {"depends", depends}, {"result", result}}) + "\n";
+void Journal::append(const std::string& key, const Entry& entry) {
+  Json line{{"version", kJournalVersion}, {"key", key}};
+  std::vector<std::string> names;
+  if (std::ranges::all_of(entry.depends, &Dependencies::complete)) {
+    std::ranges::transform(entry.depends, std::back_inserter(names), &Dependencies::digest);
+    line["depends"] = names;
+  }
+  line["result"] = entry.result;
+  const std::string result_line = dump_json(line) + "\n";
+
   const std::lock_guard lock(mutex_);
-  write_all(file_.get(), line, "the journal");
+  std::string lists;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!earlier_lines_.contains(names[i]) && written_lists_.insert(names[i]).second) {
+      lists += dump_json({{"version", kJournalVersion}, {"key", names[i]}, {"files", entry.depends[i].hashes}}) + "\n";
+    }
+  }
+  write_all(file_.get(), lists + result_line, "the journal");
 }
 
 }  // namespace kassay

@@ -1,14 +1,14 @@
 #include "harness/sweep/launch_loop.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cstring>
+#include <set>
 
 #include "harness/suite/npy.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
-#include "harness/toolchains/diagnostics.h"
+#include "harness/sweep/timing.h"
 
 namespace kassay {
 namespace {
@@ -22,240 +22,7 @@ constexpr int kContendEvery = 3;
 constexpr std::int64_t kLargestExplainedImage = 64 << 20;
 constexpr std::size_t kLongestLaunchLog = 1U << 20U;
 
-class Judge {
- public:
-  Judge(const Invocation& invocation, TestData& data, const Launcher& launch, SharedMemory& stage,
-        const SweepOptions& options, VariantResult& result)
-      : invocation_(invocation), data_(data), launch_(launch), stage_(stage), options_(options), result_(result) {}
-
-  Judgement decide() && {
-    for (const auto& test_case : data_.cases()) {
-      if (!try_inputs(test_case, options_.settings.launches)) {
-        return std::move(judgement_);
-      }
-    }
-    if (fault_ && !flaky_ && is_small() && !try_inputs(*failed_case_, kLaunchesToConfirm)) {
-      return std::move(judgement_);
-    }
-    result_.output_hash = outputs_.digest();
-    if (fault_) {
-      report_fault();
-    } else {
-      result_.verdict = data_.blind_spot().empty() ? Verdict::kPass : Verdict::kInconclusive;
-      result_.detail = data_.blind_spot();
-      result_.error_ratio = error_ratio_;
-    }
-    if (std::isfinite(data_.smallest_error())) {
-      result_.smallest_error = data_.smallest_error();
-    }
-    return std::move(judgement_);
-  }
-
- private:
-  struct Tally {
-    int right = 0;
-    int wrong = 0;
-  };
-
-  [[nodiscard]] bool is_small() const { return invocation_.image_bytes <= kLargestExplainedImage; }
-
-  // False if the launch itself failed, which settles the verdict.
-  bool try_inputs(const TestCase& test_case, int launches) {
-    const std::int64_t bytes = invocation_.image_bytes;
-    const auto batch =
-        static_cast<int>(std::clamp<std::int64_t>(kLargestBatchBytes / bytes, 1, options_.launches_in_batch));
-    for (int done = 0; done < launches; done += batch) {
-      const int count = std::min(batch, launches - done);
-      const std::vector<int> contended = contended_slots(test_case, done, count);
-      Json memory = stage_case(test_case, count, stage_);
-      memory["contended"] = contended;
-      const Reply reply = launch_({{"op", "launch"}, {"memory", std::move(memory)}});
-      judgement_.log = abridged(judgement_.log + reply.output, kLongestLaunchLog);
-      if (!reply.ok()) {
-        report_failed_launch(test_case, reply);
-        return false;
-      }
-      const std::optional<Fault> violation = read_remarks(reply.body);
-      const bool contends = reply.body.value("contention", Json()) == true;
-      bool right = false;
-      for (int slot = 1; slot <= count; ++slot) {
-        const std::byte* after = stage_.data() + slot * bytes;
-        if (slot == 1 || std::memcmp(after, after - bytes, bytes) != 0) {
-          right = !violation && is_right(invocation_, data_, test_case, after);
-        }
-        record(test_case, after, right, violation);
-        failed_alone_ = failed_alone_ || !(right || (contends && std::ranges::count(contended, slot) > 0));
-      }
-    }
-    return true;
-  }
-
-  [[nodiscard]] std::vector<int> contended_slots(const TestCase& test_case, int done, int count) const {
-    std::vector<int> slots;
-    for (int slot = 1; slot <= count && &test_case - data_.cases().data() < kContendedKinds; ++slot) {
-      slots.insert(slots.end(), (done + slot) % kContendEvery == 0 ? 1 : 0, slot);
-    }
-    return slots;
-  }
-
-  void add_note(const std::string& note) {
-    if (std::ranges::count(result_.notes, note) == 0) {
-      result_.notes.push_back(note);
-    }
-  }
-
-  std::optional<Fault> read_remarks(const Json& reply) {
-    for (const auto& name : reply.value("unguarded", Json::array())) {
-      add_note(fmt::format("{} is allocated by the kernel, and could not be poisoned and guarded", plain_text(name)));
-    }
-    if (const Json refusal = reply.value("contention", Json()); refusal.is_string()) {
-      add_note("no launch ran under contention, so a missing barrier may not show: " + plain_text(refusal));
-    }
-    const Json violations = reply.value("violations", Json::array());
-    if (violations.empty()) {
-      return std::nullopt;
-    }
-    const std::string what = violations[0].at("what");
-    return Fault{.arg = violations[0].at("arg"),
-                 .what = what,
-                 .detail = what + ": " + violations[0].value("detail", ""),
-                 .strayed = true};
-  }
-
-  void record(const TestCase& test_case, const std::byte* after, bool right, const std::optional<Fault>& violation) {
-    Tally& tally = tallies_[test_case.kind];
-    if (tally.right + tally.wrong == 0) {
-      measure_first_launch(test_case, after);
-    }
-    ++(right ? tally.right : tally.wrong);
-    ++result_.launches;
-    result_.failed_launches += right ? 0 : 1;
-    flaky_ = flaky_ || (tally.right > 0 && tally.wrong > 0);
-    if (right || tally.wrong > 1) {
-      return;
-    }
-    if (!fault_) {
-      fault_ = violation ? *violation : describe_fault(invocation_, data_, test_case, after);
-      failed_case_ = &test_case;
-      dump_if(options_.dump != Keep::kNothing, test_case, after);
-    }
-    if (is_small() && !fault_->strayed) {
-      failures_.push_back({&test_case, Array<std::byte>(after, after + invocation_.image_bytes)});
-    }
-  }
-
-  void measure_first_launch(const TestCase& test_case, const std::byte* after) {
-    for (const auto& arg : invocation_.args) {
-      if (arg.is_checked()) {
-        const DenseView output(after, arg);
-        error_ratio_ = std::max(error_ratio_, test_case.expected.at(arg.name()).error_ratio(output.data()));
-        outputs_.add(hash_text({reinterpret_cast<const char*>(output.data()),
-                                static_cast<std::size_t>(element_count(arg.shape) * bytes_of(arg.dtype))}));
-      }
-    }
-    dump_if(options_.dump == Keep::kEverything && judgement_.dumps.empty(), test_case, after);
-  }
-
-  // `after` is null if the launch did not end.
-  void dump_if(bool wanted, const TestCase& test_case, const std::byte* after) {
-    if (!wanted) {
-      return;
-    }
-    judgement_.dumps.clear();
-    for (const auto& [name, input] : data_.inputs_of(test_case)) {
-      judgement_.dumps["input." + name + ".npy"] = to_npy(*input, input->dtype);
-    }
-    for (const auto& arg : invocation_.args) {
-      if (arg.is_checked()) {
-        const Value& reference = test_case.expected.at(arg.name()).reference();
-        judgement_.dumps["reference." + arg.name() + ".npy"] =
-            to_npy(reference, reference.is_real() ? DType::kF64 : arg.dtype);
-      }
-      if (arg.is_checked() && after != nullptr) {
-        judgement_.dumps["output." + arg.name() + ".npy"] = to_npy(read_tensor(after, arg), arg.dtype);
-      }
-    }
-  }
-
-  void report_fault() {
-    std::vector<std::string_view> kinds;
-    for (const auto& [kind, tally] : tallies_) {
-      if (tally.wrong > 0) {
-        kinds.push_back(name_of(kind));
-      }
-    }
-    result_.verdict = flaky_ ? Verdict::kFlaky : Verdict::kWrong;
-    result_.signature = fault_->arg + ": " + fault_->what;
-    result_.output = fault_->arg;
-    result_.input_kind = name_of(failed_case_->kind);
-    result_.error_map = fault_->map;
-    result_.detail = fmt::format("{}, on {} inputs: {}", fault_->arg, result_.input_kind, fault_->detail);
-    if (flaky_) {
-      result_.detail += fmt::format("; {} of {} launches failed", result_.failed_launches, result_.launches);
-      result_.needs_contention = !failed_alone_;
-      result_.detail += failed_alone_ ? "" : ", each while other work held up some of its warps: is a barrier missing?";
-    } else if (kinds.size() < tallies_.size()) {
-      result_.detail += fmt::format("; only these kinds of input fail: {}", fmt::join(kinds, ", "));
-    }
-    if (const auto precision =
-            flaky_ || failures_.empty() ? std::nullopt : precision_that_passes(invocation_, data_, failures_)) {
-      result_.detail += fmt::format("; it would pass with `precision: {{{}}}`", *precision);
-    }
-    judgement_.strayed = fault_->strayed;
-  }
-
-  void report_failed_launch(const TestCase& test_case, const Reply& reply) {
-    const auto said = parse_verdict(reply.status());
-    std::string cause = reply.message();
-    if (reply.death && reply.death->timed_out) {
-      result_.verdict = Verdict::kTimeout;
-      cause = "the launch did not end in time";
-    } else if (reply.death) {
-      result_.verdict = Verdict::kCrash;
-      const auto assertion = assertion_in(reply.output);
-      cause = reply.death->signal != 0 ? reply.death->describe() + (assertion ? ": " + *assertion : "")
-                                       : "the kernel called exit\n" + reply.death->describe();
-    } else {
-      const bool allowed =
-          said && (is_compile_failure(*said) || said == Verdict::kCrash || said == Verdict::kUnsupported);
-      result_.verdict = allowed ? *said : Verdict::kError;
-    }
-    // A later failure that is no finding must not hide a wrong result.
-    if (fault_ && !is_finding(result_.verdict)) {
-      report_fault();
-      return;
-    }
-    ++result_.launches;
-    ++result_.failed_launches;
-    const bool in_kernel = result_.verdict == Verdict::kCrash || result_.verdict == Verdict::kTimeout;
-    result_.signature = is_finding(result_.verdict) ? signature_of(cause) : "";
-    result_.input_kind = in_kernel ? name_of(test_case.kind) : "";
-    result_.detail = in_kernel ? fmt::format("{}, on {} inputs", replace_all(std::string(trimmed(cause)), "\n", ": "),
-                                             result_.input_kind)
-                               : cause;
-    dump_if(in_kernel && options_.dump != Keep::kNothing, test_case, nullptr);
-  }
-
-  const Invocation& invocation_;
-  TestData& data_;
-  const Launcher& launch_;
-  SharedMemory& stage_;
-  const SweepOptions& options_;
-  VariantResult& result_;
-
-  Judgement judgement_;
-  std::map<InputKind, Tally> tallies_;
-  bool flaky_ = false;
-  bool failed_alone_ = false;  // On a launch with no contention.
-  std::optional<Fault> fault_;
-  const TestCase* failed_case_ = nullptr;
-  std::vector<FailedLaunch> failures_;
-  Hasher outputs_;
-  double error_ratio_ = 0;
-};
-
-}  // namespace
-
+// Puts a test case's image in the first slot, and returns the request's `memory`.
 Json stage_case(const TestCase& test_case, int launches, SharedMemory& stage) {
   const std::size_t bytes = test_case.image.size();
   std::byte* slots = stage.reserve((launches + 1) * bytes);
@@ -269,9 +36,229 @@ Json stage_case(const TestCase& test_case, int launches, SharedMemory& stage) {
   return {{"path", stage.path()}, {"image_bytes", bytes}, {"launches", launches}};
 }
 
-Judgement judge(const Invocation& invocation, TestData& data, const Launcher& launch, SharedMemory& stage,
-                const SweepOptions& options, VariantResult& result) {
-  return Judge(invocation, data, launch, stage, options, result).decide();
+// Faults that only the worker could see.
+std::vector<Fault> violations_in(const Json& reply) {
+  std::vector<Fault> faults;
+  for (const auto& violation : reply.value("violations", Json::array())) {
+    const std::string what = violation.at("what");
+    faults.push_back({.arg = violation.at("arg"),
+                      .what = what,
+                      .detail = what + ": " + violation.value("detail", ""),
+                      .strayed = true});
+  }
+  return faults;
+}
+
+class LaunchLoop {
+ public:
+  LaunchLoop(const Invocation& invocation, TestData& data, const Launcher& launch, SharedMemory& stage,
+             const SweepOptions& options)
+      : invocation_(invocation), data_(data), launch_(launch), stage_(stage), options_(options) {
+    const Suite& suite = *invocation.suite;
+    done_.notes = data.notes();
+    record_.blind_spot = data.blind_spot();
+    record_.smallest_errors = data.smallest_errors();
+    record_.must_see = options.settings.must_see > 0 ? options.settings.must_see : suite.must_see;
+    record_.unsupported_if = suite.unsupported_if;
+  }
+
+  Launches run() && {
+    for (const auto& test_case : data_.cases()) {
+      launch_on(test_case, options_.settings.launches);
+    }
+    if (is_always_wrong() && is_small()) {
+      launch_on(*first_failed_case_, kLaunchesToConfirm);
+    }
+    if (!record_.broken) {
+      done_.output_hash = output_hashes_.digest();
+    }
+    if (is_always_wrong() && !failures_.empty()) {
+      record_.passing_precision = precision_that_passes(invocation_, data_, failures_);
+    }
+    if (options_.time && !record_.broken && record_.faults.empty()) {
+      time();
+    }
+    return std::move(done_);
+  }
+
+ private:
+  [[nodiscard]] bool is_small() const { return invocation_.image_bytes <= kLargestExplainedImage; }
+  [[nodiscard]] bool is_always_wrong() const {
+    return !record_.broken && !record_.faults.empty() && !record_.is_flaky();
+  }
+
+  void launch_on(const TestCase& test_case, int launches) {
+    const auto batch = static_cast<int>(
+        std::clamp<std::int64_t>(kLargestBatchBytes / invocation_.image_bytes, 1, options_.launches_in_batch));
+    for (int done = 0; done < launches && !record_.broken; done += batch) {
+      launch_batch(test_case, done, std::min(batch, launches - done));
+    }
+  }
+
+  void launch_batch(const TestCase& test_case, int done, int count) {
+    const std::vector<int> contended = contended_slots(test_case, done, count);
+    Json memory = stage_case(test_case, count, stage_);
+    memory["contended"] = contended;
+    const Reply reply = launch_({{"op", "launch"}, {"memory", std::move(memory)}});
+    take_notes(reply);
+    if (!reply.ok()) {
+      record_broken(test_case, diagnose_launch(reply), false);
+      return;
+    }
+    const std::vector<Fault> violations = violations_in(reply.body);
+    const bool contends = reply.body.value("contention", Json()) == true;
+    const std::int64_t bytes = invocation_.image_bytes;
+    bool right = false;
+    for (int slot = 1; slot <= count; ++slot) {
+      const std::byte* after = stage_.data() + slot * bytes;
+      if (slot == 1 || std::memcmp(after, after - bytes, bytes) != 0) {
+        right = violations.empty() && is_right(invocation_, data_, test_case, after);
+      }
+      if (launched_kinds_.insert(test_case.kind).second) {
+        measure_first_launch(test_case, after);
+      }
+      if (!right && failed_kinds_.insert(test_case.kind).second) {
+        record_faults(test_case, after, violations);
+      }
+      record_.launches.push_back({test_case.kind, right, contends && std::ranges::count(contended, slot) > 0});
+    }
+  }
+
+  [[nodiscard]] std::vector<int> contended_slots(const TestCase& test_case, int done, int count) const {
+    std::vector<int> slots;
+    if (&test_case - data_.cases().data() >= kContendedKinds) {
+      return slots;
+    }
+    for (int slot = 1; slot <= count; ++slot) {
+      if ((done + slot) % kContendEvery == 0) {
+        slots.push_back(slot);
+      }
+    }
+    return slots;
+  }
+
+  void take_notes(const Reply& reply) {
+    done_.log = abridged(done_.log + reply.output, kLongestLaunchLog);
+    for (const auto& note : reply.body.value("notes", Json::array())) {
+      done_.add_note(plain_text(note));
+    }
+    for (const auto& name : reply.body.value("unguarded", Json::array())) {
+      done_.add_note(
+          fmt::format("{} is allocated by the kernel, and could not be poisoned and guarded", plain_text(name)));
+    }
+    if (const Json refusal = reply.body.value("contention", Json()); refusal.is_string()) {
+      done_.add_note("no launch ran under contention, so a missing barrier may not show: " + plain_text(refusal));
+    }
+  }
+
+  void record_faults(const TestCase& test_case, const std::byte* after, std::vector<Fault> faults) {
+    if (record_.faults.empty()) {
+      first_failed_case_ = &test_case;
+      dump_if(options_.dump != Keep::kNothing, test_case, after);
+    }
+    std::set<std::string> known;
+    for (const auto& seen : record_.faults) {
+      known.insert(seen.fault.arg);
+    }
+    std::ranges::move(describe_faults(invocation_, data_, test_case, after, known), std::back_inserter(faults));
+    for (auto& fault : faults) {
+      if (known.insert(fault.arg).second) {
+        record_.faults.push_back({std::move(fault), test_case.kind});
+      }
+    }
+    if (done_.strayed()) {
+      failures_.clear();  // No precision excuses that.
+    } else if (is_small()) {
+      failures_.push_back({&test_case, Array<std::byte>(after, after + invocation_.image_bytes)});
+    }
+  }
+
+  void record_broken(const TestCase& test_case, const LaunchFailure& failure, bool while_timed) {
+    record_.broken = {failure, test_case.kind, while_timed};
+    const bool in_kernel = failure.verdict == Verdict::kCrash || failure.verdict == Verdict::kTimeout;
+    dump_if(in_kernel && options_.dump != Keep::kNothing, test_case, nullptr);
+  }
+
+  void measure_first_launch(const TestCase& test_case, const std::byte* after) {
+    for (const auto& arg : invocation_.args) {
+      if (arg.is_checked()) {
+        const DenseView output(after, arg);
+        done_.error_ratio = std::max(done_.error_ratio, test_case.expected.at(arg.name()).error_ratio(output.data()));
+        output_hashes_.add(hash_text({reinterpret_cast<const char*>(output.data()),
+                                      static_cast<std::size_t>(element_count(arg.shape) * bytes_of(arg.dtype))}));
+      }
+    }
+    dump_if(options_.dump == Keep::kEverything && done_.dumps.empty(), test_case, after);
+  }
+
+  void time() {
+    const auto normal = std::ranges::find(data_.cases(), InputKind::kNormal, &TestCase::kind);
+    const TestCase& test_case = normal != data_.cases().end() ? *normal : data_.cases().front();
+    const Timing timing = time_kernel(launch_, stage_case(test_case, 1, stage_));
+    done_.kernel_seconds = timing.seconds;
+    done_.timed_launches = timing.launches;
+    if (!timing.failure) {
+      return;
+    }
+    take_notes(*timing.failure);
+    if (const LaunchFailure failure = diagnose_launch(*timing.failure); is_finding(failure.verdict)) {
+      record_broken(test_case, failure, true);
+    } else {
+      done_.add_note("it was not timed: " + first_line(failure.cause));
+    }
+  }
+
+  // `after` is null if the launch did not end.
+  void dump_if(bool wanted, const TestCase& test_case, const std::byte* after) {
+    if (!wanted) {
+      return;
+    }
+    done_.dumps.clear();
+    for (const auto& [name, input] : data_.inputs_of(test_case)) {
+      done_.dumps["input." + name + ".npy"] = to_npy(*input, input->dtype);
+    }
+    for (const auto& arg : invocation_.args) {
+      if (arg.is_checked()) {
+        const Value& reference = test_case.expected.at(arg.name()).reference();
+        done_.dumps["reference." + arg.name() + ".npy"] =
+            to_npy(reference, reference.is_real() ? DType::kF64 : arg.dtype);
+      }
+      if (arg.is_checked() && after != nullptr) {
+        done_.dumps["output." + arg.name() + ".npy"] = to_npy(read_tensor(after, arg), arg.dtype);
+      }
+    }
+  }
+
+  const Invocation& invocation_;
+  TestData& data_;
+  const Launcher& launch_;
+  SharedMemory& stage_;
+  const SweepOptions& options_;
+
+  Launches done_;
+  LaunchRecord& record_ = done_.record;
+  std::set<InputKind> launched_kinds_;
+  std::set<InputKind> failed_kinds_;
+  const TestCase* first_failed_case_ = nullptr;
+  std::vector<FailedLaunch> failures_;
+  Hasher output_hashes_;
+};
+
+}  // namespace
+
+bool Launches::strayed() const {
+  return std::ranges::any_of(record.faults, [](const SeenFault& seen) { return seen.fault.strayed; });
+}
+
+void Launches::add_note(const std::string& note) {
+  if (std::ranges::count(notes, note) == 0) {
+    notes.push_back(note);
+  }
+}
+
+Launches launch_and_check(const Invocation& invocation, TestData& data, const Launcher& launch, SharedMemory& stage,
+                          const SweepOptions& options) {
+  return LaunchLoop(invocation, data, launch, stage, options).run();
 }
 
 }  // namespace kassay

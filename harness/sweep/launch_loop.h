@@ -1,29 +1,33 @@
 #pragma once
 
 #include "harness/support/mapping.h"
-#include "harness/sweep/check.h"
-#include "harness/sweep/sweep.h"
-#include "harness/workers/worker.h"
+#include "harness/sweep/decide.h"
+#include "harness/sweep/options.h"
 
 namespace kassay {
 
 // Sends a request that has its `op` and `memory`, adding what says which kernel to launch.
 using Launcher = std::function<Reply(Json request)>;
 
-struct Judgement {
+// What came of a variant's launches.
+struct Launches {
+  LaunchRecord record;
+  std::vector<std::string> notes;
   std::string log;
-  bool strayed = false;                      // So the worker's own memory may be damaged too.
+  std::string output_hash;  // Empty if a launch broke off.
+  double error_ratio = 0;
+  std::optional<double> kernel_seconds;
+  std::int64_t timed_launches = 0;
   std::map<std::string, std::string> dumps;  // .npy files by name, if the options ask for them.
+
+  // If so, the worker's own memory may be damaged too.
+  [[nodiscard]] bool strayed() const;
+  void add_note(const std::string& note);
 };
 
-// Launches a variant on every kind of input, several times each, and sets the result's verdict and evidence.
-Judgement judge(const Invocation& invocation, TestData& data, const Launcher& launch, SharedMemory& stage,
-                const SweepOptions& options, VariantResult& result);
-
-// The seconds that one launch takes, or nothing if its worker cannot time it.
-std::optional<double> time_kernel(const TestData& data, const Launcher& launch, SharedMemory& stage);
-
-// Puts a test case's image in the first slot, and returns the request's `memory`.
-Json stage_case(const TestCase& test_case, int launches, SharedMemory& stage);
+// Launches a variant on every kind of input, several times each, and checks each launch. If the options say so and
+// all is right, it then times the variant.
+Launches launch_and_check(const Invocation& invocation, TestData& data, const Launcher& launch, SharedMemory& stage,
+                          const SweepOptions& options);
 
 }  // namespace kassay

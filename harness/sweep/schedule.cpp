@@ -1,13 +1,12 @@
 #include "harness/sweep/schedule.h"
 
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <thread>
-#include <unordered_map>
 
 #include "harness/support/interrupt.h"
-#include "harness/sweep/user_functions.h"
+#include "harness/toolchains/bundle.h"
 
 namespace kassay {
 namespace {
@@ -22,19 +21,14 @@ constexpr std::size_t kMostLargeKindsAtOnce = 3;
 constexpr std::size_t kLaunchersPerGpu = 3;
 constexpr std::uint64_t kMostGroupBytes = 256U << 20U;
 
-std::uint64_t memory_limit(const SweepOptions& options) {
-  return options.memory_bytes > 0 ? options.memory_bytes
-                                  : static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE) / 2;
-}
-
 std::uint64_t stage_bytes(const Invocation& invocation, int threads) {
   return std::uint64_t{4} * invocation.image_bytes * threads;
 }
 
-// Deals problems into groups that are small enough to be alive together. A larger one is a group by itself.
-class ProblemGroups {
+// Deals test data into groups that are small enough to be alive together. A larger set is a group by itself.
+class DataGroups {
  public:
-  ProblemGroups(const SweepOptions& options, std::uint64_t most_bytes)
+  DataGroups(const SweepOptions& options, std::uint64_t most_bytes)
       : inputs_(options.settings.inputs), jobs_(job_count(options)), most_bytes_(most_bytes) {}
 
   std::size_t add(const Invocation& invocation) {
@@ -61,83 +55,121 @@ class ProblemGroups {
 
 }  // namespace
 
-Schedule::Schedule(const std::vector<Variant>& variants, const SweepOptions& options, Compile compile)
-    : options_(options),
-      compile_(std::move(compile)),
-      call_(make_function_caller(options)),
-      most_bytes_(memory_limit(options)),
-      order_(variants.size()) {
+Schedule::Schedule(const std::vector<Variant>& variants, const SweepOptions& options, std::uint64_t most_bytes,
+                   JobSteps& steps)
+    : variants_(variants), options_(options), most_bytes_(most_bytes), steps_(steps), order_(variants.size()) {
+  const RunSettings& settings = options.settings;
   std::unordered_map<std::string, std::size_t> binary_numbers;
-  std::unordered_map<std::string, std::size_t> problem_numbers;
-  ProblemGroups groups(options, most_bytes_);
-  std::vector<std::size_t> group_of_problem;
-  for (std::size_t i = 0; i < variants.size(); ++i) {
-    const Invocation invocation = resolve(variants[i], options.settings.target);
+  std::unordered_map<std::string, std::size_t> data_numbers;
+  DataGroups groups(options, most_bytes_);
+  std::vector<std::size_t> group_of_data;
+  for (const auto& variant : variants) {
+    const VariantKeys keys = keys_on(variant, settings.target);
     // Callers may sweep altered copies of a suite together, under one name.
-    const std::string suite = std::to_string(reinterpret_cast<std::uintptr_t>(variants[i].suite.get()));
-    const std::string label =
-        options.settings.bundle.empty() ? "" : dump_json(invocation.params.value(kLabelAxis, Json()));
-    binary_of_.push_back(
-        binary_numbers.try_emplace(invocation.binary_key().append(suite).append(label), binary_numbers.size())
-            .first->second);
-    problem_of_.push_back(
-        problem_numbers.try_emplace(invocation.data_key() + suite, problem_numbers.size()).first->second);
-    binaries_.resize(binary_numbers.size(), {.variant = i});
-    problems_.resize(problem_numbers.size());
-    ++binaries_[binary_of_[i]].users;
-    if (++problems_[problem_of_[i]].users == 1) {
-      group_of_problem.push_back(groups.add(invocation));
+    const std::string suite = std::to_string(reinterpret_cast<std::uintptr_t>(variant.suite.get()));
+    const std::string label = settings.bundle.empty() ? "" : dump_json(variant.params.value(kLabelAxis, Json()));
+    const std::string binary_key = fmt::format("{} {} {} {}", keys.binary, keys.launch, suite, label);
+    binary_of_.push_back(binary_numbers.try_emplace(binary_key, binary_numbers.size()).first->second);
+    data_of_.push_back(data_numbers.try_emplace(keys.data + suite, data_numbers.size()).first->second);
+    binaries_.resize(binary_numbers.size());
+    data_.resize(data_numbers.size());
+    ++binaries_[binary_of_.back()].users;
+    if (++data_[data_of_.back()].users == 1) {
+      group_of_data.push_back(settings.compile_only ? 0 : groups.add(resolve(variant, settings.target)));
     }
   }
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::stable_sort(order_, {}, [&](std::size_t variant) {
-    return std::pair(group_of_problem[problem_of_[variant]], binary_of_[variant]);
+    return std::pair(group_of_data[data_of_[variant]], binary_of_[variant]);
   });
 }
 
-void Schedule::run(const std::function<void(std::size_t, SharedMemory&)>& work) {
-  const auto serve = [&] {
-    SharedMemory stage;
-    try {
-      while (const auto variant = next_variant()) {
-        work(*variant, stage);
-        release(*variant);
-        if (stage.size() > kLargestIdleStage) {
-          stage = SharedMemory();
-        }
-      }
-      // The last variants may still be waiting for their references.
-      help_until_done();
-    } catch (...) {
-      const Lock lock(mutex_);
-      failure_ = failure_ ? failure_ : std::current_exception();
-      changed_.notify_all();
-    }
-  };
+void Schedule::run() {
   {
     std::vector<std::jthread> threads(job_count(options_));
-    std::ranges::generate(threads, [&] { return std::jthread(serve); });
+    std::ranges::generate(threads, [this] { return std::jthread([this] { serve(); }); });
   }
   if (failure_) {
     std::rethrow_exception(failure_);
   }
 }
 
+void Schedule::serve() {
+  SharedMemory stage;
+  try {
+    while (const auto variant = next_variant()) {
+      take_through_steps(*variant, stage);
+      release(*variant);
+      if (stage.size() > kLargestIdleStage) {
+        stage = SharedMemory();
+      }
+    }
+    // The last variants may still be waiting for their references.
+    for (Lock lock(mutex_); finished_ < order_.size();) {
+      help_or_wait(lock);
+    }
+  } catch (...) {
+    const Lock lock(mutex_);
+    if (!failure_) {
+      failure_ = std::current_exception();
+    }
+    changed_.notify_all();
+  }
+}
+
 std::optional<std::size_t> Schedule::next_variant() {
   throw_if_interrupted();
   const Lock lock(mutex_);
-  return next_ < order_.size() && !failure_ ? std::optional(order_[next_++]) : std::nullopt;
+  if (next_ == order_.size() || failure_) {
+    return std::nullopt;
+  }
+  return order_[next_++];
+}
+
+// A thread that compiles ahead may come to a job before the thread that will launch it. Releases the lock.
+std::shared_ptr<const Job> Schedule::job_for(std::size_t variant, Lock& lock) {
+  const std::shared_ptr<JobSlot> slot = jobs_.try_emplace(variant, std::make_shared<JobSlot>()).first->second;
+  lock.unlock();
+  const std::lock_guard making(slot->mutex);
+  if (!slot->job) {
+    slot->job = steps_.make_job(variants_[variant], variant);
+  }
+  return {slot, &*slot->job};
+}
+
+void Schedule::take_through_steps(std::size_t variant, SharedMemory& stage) {
+  Lock lock(mutex_);
+  const auto job = job_for(variant, lock);
+  if (steps_.finish_before_compile(*job)) {
+    return;
+  }
+  const BinaryPtr binary = binary_for(*job);
+  if (steps_.finish_before_launch(*job, binary)) {
+    return;
+  }
+  const auto data = data_for(*job);
+  const bool shares_gpus = binary && runs_on_gpu(*job, binary.get());
+  if (shares_gpus) {
+    join_gpu_queue();
+  }
+  steps_.launch(*job, binary, data, stage);
+  if (shares_gpus) {
+    lock.lock();
+    --on_gpus_;
+    lock.unlock();
+  }
 }
 
 void Schedule::release(std::size_t variant) {
   // These are freed after the lock is.
-  std::shared_ptr<const StoredBinary> binary;
+  BinaryPtr binary;
   std::shared_ptr<TestData> data;
   Lock lock(mutex_);
+  const auto job = jobs_.extract(variant);
   if (BinarySlot& slot = binaries_[binary_of_[variant]]; --slot.users == 0) {
     binary = std::move(slot.binary);
   }
-  if (ProblemSlot& slot = problems_[problem_of_[variant]]; --slot.users == 0) {
+  if (DataSlot& slot = data_[data_of_[variant]]; --slot.users == 0) {
     data = std::move(slot.data);
     used_bytes_ -= slot.bytes;
   }
@@ -150,17 +182,91 @@ void Schedule::release(std::size_t variant) {
   }
 }
 
-void Schedule::compile_slot(BinarySlot& slot, Lock& lock) {
+BinaryPtr Schedule::binary_for(const Job& job) {
+  Lock lock(mutex_);
+  BinarySlot& slot = binaries_[binary_of_[job.index]];
+  if (!slot.claimed) {
+    compile_slot(job.index, lock);
+  }
+  while (!slot.ready) {
+    help_or_wait(lock);
+  }
+  return slot.binary;
+}
+
+void Schedule::compile_slot(std::size_t variant, Lock& lock) {
+  BinarySlot& slot = binaries_[binary_of_[variant]];
   slot.claimed = true;
-  lock.unlock();
-  auto binary = compile_(slot.variant);
+  BinaryPtr binary = steps_.compile(*job_for(variant, lock));
   lock.lock();
-  slot.binary = std::move(binary);
+  // All who were to use it may have finished without it.
+  if (slot.users > 0) {
+    slot.binary = std::move(binary);
+  }
   slot.ready = true;
   changed_.notify_all();
 }
 
-bool Schedule::try_prepare(ProblemSlot& slot, Lock& lock) {
+bool Schedule::try_compile_ahead(Lock& lock) {
+  next_to_compile_ = std::max(next_to_compile_, next_);
+  while (!options_.resume && next_to_compile_ < std::min(order_.size(), next_ + kMostVariantsAhead)) {
+    if (const std::size_t variant = order_[next_to_compile_++]; !binaries_[binary_of_[variant]].claimed) {
+      compile_slot(variant, lock);
+      return true;
+    }
+  }
+  return false;
+}
+
+// While the GPUs have a queue and there is something to compile, that comes first.
+void Schedule::join_gpu_queue() {
+  const std::size_t gpus = steps_.gpu_count();
+  Lock lock(mutex_);
+  while (on_gpus_ >= kLaunchersPerGpu * gpus && try_compile_ahead(lock)) {
+    throw_if_interrupted();
+  }
+  ++on_gpus_;
+}
+
+std::shared_ptr<TestData> Schedule::data_for(const Job& job) {
+  Lock lock(mutex_);
+  DataSlot& slot = data_[data_of_[job.index]];
+  while (!slot.ready) {
+    const bool admitted = slot.data || try_admit(slot, job);
+    if (!slot.ready && !(admitted && try_prepare(slot, lock))) {
+      help_or_wait(lock);
+    }
+    throw_if_interrupted();
+  }
+  return slot.data;
+}
+
+// Test data that is too large by itself runs alone, one kind at a time.
+bool Schedule::try_admit(DataSlot& slot, const Job& job) {
+  const Invocation& invocation = job.invocation;
+  const std::size_t kinds = input_kinds(invocation, options_.settings.inputs).size();
+  const auto [kept, working] = estimate_size(invocation, kinds);
+  const std::uint64_t stages = stage_bytes(invocation, std::min(slot.users, job_count(options_)));
+  const std::uint64_t spare = most_bytes_ - std::min(most_bytes_, kept + stages);
+  const std::uint64_t worthwhile = working < kLargeWorkingBytes ? kinds : std::min(kinds, kMostLargeKindsAtOnce);
+  slot.most_preparing = std::clamp<std::uint64_t>(spare / std::max<std::uint64_t>(working, 1), 1,
+                                                  std::min<std::uint64_t>(worthwhile, job_count(options_)));
+  const std::uint64_t bytes = kept + stages + slot.most_preparing * working;
+  if (used_bytes_ > 0 && used_bytes_ + bytes > most_bytes_) {
+    return false;
+  }
+  slot.bytes = bytes;
+  used_bytes_ += bytes;
+  slot.data = steps_.test_data(job);
+  slot.ready = slot.data->is_finished();
+  if (!slot.ready) {
+    preparing_.push_back(&slot);
+  }
+  changed_.notify_all();
+  return true;
+}
+
+bool Schedule::try_prepare(DataSlot& slot, Lock& lock) {
   const std::shared_ptr<TestData> data = slot.data;
   if (!data || slot.claimed_kinds == data->kind_count() ||
       slot.claimed_kinds - slot.prepared_kinds >= slot.most_preparing) {
@@ -186,7 +292,7 @@ void Schedule::help_or_wait(Lock& lock) {
     std::rethrow_exception(failure_);
   }
   throw_if_interrupted();
-  for (ProblemSlot* slot : preparing_) {
+  for (DataSlot* slot : preparing_) {
     if (try_prepare(*slot, lock)) {
       return;
     }
@@ -194,80 +300,6 @@ void Schedule::help_or_wait(Lock& lock) {
   if (!try_compile_ahead(lock)) {
     changed_.wait_for(lock, std::chrono::milliseconds(50));
   }
-}
-
-bool Schedule::try_compile_ahead(Lock& lock) {
-  next_to_compile_ = std::max(next_to_compile_, next_);
-  while (!options_.resume && next_to_compile_ < std::min(order_.size(), next_ + kMostVariantsAhead)) {
-    if (BinarySlot& slot = binaries_[binary_of_[order_[next_to_compile_++]]]; !slot.claimed) {
-      compile_slot(slot, lock);
-      return true;
-    }
-  }
-  return false;
-}
-
-void Schedule::on_gpus(std::size_t gpus, const std::function<void()>& launches) {
-  Lock lock(mutex_);
-  while (launching_ >= kLaunchersPerGpu * gpus && try_compile_ahead(lock)) {
-    throw_if_interrupted();
-  }
-  ++launching_;
-  lock.unlock();
-  const auto leave = [this](void* /*unused*/) { --launching_; };
-  const std::unique_ptr<void, decltype(leave)> counted(this, leave);
-  launches();
-}
-
-void Schedule::help_until_done() {
-  for (Lock lock(mutex_); finished_ < order_.size();) {
-    help_or_wait(lock);
-  }
-}
-
-std::shared_ptr<const StoredBinary> Schedule::binary_for(std::size_t variant) {
-  Lock lock(mutex_);
-  BinarySlot& slot = binaries_[binary_of_[variant]];
-  if (!slot.claimed) {
-    compile_slot(slot, lock);
-  }
-  while (!slot.ready) {
-    help_or_wait(lock);
-  }
-  return slot.binary;
-}
-
-// A problem that is too large by itself runs alone, one kind at a time.
-bool Schedule::try_admit(ProblemSlot& slot, const Invocation& invocation) {
-  const std::size_t kinds = input_kinds(invocation, options_.settings.inputs).size();
-  const auto [kept, working] = estimate_size(invocation, kinds);
-  const std::uint64_t stages = stage_bytes(invocation, std::min(slot.users, job_count(options_)));
-  const std::uint64_t spare = most_bytes_ - std::min(most_bytes_, kept + stages);
-  const std::uint64_t worthwhile = working < kLargeWorkingBytes ? kinds : std::min(kinds, kMostLargeKindsAtOnce);
-  slot.most_preparing = std::clamp<std::uint64_t>(spare / std::max<std::uint64_t>(working, 1), 1,
-                                                  std::min<std::uint64_t>(worthwhile, job_count(options_)));
-  const std::uint64_t bytes = kept + stages + slot.most_preparing * working;
-  if (used_bytes_ > 0 && used_bytes_ + bytes > most_bytes_) {
-    return false;
-  }
-  used_bytes_ += slot.bytes = bytes;
-  slot.data = std::make_shared<TestData>(invocation, options_.settings.inputs, options_.settings.seed, call_);
-  preparing_.push_back(&slot);
-  changed_.notify_all();
-  return true;
-}
-
-std::shared_ptr<TestData> Schedule::problem_for(std::size_t variant, const Invocation& invocation) {
-  Lock lock(mutex_);
-  ProblemSlot& slot = problems_[problem_of_[variant]];
-  while (!slot.ready) {
-    const bool admitted = slot.data || try_admit(slot, invocation);
-    if (!admitted || !try_prepare(slot, lock)) {
-      help_or_wait(lock);
-    }
-    throw_if_interrupted();
-  }
-  return slot.data;
 }
 
 }  // namespace kassay

@@ -1,44 +1,65 @@
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <exception>
+#include <unordered_map>
 
 #include "harness/inputs/test_data.h"
 #include "harness/support/mapping.h"
-#include "harness/sweep/binary_source.h"
+#include "harness/sweep/job.h"
+#include "harness/sweep/options.h"
 
 namespace kassay {
 
-// Hands variants to threads, and makes each binary and each problem once, for as long as a variant needs it.
-// Variants go by groups of problems, so few problems are alive at a time, and within a group by binary, so launches
-// and compiles overlap. A thread that would wait prepares a reference or compiles the next binary instead.
+using BinaryPtr = std::shared_ptr<const StoredBinary>;
+
+// The steps from a variant to its result, in order: all that a Schedule knows of the world. They are called from
+// several threads, and never call the schedule. An exception from one ends the sweep.
+class JobSteps {
+ public:
+  virtual ~JobSteps() = default;
+
+  virtual Job make_job(const Variant& variant, std::size_t index) = 0;
+  // Each `finish_` says whether the job now has its result.
+  virtual bool finish_before_compile(const Job& job) = 0;
+  // Once for all the jobs that share a binary. Null for a job that is compiled as it is launched.
+  virtual BinaryPtr compile(const Job& job) = 0;
+  virtual bool finish_before_launch(const Job& job, const BinaryPtr& binary) = 0;
+  // Once for all the jobs that share test data. The schedule prepares it, unless it is finished already.
+  virtual std::shared_ptr<TestData> test_data(const Job& job) = 0;
+  virtual void launch(const Job& job, const BinaryPtr& binary, const std::shared_ptr<TestData>& data,
+                      SharedMemory& stage) = 0;
+
+  // Asked only once a job is about to launch on one.
+  virtual std::size_t gpu_count() = 0;
+};
+
+// Hands variants to threads, and makes each binary and each set of test data once, for as long as a variant needs it.
+// Variants go by groups of test data, so little is alive at a time, and within a group by binary, so launches and
+// compiles overlap. A thread that would wait prepares a reference or compiles the next binary instead.
 class Schedule {
  public:
-  using Compile = std::function<std::shared_ptr<const StoredBinary>(std::size_t variant)>;
+  // Test data may take `most_bytes`.
+  Schedule(const std::vector<Variant>& variants, const SweepOptions& options, std::uint64_t most_bytes,
+           JobSteps& steps);
 
-  // `compile` gives null for a variant that needs no binary.
-  Schedule(const std::vector<Variant>& variants, const SweepOptions& options, Compile compile);
-
-  // Calls `work(variant, stage)` for every variant, on the sweep's threads. Rethrows the first exception.
-  void run(const std::function<void(std::size_t variant, SharedMemory& stage)>& work);
-
-  // For `work` to call.
-  std::shared_ptr<const StoredBinary> binary_for(std::size_t variant);
-  std::shared_ptr<TestData> problem_for(std::size_t variant, const Invocation& invocation);
-  // Calls `launches`. While the GPUs have a queue and there is something to compile, it does that first.
-  void on_gpus(std::size_t gpus, const std::function<void()>& launches);
+  // Rethrows the first exception.
+  void run();
 
  private:
+  struct JobSlot {
+    std::mutex mutex;
+    std::optional<Job> job;
+  };
+
   struct BinarySlot {
-    std::size_t variant = 0;  // One that it serves.
     int users = 0;
     bool claimed = false;
     bool ready = false;
-    std::shared_ptr<const StoredBinary> binary;
+    BinaryPtr binary;
   };
 
-  struct ProblemSlot {
+  struct DataSlot {
     int users = 0;
     std::shared_ptr<TestData> data;
     std::uint64_t bytes = 0;
@@ -50,32 +71,40 @@ class Schedule {
 
   using Lock = std::unique_lock<std::mutex>;
 
+  void serve();
   std::optional<std::size_t> next_variant();
+  std::shared_ptr<const Job> job_for(std::size_t variant, Lock& lock);
+  void take_through_steps(std::size_t variant, SharedMemory& stage);
   void release(std::size_t variant);
-  void compile_slot(BinarySlot& slot, Lock& lock);
-  bool try_prepare(ProblemSlot& slot, Lock& lock);
-  bool try_compile_ahead(Lock& lock);
-  void help_or_wait(Lock& lock);
-  void help_until_done();
-  bool try_admit(ProblemSlot& slot, const Invocation& invocation);
 
+  BinaryPtr binary_for(const Job& job);
+  void compile_slot(std::size_t variant, Lock& lock);
+  bool try_compile_ahead(Lock& lock);
+  void join_gpu_queue();
+
+  std::shared_ptr<TestData> data_for(const Job& job);
+  bool try_admit(DataSlot& slot, const Job& job);
+  bool try_prepare(DataSlot& slot, Lock& lock);
+  void help_or_wait(Lock& lock);
+
+  const std::vector<Variant>& variants_;
   const SweepOptions& options_;
-  Compile compile_;
-  FunctionCaller call_;
   std::uint64_t most_bytes_;
+  JobSteps& steps_;
   std::vector<std::size_t> order_;
   std::vector<std::size_t> binary_of_;
-  std::vector<std::size_t> problem_of_;
+  std::vector<std::size_t> data_of_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::unordered_map<std::size_t, std::shared_ptr<JobSlot>> jobs_;  // Those that have begun and not ended.
   std::vector<BinarySlot> binaries_;
-  std::vector<ProblemSlot> problems_;
-  std::vector<ProblemSlot*> preparing_;
+  std::vector<DataSlot> data_;
+  std::vector<DataSlot*> preparing_;
   std::size_t next_ = 0;
   std::size_t finished_ = 0;
   std::size_t next_to_compile_ = 0;
-  std::atomic<std::size_t> launching_{0};
+  std::size_t on_gpus_ = 0;
   std::uint64_t used_bytes_ = 0;
   std::exception_ptr failure_;
 };

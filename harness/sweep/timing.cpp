@@ -1,6 +1,6 @@
-#include <benchmark/benchmark.h>
+#include "harness/sweep/timing.h"
 
-#include "harness/sweep/launch_loop.h"
+#include <benchmark/benchmark.h>
 
 namespace kassay {
 namespace {
@@ -26,20 +26,26 @@ class FastestRun : public benchmark::BenchmarkReporter {
 
 }  // namespace
 
-std::optional<double> time_kernel(const TestData& data, const Launcher& launch, SharedMemory& stage) {
+Timing time_kernel(const Launcher& launch, const Json& memory) {
   static std::mutex library_mutex;  // Its list of benchmarks is global.
   const std::lock_guard lock(library_mutex);
-  const auto normal = std::ranges::find(data.cases(), InputKind::kNormal, &TestCase::kind);
-  const Json memory = stage_case(normal != data.cases().end() ? *normal : data.cases().front(), 1, stage);
-  bool failed = false;
+  Timing timing;
+  // After a failure the library is told of a long time, so that it stops.
+  const auto seconds_for = [&](std::int64_t iterations) {
+    if (timing.failure) {
+      return 1.0;
+    }
+    timing.launches += iterations;
+    Reply reply = launch({{"op", "time"}, {"memory", memory}, {"iterations", iterations}});
+    if (!reply.ok()) {
+      timing.failure = std::move(reply);
+      return 1.0;
+    }
+    return std::max(reply.body.value("seconds", 0.0), kShortestLaunch * static_cast<double>(iterations));
+  };
   const auto measure = [&](benchmark::State& state) {
     while (state.KeepRunningBatch(state.max_iterations)) {
-      const Reply reply =
-          failed ? Reply() : launch({{"op", "time"}, {"memory", memory}, {"iterations", state.max_iterations}});
-      failed = !reply.ok();
-      state.SetIterationTime(failed ? 1
-                                    : std::max(reply.body.value("seconds", 0.0),
-                                               kShortestLaunch * static_cast<double>(state.max_iterations)));
+      state.SetIterationTime(seconds_for(state.max_iterations));
     }
   };
   benchmark::ClearRegisteredBenchmarks();
@@ -49,7 +55,10 @@ std::optional<double> time_kernel(const TestData& data, const Launcher& launch, 
       ->Repetitions(kTimedRepetitions);
   FastestRun reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter, "kernel");
-  return failed || !std::isfinite(reporter.seconds) ? std::nullopt : std::optional(reporter.seconds);
+  if (!timing.failure && std::isfinite(reporter.seconds)) {
+    timing.seconds = reporter.seconds;
+  }
+  return timing;
 }
 
 }  // namespace kassay

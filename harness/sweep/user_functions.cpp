@@ -8,7 +8,6 @@
 #include "harness/support/locations.h"
 #include "harness/support/mapping.h"
 #include "harness/support/text.h"
-#include "harness/sweep/compilers.h"
 #include "references/encoding.h"
 
 namespace kassay {
@@ -53,7 +52,10 @@ class Exchange {
 
  private:
   Json place(const std::string& name, const Shape& shape, DType dtype) {
-    const DType wide = is_float(dtype) ? DType::kF64 : dtype == DType::kBool && has_bool_ ? dtype : DType::kI64;
+    DType wide = is_float(dtype) ? DType::kF64 : DType::kI64;
+    if (dtype == DType::kBool && has_bool_) {
+      wide = dtype;
+    }
     Json tensor{{"name", name}, {"dtype", name_of(wide)}, {"shape", shape}, {"at", bytes_}};
     if (dtype == DType::kU64) {
       tensor["unsigned"] = true;
@@ -83,106 +85,160 @@ Scope constants_for_function(const Invocation& invocation) {
   return constants;
 }
 
-class FunctionWorkers {
- public:
-  explicit FunctionWorkers(const SweepOptions& options)
-      : settings_(options.settings),
-        compilers_(options, settings_),
-        cpp_workers_(kMostReferenceWorkers,
-                     [](int /*seat*/) { return std::make_unique<Worker>(own_worker({"cpu"}, {})); }) {}
-
-  Tensors call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
-               const std::vector<const Arg*>& outputs) {
-    const bool python = function.language == UserFunction::Language::kPython;
-    Scope constants = constants_for_function(invocation);
-    if (const auto seed = inputs.find("seed"); seed != inputs.end() && seed->second->constant) {
-      constants.try_emplace("seed", Object{seed->second});
-      inputs.erase(seed);
-    }
-    Json constants_json = Json::object();
-    for (const auto& [name, value] : constants) {
-      constants_json[name] = tag_dtypes(from_object(value));
-      if (!python && value.get_if<ValuePtr>() != nullptr) {
-        inputs.try_emplace(name, value.tensor());
-      }
-    }
-    Exchange exchange(inputs, outputs, python);
-    const std::string name = function.file.string() + ":" + function.name;
-    exchange.request().update(
-        {{"function", name}, {"constants", constants_json}, {"file", python ? "" : library_for(function).string()}});
-    const auto worker = python ? python_pool(invocation.suite->kernel.toolchain).lease() : cpp_workers_.lease();
-    worker->ask(exchange.request(), std::max(settings_.timeout, kStartupSeconds))
-        .require_ok("the function " + name + " failed");
-    return exchange.results(outputs);
+std::vector<const UserFunction*> functions_in(const Suite& suite) {
+  std::vector<const UserFunction*> functions;
+  if (suite.reference_function) {
+    functions.push_back(&*suite.reference_function);
   }
-
- private:
-  // --compiler python=..., or else the interpreter of the kernel's own DSL, which has torch.
-  WorkerPool& python_pool(const std::string& toolchain) {
-    const ToolchainSetup& setup = compilers_.setup();
-    auto interpreter = setup.chosen("python");
-    if (!interpreter && toolchain != "host" && toolchain != "cuda") {
-      interpreter = setup.chosen(toolchain);
+  for (const auto& arg : suite.args) {
+    if (arg.value_function) {
+      functions.push_back(&*arg.value_function);
     }
-    const auto start = [&setup, interpreter](int /*seat*/) {
-      return std::make_unique<Worker>(module_command("kassay.reference.adapter", interpreter, setup));
-    };
-    const std::lock_guard lock(mutex_);
-    return python_workers_.try_emplace(interpreter.value_or(""), std::min(setup.jobs, kMostReferenceWorkers), start)
-        .first->second;
   }
+  return functions;
+}
 
-  // Built by the machine's own compiler, never by the one under test, and not optimised enough to be miscompiled
-  // as g++ 12 does some sums.
-  fs::path library_for(const UserFunction& function) {
-    const std::lock_guard lock(mutex_);
-    const fs::path file = folder_.path() / (hash_text(function.file.string() + function.name) + ".so");
-    if (const auto failure = failures_.find(file); failure != failures_.end()) {
-      throw std::runtime_error(failure->second);
-    }
-    if (!fs::exists(file)) {
-      const Binary binary = compile_reference(function);
-      if (binary.failure) {
-        throw std::runtime_error(failures_[file] =
-                                     fmt::format("the reference {} does not compile: {}\n{}", function.file.string(),
-                                                 binary.message, abridged(binary.log, 4000)));
-      }
-      write_file(file, binary.files.at(binary.plan.at("file")));
-    }
-    return file;
-  }
+bool is_python(const UserFunction* function) { return function->language == UserFunction::Language::kPython; }
 
-  Binary compile_reference(const UserFunction& function) {
-    const RunSettings plain{.compilers = {{"host", compilers_.setup().chosen("reference").value_or("c++")}},
-                            .timeout = kStartupSeconds};
-    const ToolchainSetup setup{plain, compilers_.contents()};
-    const auto toolchain = make_host_toolchain(setup);
-    auto suite = std::make_shared<Suite>(Suite{.file = function.file, .name = "reference"});
-    suite->kernel = kernel_of(host_descriptor());
-    suite->kernel.source = data_folder() / "include/kassay/reference_entry.cpp";
-    suite->kernel.include = {"/usr/include/eigen3", "/usr/local/include/eigen3"};
-    const Invocation invocation{.suite = suite,
-                                .kernel = {.params = {{"KASSAY_SOURCE", "\"" + function.file.string() + "\""},
-                                                      {"KASSAY_FUNCTION", function.name}},
-                                           .flags = {"-O1", "-ffp-contract=off"}}};
-    return compilers_.compile(*toolchain, {invocation, "cpu", ""});
-  }
-
-  RunSettings settings_;
-  Compilers compilers_;
-  TemporaryFolder folder_;
-  std::mutex mutex_;
-  std::map<fs::path, std::string> failures_;
-  std::map<std::string, WorkerPool> python_workers_;
-  WorkerPool cpp_workers_;
-};
+std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> serial{0};
+  return serial++;
+}
 
 }  // namespace
 
-FunctionCaller make_function_caller(const SweepOptions& options) {
-  return [workers = std::make_shared<FunctionWorkers>(options)](
-             const UserFunction& function, const Invocation& invocation, const Tensors& inputs,
-             const std::vector<const Arg*>& outputs) { return workers->call(function, invocation, inputs, outputs); };
+UserFunctions::UserFunctions(std::shared_ptr<Compilers> compilers)
+    : compilers_(std::move(compilers)), serial_(next_serial()), cpp_workers_(kMostReferenceWorkers, [](int /*seat*/) {
+        return std::make_unique<Worker>(own_worker({"cpu"}, {}));
+      }) {}
+
+FunctionCaller UserFunctions::caller() {
+  return [self = weak_from_this()](const UserFunction& function, const Invocation& invocation, const Tensors& inputs,
+                                   const std::vector<const Arg*>& outputs) {
+    return std::shared_ptr(self)->call(function, invocation, inputs, outputs);
+  };
+}
+
+Dependencies UserFunctions::dependencies_of(const Suite& suite) {
+  Dependencies all = Dependencies::none();
+  const std::lock_guard lock(read_mutex_);
+  for (const UserFunction* function : functions_in(suite)) {
+    if (const auto read = read_.find(function->file); read != read_.end()) {
+      all.add(read->second);
+    }
+  }
+  return all;
+}
+
+std::string UserFunctions::interpreter_for(const Suite& suite) const {
+  if (std::ranges::none_of(functions_in(suite), is_python)) {
+    return "";
+  }
+  const ToolchainSetup& setup = compilers_->setup();
+  const auto program = find_program(chosen_interpreter(suite).value_or("python3"), setup.variable("PATH"));
+  return program.value_or("").string() + ":" + setup.variable("PYTHONPATH").value_or("");
+}
+
+std::string UserFunctions::state_for(const Suite& suite) const {
+  return functions_in(suite).empty() ? "" : std::to_string(serial_);
+}
+
+bool UserFunctions::is_current() {
+  const std::lock_guard lock(read_mutex_);
+  return std::ranges::all_of(read_, [&](const auto& entry) { return entry.second.hold(compilers_->contents()); });
+}
+
+Tensors UserFunctions::call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
+                            const std::vector<const Arg*>& outputs) {
+  const bool python = is_python(&function);
+  Scope constants = constants_for_function(invocation);
+  if (const auto seed = inputs.find("seed"); seed != inputs.end() && seed->second->constant) {
+    constants.try_emplace("seed", Object{seed->second});
+    inputs.erase(seed);
+  }
+  Json constants_json = Json::object();
+  for (const auto& [name, value] : constants) {
+    constants_json[name] = tag_dtypes(from_object(value));
+    if (!python && value.get_if<ValuePtr>() != nullptr) {
+      inputs.try_emplace(name, value.tensor());
+    }
+  }
+  Exchange exchange(inputs, outputs, python);
+  const std::string name = function.file.string() + ":" + function.name;
+  exchange.request().update(
+      {{"function", name}, {"constants", constants_json}, {"file", python ? "" : library_for(function).string()}});
+  ask(function, *invocation.suite, exchange.request()).require_ok("the function " + name + " failed");
+  return exchange.results(outputs);
+}
+
+Reply UserFunctions::ask(const UserFunction& function, const Suite& suite, const Json& request) {
+  if (!is_python(&function)) {
+    return cpp_workers_.lease()->ask(request, timeout_);
+  }
+  Reply reply = python_pool(suite).lease()->ask(request, timeout_);
+  note_read(function, files_read_for(reply, compilers_->contents()));
+  return reply;
+}
+
+void UserFunctions::note_read(const UserFunction& function, const Dependencies& read) {
+  const std::lock_guard lock(read_mutex_);
+  read_.try_emplace(function.file, Dependencies::none()).first->second.add(read);
+}
+
+// --compiler python=..., or else the interpreter of the kernel's own toolchain, which has torch.
+std::optional<std::string> UserFunctions::chosen_interpreter(const Suite& suite) const {
+  const ToolchainSetup& setup = compilers_->setup();
+  if (setup.chosen("python") || suite.kernel.is_native()) {
+    return setup.chosen("python");
+  }
+  return setup.chosen(suite.kernel.toolchain);
+}
+
+WorkerPool& UserFunctions::python_pool(const Suite& suite) {
+  const ToolchainSetup& setup = compilers_->setup();
+  const auto interpreter = chosen_interpreter(suite);
+  const auto start = [&setup, interpreter](int /*seat*/) {
+    return std::make_unique<Worker>(module_command("kassay.reference.adapter", interpreter, setup));
+  };
+  const std::lock_guard lock(mutex_);
+  return python_workers_.try_emplace(interpreter.value_or(""), std::min(setup.jobs, kMostReferenceWorkers), start)
+      .first->second;
+}
+
+// Built by the machine's own compiler, never by the one under test, and not optimised enough to be miscompiled
+// as g++ 12 does some sums.
+fs::path UserFunctions::library_for(const UserFunction& function) {
+  const std::lock_guard lock(mutex_);
+  fs::path file = folder_.path() / (hash_text(function.file.string() + function.name) + ".so");
+  if (!failures_.contains(file) && !fs::exists(file)) {
+    const Binary binary = compile_reference(function);
+    note_read(function, binary.depends);
+    if (binary.failure) {
+      failures_[file] = fmt::format("the reference {} does not compile: {}\n{}", function.file.string(), binary.message,
+                                    abridged(binary.log, 4000));
+    } else {
+      write_file(file, binary.files.at(binary.plan.at("file")));
+    }
+  }
+  if (failures_.contains(file)) {
+    throw std::runtime_error(failures_[file]);
+  }
+  return file;
+}
+
+Binary UserFunctions::compile_reference(const UserFunction& function) {
+  const ToolchainSetup plain{compilers_->contents(),
+                             {{"host", compilers_->setup().chosen("reference").value_or("c++")}}};
+  const auto toolchain = make_host_toolchain(plain);
+  auto suite = std::make_shared<Suite>(Suite{.file = function.file, .name = "reference"});
+  suite->kernel = kernel_of(host_descriptor());
+  suite->kernel.source = data_folder() / "include/kassay/reference_entry.cpp";
+  suite->kernel.include = {"/usr/include/eigen3", "/usr/local/include/eigen3"};
+  const Invocation invocation{.suite = suite,
+                              .kernel = {.params = {{"KASSAY_SOURCE", "\"" + function.file.string() + "\""},
+                                                    {"KASSAY_FUNCTION", function.name}},
+                                         .flags = {"-O1", "-ffp-contract=off"}}};
+  return compilers_->compile(*toolchain, {invocation, "cpu", "", Purpose::kReference});
 }
 
 }  // namespace kassay

@@ -5,6 +5,7 @@
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
 #include "harness/toolchains/diagnostics.h"
+#include "harness/toolchains/processor.h"
 #include "harness/toolchains/toolchain.h"
 
 namespace kassay {
@@ -67,8 +68,11 @@ class AdapterToolchain : public Toolchain {
     std::ranges::copy(hello.value("contents", std::vector<std::string>()), std::back_inserter(files));
     info_.version = hello.value("version", "");
     info_.versions = hello.value("versions", std::map<std::string, std::string>());
-    info_.identity = setup.identity(files, hello.value("environment", std::vector<std::string>()),
-                                    info_.version + dump_json(info_.versions));
+    const CompilerIdentity identity = setup.identity(files, hello.value("environment", std::vector<std::string>()),
+                                                     info_.version + dump_json(info_.versions));
+    info_.identity = identity.hash;
+    loaded_ = identity.files;
+    can_probe_ = hello.value("probe", false);
     for (const auto& target : hello.at("targets").items()) {
       targets_.emplace(target.key() == "cuda" ? targets_.begin() : targets_.end(), target.key(),
                        target.value() == "run");
@@ -85,12 +89,40 @@ class AdapterToolchain : public Toolchain {
     key.add(info_.identity)
         .add(dump_json(request_for(job, mode_for(job))))
         .add(setup_.variable("PYTHONPATH").value_or(""));
+    key.add(job.target == "cpu" ? processor_features() : "");
     key.add(kernel.source.starts_with('/') ? setup_.contents.of(kernel.source) : "");
     return key.add(kernel.call ? setup_.contents.of(kernel.call->file) : "").digest();
   }
 
   Binary compile(const CompileJob& job) override {
     return compile_on(*pool_for(mode_for(job), {}).lease(), job, mode_for(job));
+  }
+
+  Binary probe(const CompileJob& job, const std::vector<std::string>& gpus) override {
+    if (!can_probe_) {
+      return {};
+    }
+    const TemporaryFolder out;
+    const Json request{{"op", "probe"},
+                       {"mode", mode_for(job)},
+                       {"target", job.target},
+                       {"arch", job.arch},
+                       {"out", out.path().string()}};
+    return binary_from(pool_for(mode_for(job), gpus).lease()->ask(request, job.timeout));
+  }
+
+  bool is_current() override {
+    const std::lock_guard lock(mutex_);
+    return load_failure_.empty() && loaded_.hold(setup_.contents);
+  }
+
+  Dependencies note_files_read(const Reply& reply) override {
+    const Dependencies read = files_read_for(reply, setup_.contents);
+    // A worker that has died holds nothing.
+    if (const std::lock_guard lock(mutex_); !reply.death) {
+      loaded_.add(read);
+    }
+    return read;
   }
 
   std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job,
@@ -101,7 +133,12 @@ class AdapterToolchain : public Toolchain {
   }
 
  private:
-  static std::string mode_for(const CompileJob& job) { return job.purpose == Purpose::kReplay ? "replay" : "check"; }
+  static std::string mode_for(const CompileJob& job) {
+    if (job.purpose == Purpose::kRun) {
+      return "run";
+    }
+    return job.purpose == Purpose::kReplay ? "replay" : "check";
+  }
 
   static Json request_for(const CompileJob& job, const std::string& mode) {
     Json request{{"op", "compile"},
@@ -148,7 +185,7 @@ class AdapterToolchain : public Toolchain {
     const TemporaryFolder out;
     Json request = request_for(job, mode);
     request["out"] = out.path().string();
-    const Reply reply = worker.ask(request, setup_.settings.timeout);
+    const Reply reply = worker.ask(request, job.timeout);
     Binary binary = binary_from(reply);
     for (const auto& entry : fs::directory_iterator(out.path())) {
       if (entry.is_regular_file() && is_plain_file_name(entry.path().filename())) {
@@ -157,10 +194,8 @@ class AdapterToolchain : public Toolchain {
     }
     binary.code = reply.body.value("code", std::vector<std::string>());
     std::erase_if(binary.code, [&](const std::string& name) { return !binary.files.contains(name); });
-    if (reply.body.contains("depends")) {
-      const auto names = reply.body["depends"].get<std::vector<std::string>>();
-      binary.depends = hash_dependencies({names.begin(), names.end()}, setup_.contents);
-    }
+    binary.notes = reply.body.value("notes", binary.notes);
+    binary.depends = note_files_read(reply);
     return binary;
   }
 
@@ -169,12 +204,22 @@ class AdapterToolchain : public Toolchain {
   Command command_;
   CompilerInfo info_;
   std::vector<std::pair<std::string, bool>> targets_;
+  bool can_probe_ = false;
   std::mutex mutex_;
   std::string load_failure_;
+  Dependencies loaded_;  // The compiler, and all that any of its workers has imported.
   std::map<std::string, WorkerPool> pools_;
 };
 
 }  // namespace
+
+Dependencies files_read_for(const Reply& reply, ContentHashes& contents) {
+  if (!reply.body.contains("depends")) {
+    return {};
+  }
+  const auto names = reply.body["depends"].get<std::vector<std::string>>();
+  return Dependencies::on({names.begin(), names.end()}, contents);
+}
 
 Command module_command(const std::string& module, const std::optional<std::string>& interpreter,
                        const ToolchainSetup& setup) {

@@ -36,9 +36,8 @@ Binary parse_binary_body(std::string_view bytes) {
   if (binary.failure == Verdict::kPass) {
     throw std::runtime_error("it claims a verdict that only a launch can give");
   }
-  if (head.contains("depends")) {
-    binary.depends = head["depends"].get<std::map<std::string, std::string>>();
-  }
+  binary.notes = head.value("notes", binary.notes);
+  binary.depends = {head.value("depends", binary.depends.hashes), head.value("depends_complete", false)};
   for (const auto& [name, size] : head.at("files").get<std::map<std::string, std::size_t>>()) {
     if (size > bytes.size() || !is_plain_file_name(name)) {
       throw std::runtime_error("it lists a file that it cannot hold");
@@ -70,10 +69,10 @@ std::string serialise(const Binary& binary) {
             {"plan", binary.plan},
             {"no_plan", binary.no_plan},
             {"code", binary.code},
+            {"notes", binary.notes},
+            {"depends", binary.depends.hashes},
+            {"depends_complete", binary.depends.complete},
             {"files", Json::object()}};
-  if (binary.depends) {
-    head["depends"] = *binary.depends;
-  }
   std::string contents;
   for (const auto& [name, bytes] : binary.files) {
     head["files"][name] = bytes.size();

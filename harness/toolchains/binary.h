@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/dependencies/dependencies.h"
 #include "harness/results/verdict.h"
 #include "harness/support/json.h"
 
@@ -15,14 +16,15 @@ struct Binary {
   std::optional<Verdict> failure;
   std::string message;  // The cause of the failure, on its first line.
   std::string log;
+  std::vector<std::string> notes;  // For the results of its variants.
 
   Json plan;            // How to launch it, as in docs/protocol.md; null if it cannot be replayed,
   std::string no_plan;  // and why not.
   std::map<std::string, std::string> files;
   std::vector<std::string> code;  // Those of `files` that are generated code.
 
-  // The files that were read, each with the hash of its contents. Without them it cannot be cached.
-  std::optional<std::map<std::string, std::string>> depends;
+  // The files that were read. In a bundle, only the user's, by their paths from the suite's folder.
+  Dependencies depends;
 };
 
 Binary failed_binary(Verdict verdict, std::string message, std::string log = "");

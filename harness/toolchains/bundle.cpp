@@ -39,7 +39,8 @@ std::vector<Bundle::Part> Bundle::parts() const {
         const Json json = Json::parse(read_file(entry.path()));
         parts.push_back({json.at("suite"),
                          folder_ / "files" / fs::path(json.at("file").get<std::string>()).relative_path(),
-                         json.at("compiler"), json.value("sources", std::map<std::string, std::string>())});
+                         json.at("compiler"),
+                         {json.value("sources", std::map<std::string, std::string>())}});
       }
     } catch (const std::exception& error) {
       throw UsageError(fmt::format("{}: this part of the bundle is damaged: {}", entry.path().string(), error.what()));
@@ -58,21 +59,13 @@ std::vector<Bundle::Part> Bundle::parts() const {
   return parts;
 }
 
-std::optional<std::string> Bundle::Part::changed_source(const Suite& local, ContentHashes& contents) const {
-  for (const auto& [name, hash] : sources) {
-    if (const auto now = contents.of((local.file.parent_path() / name).lexically_normal());
-        !now.empty() && now != hash) {
-      return name;
-    }
-  }
-  return std::nullopt;
+std::optional<std::string> changed_source(const Dependencies& sources, const Suite& local, ContentHashes& contents) {
+  const fs::path folder = local.file.parent_path();
+  return sources.conflict_with(sources.found_from(folder).now(contents).relative_to(folder));
 }
 
 void Bundle::add_suite(const Suite& suite, const CompilerInfo& compiler, ContentHashes& contents) const {
-  Json sources = Json::object();
-  for (const auto& file : suite.kernel_files()) {
-    sources[file.lexically_relative(suite.file.parent_path())] = contents.of(file);
-  }
+  const Json sources = Dependencies::on(suite.kernel_files(), contents).relative_to(suite.file.parent_path()).hashes;
   std::vector<fs::path> files = suite.data_files();
   files.insert(files.end(), {suite.file, suite.kernel.source, suite.kernel.adapter,
                              suite.kernel.call ? suite.kernel.call->file : ""});
@@ -90,32 +83,28 @@ void Bundle::add_suite(const Suite& suite, const CompilerInfo& compiler, Content
   write_file(folder_ / "index" / name, "");
 }
 
-void Bundle::add(const std::string& label, const Invocation& invocation, Binary binary, ContentHashes& contents) const {
-  binary.depends.reset();
-  write_file(file_for(label, invocation, contents), serialise(binary));
-}
-
-void Bundle::promise(const std::string& label, const Invocation& invocation, ContentHashes& contents) const {
-  const fs::path entry = folder_ / "index" / file_for(label, invocation, contents).filename();
+void Bundle::promise(const fs::path& file) const {
+  const fs::path entry = folder_ / "index" / file.filename();
   if (!fs::exists(entry)) {
     write_file(entry, "");
   }
 }
 
-bool Bundle::lists(const std::string& label, const Invocation& invocation, ContentHashes& contents) const {
-  const fs::path file = file_for(label, invocation, contents);
+bool Bundle::lists(const fs::path& file) const {
   return fs::exists(folder_ / "index" / file.filename()) || fs::exists(file);
 }
 
 // Stored bundles depend on this name, and so on Invocation::binary_key, staying as they are.
-fs::path Bundle::file_for(const std::string& label, const Invocation& invocation, ContentHashes& contents) const {
-  const std::string& source = invocation.suite->kernel.source;
-  return folder_ / "binaries" /
-         Hasher()
-             .add(label)
-             .add(invocation.binary_key())
-             .add(source.starts_with('/') ? contents.of(source) : source)
-             .digest();
+fs::path Bundle::file_for(const std::string& label, const Suite& suite, const VariantKeys& keys,
+                          ContentHashes& contents) const {
+  const std::string& source = suite.kernel.source;
+  Hasher name;
+  name.add(label).add(keys.binary).add(source.starts_with('/') ? contents.of(source) : source);
+  // A binary from before adapters were told of blocks serves every block.
+  if (!keys.launch.empty() && !lists(folder_ / "binaries" / name.digest())) {
+    name.add(keys.launch);
+  }
+  return folder_ / "binaries" / name.digest();
 }
 
 }  // namespace kassay

@@ -31,28 +31,28 @@ class Bundle {
     std::string suite;
     fs::path suite_file;    // The bundle's copy.
     CompilerInfo compiler;  // With its label.
-    // The hash of each file of the kernel, by its path from the suite's folder. Older bundles have none.
-    std::map<std::string, std::string> sources;
-
-    // One of those that is beside `local` too, and differs.
-    [[nodiscard]] std::optional<std::string> changed_source(const Suite& local, ContentHashes& contents) const;
+    // The kernel's files as their text names them, by their paths from the suite's folder. Older bundles have none.
+    // Each binary also lists what its own compile read.
+    Dependencies sources;
   };
   // By label, in the order of version numbers.
   [[nodiscard]] std::vector<Part> parts() const;
 
   void add_suite(const Suite& suite, const CompilerInfo& compiler, ContentHashes& contents) const;
-  // Says that a binary is coming, so that it is missed if it never does.
-  void promise(const std::string& label, const Invocation& invocation, ContentHashes& contents) const;
-  void add(const std::string& label, const Invocation& invocation, Binary binary, ContentHashes& contents) const;
-  // Whether the binary was promised, even if it was never added or has since been lost.
-  [[nodiscard]] bool lists(const std::string& label, const Invocation& invocation, ContentHashes& contents) const;
-  [[nodiscard]] fs::path file_for(const std::string& label, const Invocation& invocation,
+  [[nodiscard]] fs::path file_for(const std::string& label, const Suite& suite, const VariantKeys& keys,
                                   ContentHashes& contents) const;
+  // Says that a binary is coming, so that it is missed if it never does.
+  void promise(const fs::path& file) const;
+  // Whether the binary was promised, even if it was never added or has since been lost.
+  [[nodiscard]] bool lists(const fs::path& file) const;
 
  private:
   explicit Bundle(fs::path folder) : folder_(std::move(folder)) {}
 
   fs::path folder_;
 };
+
+// One of a bundle's `sources` that is beside the `local` suite too, and differs.
+std::optional<std::string> changed_source(const Dependencies& sources, const Suite& local, ContentHashes& contents);
 
 }  // namespace kassay

@@ -29,8 +29,7 @@ std::optional<Binary> CompileCache::find(const std::string& key) {
   }
   try {
     Binary binary = parse_binary(*bytes);
-    const auto unchanged = [&](const auto& dependency) { return contents_.of(dependency.first) == dependency.second; };
-    if (!binary.depends || !std::ranges::all_of(*binary.depends, unchanged)) {
+    if (!binary.depends.hold(contents_)) {
       return std::nullopt;
     }
     std::error_code ignored;
@@ -42,7 +41,7 @@ std::optional<Binary> CompileCache::find(const std::string& key) {
 }
 
 void CompileCache::store(const std::string& key, const Binary& binary) {
-  if (!binary.depends || binary.failure == Verdict::kError || binary.failure == Verdict::kTimeout) {
+  if (!binary.depends.complete || binary.failure == Verdict::kError || binary.failure == Verdict::kTimeout) {
     return;
   }
   const std::string bytes = serialise(binary);

@@ -118,7 +118,7 @@ CompilerFiles find_compiler_files(const fs::path& program, const std::vector<std
   Command command{{program}, setup.child_environment(), folder.path()};
   command.words.insert(command.words.end(), dry_run.begin(), dry_run.end());
   // A wrapper may take the question for a compile, and hang as it does on those.
-  std::string commands = run_command(command, std::min(setup.settings.timeout, 20.0)).output;
+  std::string commands = run_command(command, setup.question_seconds).output;
   std::string quoted;
   std::string bare;
   for (re2::StringPiece rest(commands); RE2::FindAndConsume(&rest, kProgram, &quoted, &bare);) {

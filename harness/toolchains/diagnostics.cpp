@@ -107,6 +107,23 @@ Binary diagnose_compile(const Ending& ending, const std::string& log) {
   return failed_binary(Verdict::kCompileError, diagnostic_matching(log, kRefusal).value_or(first_line(log)), log);
 }
 
+LaunchFailure diagnose_launch(const Reply& reply) {
+  if (!reply.death) {
+    const auto said = parse_verdict(reply.status());
+    const bool allowed =
+        said && (is_compile_failure(*said) || said == Verdict::kCrash || said == Verdict::kUnsupported);
+    return {allowed ? *said : Verdict::kError, reply.message()};
+  }
+  if (reply.death->timed_out) {
+    return {Verdict::kTimeout, "the launch did not end in time"};
+  }
+  if (reply.death->signal == 0) {
+    return {Verdict::kCrash, "the kernel called exit\n" + reply.death->describe()};
+  }
+  const auto assertion = assertion_in(reply.output);
+  return {Verdict::kCrash, reply.death->describe() + (assertion ? ": " + *assertion : "")};
+}
+
 std::string signature_of(const std::string& message) {
   std::string signature = printable(first_line(message).substr(0, 20 * kLongestSignature));
   for (const auto& rewrite : signature_rewrites()) {

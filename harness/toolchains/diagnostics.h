@@ -5,11 +5,20 @@
 
 #include "harness/support/process.h"
 #include "harness/toolchains/binary.h"
+#include "harness/workers/worker.h"
 
 namespace kassay {
 
 // The verdict and the cause for a C++ or CUDA compiler that failed, or for a worker that died while compiling.
 Binary diagnose_compile(const Ending& ending, const std::string& log);
+struct LaunchFailure {
+  Verdict verdict = Verdict::kError;
+  std::string cause;  // Its first line makes the signature.
+};
+
+// For a reply to `launch` or `time` that is not ok.
+LaunchFailure diagnose_launch(const Reply& reply);
+
 // The line of a log that tells of a failed assertion, if there is one.
 std::optional<std::string> assertion_in(const std::string& log);
 

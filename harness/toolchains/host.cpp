@@ -2,6 +2,7 @@
 
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
+#include "harness/toolchains/compiler_command.h"
 #include "harness/toolchains/compiler_files.h"
 #include "harness/toolchains/cpp_kernel.h"
 
@@ -17,9 +18,10 @@ class HostToolchain : public Toolchain {
     files.push_back(headers_);
     variables.insert(variables.end(),
                      {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "GCC_", "COMPILER_PATH", "CCC_OVERRIDE"});
-    const auto version =
-        run_command({{program, "--version"}, setup.child_environment()}, std::min(setup.settings.timeout, 20.0));
-    info_ = {"host", program, printable(first_line(version.output)), setup.identity(files, variables, commands)};
+    const auto version = run_command({{program, "--version"}, setup.child_environment()}, setup.question_seconds);
+    const CompilerIdentity identity = setup.identity(files, variables, commands);
+    info_ = {"host", program, printable(first_line(version.output)), identity.hash};
+    installed_ = identity.files;
   }
 
   [[nodiscard]] const CompilerInfo& info() const override { return info_; }
@@ -27,15 +29,13 @@ class HostToolchain : public Toolchain {
 
   std::string cache_key(const CompileJob& job) override {
     // The make rule lists the headers that were read; the scan also notices a new one that would be found first.
-    return cpp_cache_key(job, info_, includes_digest(job.invocation, setup_.contents), setup_.contents);
+    return cpp_cache_key(job, info_, scan_kernel(job.invocation, setup_).digest, setup_.contents);
   }
 
   Binary compile(const CompileJob& job) override {
     const Invocation& invocation = job.invocation;
     const TemporaryFolder folder;
-    const fs::path rule = folder.path() / "kernel.d";
-    std::vector<std::string> words{
-        info_.path, "-std=c++20", "-O2", "-fPIC", "-pthread", "-MD", "-MF", rule, "-I" + headers_.string()};
+    std::vector<std::string> words{info_.path, "-std=c++20", "-O2", "-fPIC", "-pthread", "-I" + headers_.string()};
     std::ranges::copy(mode_flags(job), std::back_inserter(words));
     if (std::ranges::any_of(all_dtypes(), [&](const DTypeInfo& type) {
           return is_narrow_float(type.dtype) && mentions_dtype(invocation, type.dtype, Language::kHostCpp);
@@ -51,7 +51,7 @@ class HostToolchain : public Toolchain {
     words.push_back(invocation.suite->kernel.source);
 
     const std::string output = job.purpose == Purpose::kCode ? "kernel.s" : "kernel.so";
-    Binary binary = run_compiler(words, invocation, folder.path() / output, rule, setup_);
+    Binary binary = command_.run(words, job, folder.path() / output);
     if (!binary.failure && job.purpose == Purpose::kCode) {
       binary.code = {output};
     } else if (!binary.failure) {
@@ -63,6 +63,12 @@ class HostToolchain : public Toolchain {
     }
     return binary;
   }
+
+  Binary probe(const CompileJob& job, const std::vector<std::string>& /*gpus*/) override {
+    return compile_trivial_kernel(*this, job);
+  }
+
+  bool is_current() override { return installed_.hold(setup_.contents); }
 
  private:
   static std::vector<std::string> mode_flags(const CompileJob& job) {
@@ -81,7 +87,9 @@ class HostToolchain : public Toolchain {
 
   const ToolchainSetup& setup_;
   fs::path headers_;
+  CompilerCommand command_{setup_};
   CompilerInfo info_;
+  Dependencies installed_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <re2/re2.h>
 
 #include "harness/support/text.h"
+#include "harness/toolchains/compiler_command.h"
 #include "harness/toolchains/compiler_files.h"
 #include "harness/toolchains/cpp_kernel.h"
 
@@ -23,19 +24,21 @@ class NvccToolchain : public Toolchain {
     const CompilerFiles host = find_compiler_files(setup.program(setup.variable("NVCC_CCBIN").value_or("g++")),
                                                    {"-###", "-c", "-x", "c++", "/dev/null"}, setup);
     files.insert(files.end(), host.files.begin(), host.files.end());
-    variables.insert(variables.end(), {"NVCC_", "CPATH", "CPLUS_INCLUDE_PATH", "PTXAS_"});
+    variables.insert(variables.end(), {"NVCC_", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "PTXAS_"});
     const std::string banner = run_command({{nvcc, "--version"}, setup.child_environment()}, kStartupSeconds).output;
     std::string release;
     RE2::PartialMatch(banner, R"(, V(\S+))", &release);
     // Its dry run holds PATH and process ids, and so stays out of the identity.
-    info_ = {"cuda", nvcc, "nvcc " + release, setup.identity(files, variables, "nvcc")};
+    const CompilerIdentity identity = setup.identity(files, variables, "nvcc");
+    info_ = {"cuda", nvcc, "nvcc " + release, identity.hash};
+    installed_ = identity.files;
   }
 
   [[nodiscard]] const CompilerInfo& info() const override { return info_; }
   [[nodiscard]] std::vector<std::pair<std::string, bool>> targets() const override { return {{"cuda", true}}; }
 
   std::string cache_key(const CompileJob& job) override {
-    return cpp_cache_key(job, info_, includes_digest(job.invocation, setup_.contents), setup_.contents);
+    return cpp_cache_key(job, info_, scan_kernel(job.invocation, setup_).digest, setup_.contents);
   }
 
   Binary compile(const CompileJob& job) override {
@@ -47,16 +50,12 @@ class NvccToolchain : public Toolchain {
         fmt::format("extern \"C\" {{ __device__ void* kassay_entry = (void*){}; }}\n", invocation.kernel.entry);
     write_file(folder.path() / "kernel.cu", cuda_translation_unit(invocation) + (has_launcher ? "" : entry_marker));
 
-    const fs::path rule = folder.path() / "kernel.d";
     std::vector<std::string> words{info_.path,
                                    "-std=c++17",
                                    fmt::format("-gencode=arch=compute_{0},code=sm_{0}", job.arch.substr(3)),
                                    "--keep",
                                    "--keep-dir",
                                    folder.path(),
-                                   "-MD",
-                                   "-MF",
-                                   rule,
                                    folder.path() / "kernel.cu"};
     for (const auto& include : invocation.suite->kernel.include) {
       words.push_back("-I" + include.string());
@@ -72,7 +71,7 @@ class NvccToolchain : public Toolchain {
       words.emplace_back("-cubin");
     }
     const std::string output = has_launcher ? "launcher.so" : "kernel.cubin";
-    Binary binary = run_compiler(words, invocation, folder.path() / output, rule, setup_);
+    Binary binary = command_.run(words, job, folder.path() / output);
     if (auto ptx = read_file_if_present(folder.path() / "kernel.ptx")) {
       binary.files["kernel.ptx"] = std::move(*ptx);
       binary.code = {"kernel.ptx"};
@@ -83,6 +82,12 @@ class NvccToolchain : public Toolchain {
     }
     return binary;
   }
+
+  Binary probe(const CompileJob& job, const std::vector<std::string>& /*gpus*/) override {
+    return compile_trivial_kernel(*this, job);
+  }
+
+  bool is_current() override { return installed_.hold(setup_.contents); }
 
  private:
   // nvcc runs its stages through `sh -c`, quoting their arguments only in part.
@@ -115,7 +120,9 @@ class NvccToolchain : public Toolchain {
   }
 
   const ToolchainSetup& setup_;
+  CompilerCommand command_{setup_};
   CompilerInfo info_;
+  Dependencies installed_;
 };
 
 }  // namespace

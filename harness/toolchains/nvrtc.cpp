@@ -53,8 +53,10 @@ class NvrtcToolchain : public Toolchain {
     const Json found = workers_.lease()->ask(hello, kStartupSeconds).require_ok("NVRTC is not available");
     const fs::path path = found.at("library").get<std::string>();
     headers_ = toolkit_headers(path, setup);
-    info_ = {"cuda", path, found.at("version"),
-             setup.identity({path, found.at("builtins").get<std::string>(), headers_ / "cuda.h"}, {"NVRTC_"}, "nvrtc")};
+    const CompilerIdentity identity =
+        setup.identity({path, found.at("builtins").get<std::string>(), headers_ / "cuda.h"}, {"NVRTC_"}, "nvrtc");
+    info_ = {"cuda", path, found.at("version"), identity.hash};
+    installed_ = identity.files;
   }
 
   [[nodiscard]] const CompilerInfo& info() const override { return info_; }
@@ -85,7 +87,7 @@ class NvrtcToolchain : public Toolchain {
                        {"entry", invocation.kernel.entry},
                        {"folder", invocation.suite->file.parent_path().string()},
                        {"out", out.path().string()}};
-    const Reply reply = workers_.lease()->ask(request, setup_.settings.timeout);
+    const Reply reply = workers_.lease()->ask(request, job.timeout);
     if (reply.death || reply.status() == "error") {
       return reply.death ? diagnose_compile(*reply.death, reply.output)
                          : failed_binary(Verdict::kError, reply.message(), reply.output);
@@ -101,11 +103,17 @@ class NvrtcToolchain : public Toolchain {
                      {"entry", reply.body.at("entry")},
                      {"params", plan_parameters(invocation)}};
     }
-    if (const auto scan = includes(invocation); scan.complete) {
-      binary.depends = hash_dependencies(scan.files, setup_.contents);
-    }
+    const Includes& scan = includes(invocation);
+    binary.depends = Dependencies::on(scan.files, setup_.contents);
+    binary.depends.complete = binary.depends.complete && scan.complete;
     return binary;
   }
+
+  Binary probe(const CompileJob& job, const std::vector<std::string>& /*gpus*/) override {
+    return compile_trivial_kernel(*this, job);
+  }
+
+  bool is_current() override { return installed_.hold(setup_.contents); }
 
  private:
   [[nodiscard]] std::vector<fs::path> search_folders(const Invocation& invocation) const {
@@ -115,7 +123,7 @@ class NvrtcToolchain : public Toolchain {
   }
 
   // NVRTC cannot list what it read.
-  ContentHashes::Includes includes(const Invocation& invocation) {
+  const Includes& includes(const Invocation& invocation) {
     std::vector<fs::path> sources = kernel_sources(invocation);
     sources.push_back(headers_ / "cuda_fp8.h");  // Which includes the other dtypes' headers.
     return setup_.contents.of_includes(sources, search_folders(invocation), headers_);
@@ -125,6 +133,7 @@ class NvrtcToolchain : public Toolchain {
   WorkerPool workers_;
   fs::path headers_;
   CompilerInfo info_;
+  Dependencies installed_;
 };
 
 }  // namespace

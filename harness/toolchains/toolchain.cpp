@@ -25,13 +25,13 @@ fs::path default_nvcc(const std::optional<std::string>& library, const Toolchain
 }  // namespace
 
 std::optional<std::string> ToolchainSetup::chosen(const std::string& toolchain) const {
-  const auto found = settings.compilers.find(toolchain);
-  return found == settings.compilers.end() ? std::nullopt : std::optional(found->second);
+  const auto found = compilers.find(toolchain);
+  return found == compilers.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::optional<std::string> ToolchainSetup::variable(const std::string& name) const {
-  const auto found = settings.environment.find(name);
-  return found == settings.environment.end() ? environment_value(name) : found->second;
+  const auto found = environment.find(name);
+  return found == environment.end() ? environment_value(name) : found->second;
 }
 
 fs::path ToolchainSetup::program(const std::string& name) const {
@@ -42,26 +42,27 @@ fs::path ToolchainSetup::program(const std::string& name) const {
 }
 
 Environment ToolchainSetup::child_environment() const {
-  Environment environment = settings.environment;
-  environment.try_emplace("LC_ALL", "C.UTF-8");
-  environment.try_emplace("TMPDIR", Janitor::instance().folder());
-  return environment;
+  Environment child = environment;
+  child.try_emplace("LC_ALL", "C.UTF-8");
+  child.try_emplace("TMPDIR", Janitor::instance().folder());
+  return child;
 }
 
-std::string ToolchainSetup::identity(const std::vector<fs::path>& files, const std::vector<std::string>& prefixes,
-                                     const std::string& extra) const {
+CompilerIdentity ToolchainSetup::identity(const std::vector<fs::path>& files, const std::vector<std::string>& prefixes,
+                                          const std::string& extra) const {
   Hasher hasher;
   hasher.add(KASSAY_VERSION).add(salt).add(extra);
+  Dependencies installed = Dependencies::none();
   for (const auto& file : files) {
-    hasher.add(contents.of(file));
+    hasher.add(installed.hashes[file] = contents.of(file));
   }
-  Environment relevant = settings.environment;
+  Environment relevant = environment;
   for (const auto& variable : inherited_environment()) {
     if (std::ranges::any_of(prefixes, [&](const std::string& prefix) { return variable.first.starts_with(prefix); })) {
       relevant.insert(variable);
     }
   }
-  return hasher.add(dump_json(relevant)).digest();
+  return {hasher.add(dump_json(relevant)).digest(), installed};
 }
 
 std::pair<WorkerPool::Lease, Binary> Toolchain::compile_in_runtime(const CompileJob& /*job*/,
@@ -85,18 +86,6 @@ std::unique_ptr<Toolchain> make_toolchain(const KernelSpec& kernel, const Toolch
   // NVRTC compiles no host code.
   return kernel.launcher ? make_nvcc_toolchain(default_nvcc(library, setup), setup)
                          : make_nvrtc_toolchain(library.value_or(""), setup);
-}
-
-std::optional<std::map<std::string, std::string>> hash_dependencies(const std::vector<fs::path>& files,
-                                                                    ContentHashes& contents) {
-  std::map<std::string, std::string> hashes;
-  for (const auto& file : files) {
-    if (contents.may_have_changed(file)) {
-      return std::nullopt;
-    }
-    hashes[file] = contents.of(file);
-  }
-  return hashes;
 }
 
 }  // namespace kassay

@@ -10,12 +10,20 @@
 
 namespace kassay {
 
-// What toolchains share in one sweep.
+// What tells one build of a compiler from every other.
+struct CompilerIdentity {
+  std::string hash;
+  Dependencies files;
+};
+
+// What a session's toolchains share.
 struct ToolchainSetup {
-  const RunSettings& settings;
   ContentHashes& contents;
+  std::map<std::string, std::string> compilers;  // --compiler
+  Environment environment;                       // --env
   int jobs = 1;
   std::string salt;
+  double question_seconds = 20;  // How long a compiler may take to say what it is.
 
   // --compiler's choice, if there is one.
   [[nodiscard]] std::optional<std::string> chosen(const std::string& toolchain) const;
@@ -26,14 +34,16 @@ struct ToolchainSetup {
   // For a child: --env, with the C locale, since diagnostics are read, and with temporary files that get removed.
   [[nodiscard]] Environment child_environment() const;
   // A hash of a compiler's files, of the variables that start with one of `prefixes`, of --env and of the salt.
-  [[nodiscard]] std::string identity(const std::vector<fs::path>& files, const std::vector<std::string>& prefixes,
-                                     const std::string& extra) const;
+  [[nodiscard]] CompilerIdentity identity(const std::vector<fs::path>& files, const std::vector<std::string>& prefixes,
+                                          const std::string& extra) const;
 };
 
 enum class Purpose {
-  kCheck,   // Only the verdict.
-  kReplay,  // A binary that kassay launches.
-  kCode,    // The generated code, where the compile did not leave it.
+  kCheck,      // Only the verdict.
+  kReplay,     // A binary that kassay launches.
+  kRun,        // In the compiler's own runtime, which then launches it.
+  kReference,  // A suite's own function, which is not under test.
+  kCode,       // The generated code, where the compile did not leave it.
 };
 
 struct CompileJob {
@@ -41,6 +51,7 @@ struct CompileJob {
   std::string target;
   std::string arch;
   Purpose purpose = Purpose::kReplay;
+  double timeout = kStartupSeconds;
 };
 
 // A compiler. Making one throws std::runtime_error if it is missing or broken. Its methods are thread-safe.
@@ -54,11 +65,18 @@ class Toolchain {
   // Covers all that the result depends on, but for Binary::depends.
   [[nodiscard]] virtual std::string cache_key(const CompileJob& job) = 0;
   [[nodiscard]] virtual Binary compile(const CompileJob& job) = 0;
+  // Compiles a trivial kernel with no params or flags, for the job's target. If that fails too, the kernel and the
+  // compiler are not to blame.
+  [[nodiscard]] virtual Binary probe(const CompileJob& job, const std::vector<std::string>& gpus) = 0;
+  // False once its own files have changed, or any that its workers hold in memory.
+  [[nodiscard]] virtual bool is_current() = 0;
 
   // For compilers with a runtime of their own: a worker, and a compile that readies it for `launch` requests.
   [[nodiscard]] virtual bool has_runtime() const { return false; }
   [[nodiscard]] virtual std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job,
                                                                                 const std::vector<std::string>& gpus);
+  // What the worker that gave this reply has read. A launch may import more than its compile did.
+  virtual Dependencies note_files_read(const Reply& /*reply*/) { return {}; }
 };
 
 std::unique_ptr<Toolchain> make_toolchain(const KernelSpec& kernel, const ToolchainSetup& setup);
@@ -69,12 +87,11 @@ std::unique_ptr<Toolchain> make_nvcc_toolchain(const fs::path& nvcc, const Toolc
 std::unique_ptr<Toolchain> make_nvrtc_toolchain(const std::string& library, const ToolchainSetup& setup);
 std::unique_ptr<Toolchain> make_adapter_toolchain(const KernelSpec& kernel, const ToolchainSetup& setup);
 
+// A reply's `depends`; incomplete if it has none.
+Dependencies files_read_for(const Reply& reply, ContentHashes& contents);
+
 // The command that runs a module of kassay's Python package.
 Command module_command(const std::string& module, const std::optional<std::string>& interpreter,
                        const ToolchainSetup& setup);
-
-// Hashes the files that a compile read. Nothing if one is gone, or was written during the sweep.
-std::optional<std::map<std::string, std::string>> hash_dependencies(const std::vector<fs::path>& files,
-                                                                    ContentHashes& contents);
 
 }  // namespace kassay

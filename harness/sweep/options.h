@@ -27,17 +27,17 @@ struct SweepOptions {
   Keep keep_code = Keep::kFindings;  // Logs and generated code.
   Keep dump = Keep::kNothing;        // Tensors, as .npy.
 
+  // Launches nothing, and puts the binaries into this bundle, under `settings.label` or else each compiler's own name
+  // and version. It needs `settings.compile_only`.
+  fs::path into_bundle;
+
   // Asked after the compile with a VariantResult::fingerprint. A result that it gives is used in place of launching.
   std::function<std::optional<VariantResult>(const std::string& fingerprint)> recall;
   // Called as each variant ends, by one thread at a time.
   std::function<void(const VariantResult&)> on_result;
 };
 
-// Compiles, launches and judges. The results are in the variants' order. A fault of the environment becomes
-// `error` verdicts. On Ctrl-C it returns what was finished, with `interrupted` set.
-RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& options);
-
-// The Shard record of part `index` of `count` of a sweep over all of `variants`.
-Shard describe_shard(const std::vector<Variant>& variants, const RunSettings& settings, int index, int count);
+// `jobs`, or the number of cores.
+int job_count(const SweepOptions& options);
 
 }  // namespace kassay

@@ -1,0 +1,186 @@
+#include "harness/sweep/decide.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
+
+#include <set>
+
+#include "harness/support/text.h"
+
+namespace kassay {
+namespace {
+
+bool is_intended_refusal(const std::vector<std::string>& patterns, const std::string& text) {
+  return std::ranges::any_of(
+      patterns, [&](const std::string& pattern) { return RE2::PartialMatch(text, RE2("(?m)" + pattern)); });
+}
+
+// A compiler quotes the source round a fault, and a pattern meant for one assertion must not match its neighbour.
+std::string without_quoted_source(std::string log) {
+  static const RE2 kQuotedSource(R"((?m)^(\s*\d*\s+\|| {2,}\S).*$)", RE2::Latin1);
+  RE2::GlobalReplace(&log, kQuotedSource, "");
+  return log;
+}
+
+std::set<InputKind> kinds_where(const LaunchRecord& record, bool right) {
+  std::set<InputKind> kinds;
+  for (const auto& launch : record.launches) {
+    if (launch.right == right) {
+      kinds.insert(launch.kind);
+    }
+  }
+  return kinds;
+}
+
+Outcome tally(const LaunchRecord& record) {
+  Outcome outcome{
+      .launches = static_cast<int>(record.launches.size()),
+      .failed_launches = static_cast<int>(std::ranges::count(record.launches, false, &CheckedLaunch::right))};
+  for (const auto& [name, error] : record.smallest_errors) {
+    OutputResult& output = outcome.outputs[name];
+    if (std::isfinite(error)) {
+      output.smallest_error = error;
+      outcome.smallest_error = std::max(outcome.smallest_error.value_or(0), error);
+    }
+  }
+  if (std::ranges::any_of(outcome.outputs, [](const auto& output) { return !output.second.smallest_error; })) {
+    outcome.smallest_error.reset();
+  }
+  for (const auto& [fault, kind] : record.faults) {
+    OutputResult& output = outcome.outputs[fault.arg];
+    output.wrong = true;
+    output.signature = fault.arg + ": " + fault.what;
+    output.detail = fmt::format("{}, on {} inputs: {}", fault.arg, name_of(kind), fault.detail);
+  }
+  return outcome;
+}
+
+Outcome decide_broken(const LaunchRecord& record) {
+  const auto& [failure, kind, while_timed] = *record.broken;
+  Outcome outcome = tally(record);
+  ++outcome.launches;
+  ++outcome.failed_launches;
+  outcome.smallest_error.reset();
+  if (record.faults.empty()) {
+    outcome.outputs.clear();
+  }
+  outcome.verdict = failure.verdict;
+  outcome.detail = failure.cause;
+  if (failure.verdict == Verdict::kCrash || failure.verdict == Verdict::kTimeout) {
+    outcome.input_kind = name_of(kind);
+    outcome.detail = fmt::format("{}, on {} inputs{}", replace_all(std::string(trimmed(failure.cause)), "\n", ": "),
+                                 outcome.input_kind, while_timed ? ", while it was being timed" : "");
+  }
+  // A runtime may refuse a kernel only at its first launch.
+  const bool refused =
+      is_compile_failure(failure.verdict) || (failure.verdict == Verdict::kCrash && record.launches.empty());
+  if (refused && is_intended_refusal(record.unsupported_if, outcome.detail)) {
+    outcome.verdict = Verdict::kUnsupported;
+  }
+  if (is_finding(outcome.verdict)) {
+    outcome.signature = signature_of(failure.cause);
+  }
+  return outcome;
+}
+
+Outcome decide_faulty(const LaunchRecord& record) {
+  const auto& [fault, kind] = record.faults.front();
+  Outcome outcome = tally(record);
+  outcome.signature = outcome.outputs.at(fault.arg).signature;
+  outcome.detail = outcome.outputs.at(fault.arg).detail;
+  outcome.output = fault.arg;
+  outcome.input_kind = name_of(kind);
+  outcome.error_map = fault.map;
+  if (record.is_flaky()) {
+    outcome.verdict = Verdict::kFlaky;
+    outcome.detail += fmt::format("; {} of {} launches failed", outcome.failed_launches, outcome.launches);
+    outcome.needs_contention = std::ranges::all_of(
+        record.launches, [](const CheckedLaunch& launch) { return launch.right || launch.contended; });
+    if (outcome.needs_contention) {
+      outcome.detail += ", each while other work held up some of its warps: is a barrier missing?";
+    }
+    return outcome;
+  }
+  outcome.verdict = Verdict::kWrong;
+  if (outcome.failed_launches < outcome.launches) {
+    std::vector<std::string_view> names;
+    for (const InputKind failing : kinds_where(record, false)) {
+      names.push_back(name_of(failing));
+    }
+    outcome.detail += fmt::format("; only these kinds of input fail: {}", fmt::join(names, ", "));
+  }
+  if (record.passing_precision) {
+    outcome.detail += fmt::format("; it would pass with `precision: {{{}}}`", *record.passing_precision);
+  }
+  return outcome;
+}
+
+// Why launches that were all right prove too little; empty if they prove enough.
+std::string weakness_of(const LaunchRecord& record) {
+  if (record.launches.empty()) {
+    return "nothing was launched";
+  }
+  if (!record.blind_spot.empty()) {
+    return record.blind_spot;
+  }
+  for (const auto& [name, error] : record.smallest_errors) {
+    if (record.must_see > 0 && !(error <= record.must_see)) {
+      return fmt::format(
+          "the checks are too weak for {}: must_see is {:g}, and the smallest error that they would see is {:.3g}",
+          name, record.must_see, error);
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+bool LaunchRecord::is_flaky() const {
+  const std::set<InputKind> right = kinds_where(*this, true);
+  return std::ranges::any_of(kinds_where(*this, false), [&](InputKind kind) { return right.contains(kind); });
+}
+
+void Outcome::copy_to(VariantResult& result) const {
+  result.verdict = verdict;
+  result.signature = signature;
+  result.detail = detail;
+  result.input_kind = input_kind;
+  result.output = output;
+  result.error_map = error_map;
+  result.launches = launches;
+  result.failed_launches = failed_launches;
+  result.needs_contention = needs_contention;
+  result.smallest_error = smallest_error;
+  result.outputs = outputs;
+}
+
+Outcome decide(const LaunchRecord& record) {
+  if (record.broken) {
+    // A later failure that is no finding must not hide a wrong result.
+    if (Outcome outcome = decide_broken(record); record.faults.empty() || is_finding(outcome.verdict)) {
+      return outcome;
+    }
+  }
+  if (!record.faults.empty()) {
+    return decide_faulty(record);
+  }
+  Outcome outcome = tally(record);
+  outcome.detail = weakness_of(record);
+  outcome.verdict = outcome.detail.empty() ? Verdict::kPass : Verdict::kInconclusive;
+  return outcome;
+}
+
+Outcome decide(const Binary& binary, const std::vector<std::string>& unsupported_if) {
+  Outcome outcome{.verdict = binary.failure.value(), .detail = binary.message};
+  if (is_compile_failure(outcome.verdict) &&
+      is_intended_refusal(unsupported_if, printable(binary.message + "\n" + without_quoted_source(binary.log)))) {
+    outcome.verdict = Verdict::kUnsupported;
+  }
+  if (is_finding(outcome.verdict)) {
+    outcome.signature = signature_of(binary.message);
+  }
+  return outcome;
+}
+
+}  // namespace kassay

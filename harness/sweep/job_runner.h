@@ -1,0 +1,75 @@
+#pragma once
+
+#include "harness/sweep/bundle_writer.h"
+#include "harness/sweep/journal.h"
+#include "harness/sweep/kept_data.h"
+#include "harness/sweep/launchers.h"
+#include "harness/sweep/result_collector.h"
+#include "harness/sweep/schedule.h"
+#include "harness/sweep/user_functions.h"
+
+namespace kassay {
+
+// What a session lends to one sweep.
+struct Resources {
+  Compilers& compilers;
+  UserFunctions& functions;
+  Devices& devices;
+  KeptData& kept_data;
+};
+
+// The steps of one sweep's jobs. Only Interrupted and a failure to write the results escape from them.
+class JobRunner : public JobSteps {
+ public:
+  JobRunner(const std::vector<Variant>& variants, const SweepOptions& options, Resources resources,
+            ResultCollector& results);
+
+  Job make_job(const Variant& variant, std::size_t index) override;
+  bool finish_before_compile(const Job& job) override;
+  BinaryPtr compile(const Job& job) override;
+  bool finish_before_launch(const Job& job, const BinaryPtr& binary) override;
+  std::shared_ptr<TestData> test_data(const Job& job) override;
+  void launch(const Job& job, const BinaryPtr& binary, const std::shared_ptr<TestData>& data,
+              SharedMemory& stage) override;
+  std::size_t gpu_count() override { return resources_.devices.gpus().ordinals.size(); }
+
+ private:
+  // A job's result, and what goes to disk beside it.
+  struct Finished {
+    VariantResult result;
+    BinaryPtr binary;
+    Dependencies binary_depends = Dependencies::none();
+    std::string log;
+    std::set<std::string> late_code;  // Generated only at a launch.
+    std::map<std::string, std::string> dumps;
+  };
+
+  static Finished begin_result(const Job& job, const BinaryPtr& binary = nullptr);
+  BinaryPtr store(const Job& job, Binary binary);
+  DeviceInfo device_for(const Job& job, const StoredBinary* binary);
+
+  [[nodiscard]] std::string data_identity(const Job& job) const;
+  [[nodiscard]] std::string kept_data_key(const Job& job) const;
+  [[nodiscard]] std::string checks_identity(const Job& job) const;
+  std::string journal_key(const Job& job);
+  std::string fingerprint(const Job& job, const StoredBinary& binary);
+
+  Finished launch_and_decide(const Job& job, const BinaryPtr& binary, TestData& data, SharedMemory& stage,
+                             const SweepOptions& options, std::int64_t& unrestored_launches);
+  Finished launch_with_fair_timing(const Job& job, const BinaryPtr& binary, TestData& data, SharedMemory& stage);
+  void blame_toolchain_if_broken(const Job& job, Finished& finished);
+
+  std::map<std::string, std::string> generated_code(const Job& job, Finished& finished);
+  void write_artifacts(const Job& job, Finished& finished);
+  void conclude(const Job& job, Finished finished);
+  void report(const Job& job, const Journal::Entry& entry, const StoredBinary* binary);
+
+  const SweepOptions& options_;
+  Resources resources_;
+  ResultCollector& results_;
+  std::optional<Journal> journal_;
+  BinarySource source_;
+  std::optional<BundleWriter> bundle_writer_;
+};
+
+}  // namespace kassay

@@ -1,0 +1,109 @@
+#include "harness/sweep/session.h"
+
+#include <unistd.h>
+
+#include "harness/support/interrupt.h"
+#include "harness/support/janitor.h"
+#include "harness/sweep/job_runner.h"
+
+namespace kassay {
+namespace {
+
+// A search or a repro goes to and fro between two compilers. More would only hold idle workers.
+constexpr std::size_t kMostSetups = 2;
+constexpr std::uint64_t kMostKeptDataBytes = 64U << 20U;
+
+std::uint64_t memory_limit(const SweepOptions& options) {
+  if (options.memory_bytes > 0) {
+    return options.memory_bytes;
+  }
+  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE) / 2;
+}
+
+bool will_replay_on_gpu(const std::vector<Variant>& variants, const RunSettings& settings) {
+  return !settings.compile_only && std::ranges::any_of(variants, [&](const Variant& variant) {
+    const Language language = variant.suite->kernel.descriptor->language;
+    return language == Language::kCudaCpp || (language == Language::kPython && settings.replay);
+  });
+}
+
+}  // namespace
+
+struct Session::State {
+  // The compilers and function workers for one choice of --compiler and --env.
+  struct Setup {
+    std::string key;
+    std::shared_ptr<Compilers> compilers;
+    std::shared_ptr<UserFunctions> functions;
+  };
+
+  Setup& setup_for(const SweepOptions& options) {
+    const std::string key = Compilers::key_for(options);
+    if (const auto found = std::ranges::find(setups, key, &Setup::key); found != setups.end()) {
+      setups.splice(setups.begin(), setups, found);
+    } else {
+      setups.push_front({key, std::make_shared<Compilers>(options)});
+    }
+    if (setups.size() > kMostSetups) {
+      setups.pop_back();
+    }
+    Setup& setup = setups.front();
+    setup.compilers->begin_sweep(options);
+    if (!setup.functions || !setup.functions->is_current()) {
+      setup.functions = std::make_shared<UserFunctions>(setup.compilers);
+    }
+    setup.functions->set_timeout(options.settings.timeout);
+    return setup;
+  }
+
+  // One at a time, since a GPU may take only one process.
+  Devices& devices_for(const SweepOptions& options) {
+    const std::string key = dump_json({options.settings.environment, job_count(options), options.cache_salt});
+    if (!devices || key != devices_key) {
+      devices.emplace(options.settings.environment, job_count(options));
+      devices_key = key;
+    }
+    return *devices;
+  }
+
+  std::list<Setup> setups;  // The latest first.
+  std::optional<Devices> devices;
+  std::string devices_key;
+  KeptData kept_data;
+};
+
+Session::Session() : state_(std::make_unique<State>()) { Janitor::instance(); }
+
+Session::~Session() = default;
+
+RunResults Session::sweep(const std::vector<Variant>& variants, const SweepOptions& options) {
+  ResultCollector results(variants, options);
+  set_reference_threads(job_count(options));
+  const std::uint64_t memory = memory_limit(options);
+  const std::uint64_t kept_bytes = std::min(memory / 8, kMostKeptDataBytes);
+  state_->kept_data.set_limit(kept_bytes);
+  Devices& devices = state_->devices_for(options);
+  // The driver is slow to start, so it does that while the compilers are identified.
+  if (will_replay_on_gpu(variants, options.settings)) {
+    devices.warm_up_gpu();
+  }
+  const State::Setup& setup = state_->setup_for(options);
+
+  bool was_interrupted = false;
+  try {
+    JobRunner runner(variants, options, {*setup.compilers, *setup.functions, devices, state_->kept_data}, results);
+    Schedule(variants, options, memory - kept_bytes, runner).run();
+  } catch (const Interrupted&) {
+    was_interrupted = true;
+  }
+  setup.compilers->end_sweep();
+  RunResults run = std::move(results).take(devices, was_interrupted);
+  run.compiles = setup.compilers->compiles();
+  return run;
+}
+
+std::shared_ptr<UserFunctions> Session::functions(const SweepOptions& options) {
+  return state_->setup_for(options).functions;
+}
+
+}  // namespace kassay

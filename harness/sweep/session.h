@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "harness/sweep/options.h"
+
+namespace kassay {
+
+class UserFunctions;
+
+// Keeps compilers, workers, devices and test data from one sweep to the next, for as long as the files that they came
+// from stay the same. It serves one sweep at a time.
+class Session {
+ public:
+  Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  // Compiles, launches and checks. The results are in the variants' order. A fault of the environment becomes `error`
+  // verdicts. On Ctrl-C it returns what was finished, with `interrupted` set.
+  RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& options);
+
+  // For calling a suite's functions between sweeps.
+  std::shared_ptr<UserFunctions> functions(const SweepOptions& options);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kassay
