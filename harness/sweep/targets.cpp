@@ -2,20 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "harness/toolchains/gpu_limits.h"
 #include "references/suggest.h"
 
 namespace kassay {
 namespace {
 
 constexpr const char* kDefaultCudaArch = "sm_90a";
-
-// Shared memory for one block, where the architecture is known.
-std::optional<std::int64_t> most_shared_bytes(const std::string& arch) {
-  static const std::map<int, std::int64_t> kKibibytes{{70, 96}, {75, 64},  {80, 163},  {86, 99},   {87, 163},
-                                                      {89, 99}, {90, 227}, {100, 227}, {103, 227}, {120, 99}};
-  const auto found = kKibibytes.find(static_cast<int>(std::strtol(arch.c_str() + 3, nullptr, 10)));
-  return found == kKibibytes.end() ? std::nullopt : std::optional(found->second * 1024);
-}
 
 }  // namespace
 
@@ -63,8 +56,9 @@ std::optional<std::string> beyond_architecture(const Invocation& invocation, con
   for (const auto extent : kernel.block) {
     threads *= static_cast<double>(extent);
   }
-  if (threads > 1024 || (kernel.block.size() == 3 && kernel.block[2] > 64)) {
-    return fmt::format("needs a block of {} threads, and {} allows 1024, and 64 along z", to_text(kernel.block), arch);
+  if (threads > static_cast<double>(most_threads_in_block()) || (kernel.block.size() == 3 && kernel.block[2] > 64)) {
+    return fmt::format("needs a block of {} threads, and {} allows {}, and 64 along z", to_text(kernel.block), arch,
+                       most_threads_in_block());
   }
   for (std::size_t axis = 0; axis < kernel.grid.size(); ++axis) {
     if (kernel.grid[axis] > (axis == 0 ? 0x7fffffff : 0xffff)) {

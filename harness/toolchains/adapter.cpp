@@ -14,20 +14,11 @@ namespace {
 // Each holds a framework and a GPU context, of a gigabyte or so.
 constexpr int kMostRuntimesPerGpu = 16;
 
-Binary binary_from(const Reply& reply) {
-  if (reply.death) {
-    Binary binary = diagnose_compile(*reply.death, reply.output);
-    const bool exited =
-        binary.failure == Verdict::kCompileError ||
-        (binary.failure == Verdict::kError && reply.death->signal == 0 && trimmed(reply.output).empty());
-    return exited ? failed_binary(Verdict::kCompileAssert, "the compiler ended its process", reply.output) : binary;
+Binary binary_from(const Reply& reply, const CompileJob& job) {
+  if (!reply.ok()) {
+    return diagnose_adapter_compile(reply, job.arch);
   }
-  if (reply.ok()) {
-    return {.log = reply.output, .plan = reply.body.value("plan", Json()), .no_plan = reply.body.value("no_plan", "")};
-  }
-  const auto verdict = parse_verdict(reply.status());
-  const bool allowed = verdict && (is_compile_failure(*verdict) || verdict == Verdict::kUnsupported);
-  return failed_binary(allowed ? *verdict : Verdict::kError, reply.message(), reply.output);
+  return {.log = reply.output, .plan = reply.body.value("plan", Json()), .no_plan = reply.body.value("no_plan", "")};
 }
 
 // With kassay's Python packages on its path.
@@ -108,7 +99,15 @@ class AdapterToolchain : public Toolchain {
                        {"target", job.target},
                        {"arch", job.arch},
                        {"out", out.path().string()}};
-    return binary_from(pool_for(mode_for(job), gpus).lease()->ask(request, job.timeout));
+    return binary_from(pool_for(mode_for(job), gpus).lease()->ask(request, job.timeout), job);
+  }
+
+  std::vector<std::string> autotune_configs(const CompileJob& job, const std::vector<std::string>& gpus) override {
+    const TemporaryFolder out;
+    Json request = request_for(job, mode_for(job));
+    request.update({{"op", "configs"}, {"out", out.path().string()}});
+    const Reply reply = pool_for(mode_for(job), gpus).lease()->ask(request, job.timeout);
+    return reply.require_ok("the configs cannot be listed").value("configs", std::vector<std::string>());
   }
 
   bool is_current() override {
@@ -186,7 +185,7 @@ class AdapterToolchain : public Toolchain {
     Json request = request_for(job, mode);
     request["out"] = out.path().string();
     const Reply reply = worker.ask(request, job.timeout);
-    Binary binary = binary_from(reply);
+    Binary binary = binary_from(reply, job);
     for (const auto& entry : fs::directory_iterator(out.path())) {
       if (entry.is_regular_file() && is_plain_file_name(entry.path().filename())) {
         binary.files[entry.path().filename()] = read_file(entry.path());

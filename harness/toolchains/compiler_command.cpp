@@ -140,7 +140,7 @@ Binary CompilerCommand::run(const std::vector<std::string>& words, const Compile
       linker_lists_files_ = false;
       return run(words, job, output);
     }
-    return diagnose_compile(compiled.ending, compiled.output);
+    return diagnose_compile(compiled.ending, compiled.output, job.arch);
   }
   auto contents = read_file_if_present(output);
   if (!contents) {

@@ -6,25 +6,38 @@
 #include <deque>
 
 #include "harness/support/text.h"
+#include "harness/toolchains/failure_rules.h"
 
 namespace kassay {
 namespace {
 
 constexpr std::size_t kLongestSignature = 200;
 
-// What follows the location, on the first line that matches. Lines that only quote the source are passed over.
-std::optional<std::string> diagnostic_matching(const std::string& log, const RE2& pattern) {
-  static const RE2 kQuotedSource(R"(^\s*\d*\s+\||^ {2,}\S)", RE2::Latin1);
-  static const RE2 kWarning(R"(\b(warning|note)( #\S+)?:)", RE2::Latin1);
-  static const RE2 kLocation(R"(^.*?(?:[:(]\d+(?::\d+)?\)?|, line \d+); ?|^.*?[:(]\d+(?::\d+)?\)?: )", RE2::Latin1);
-  for (auto& line : split(log, '\n')) {
-    if (RE2::PartialMatch(line, pattern) && !RE2::PartialMatch(line, kQuotedSource) &&
-        !RE2::PartialMatch(line, kWarning)) {
-      RE2::Replace(&line, kLocation, "");
-      return std::string(trimmed(line));
-    }
+// A shell wrapper reports its child's signal as 128 and the number.
+int ending_signal(const Ending& ending) {
+  const bool from_shell = ending.exit_code > 128 && ending.exit_code < 160;
+  return from_shell ? ending.exit_code - 128 : ending.signal;
+}
+
+// By the system for want of memory, by a scheduler, or at a limit that the user set. A fault raises none of these.
+bool was_killed(const Ending& ending) {
+  const int signal = ending_signal(ending);
+  return signal == SIGKILL || signal == SIGTERM || signal == SIGHUP || signal == SIGXCPU || signal == SIGXFSZ;
+}
+
+bool could_not_start(const Ending& ending) { return ending.exit_code == 126 || ending.exit_code == 127; }
+
+// What a worker says of its own failure, unless the table of failures knows better.
+LaunchFailure reported_failure(const Reply& reply, bool is_launch) {
+  const Verdict said = parse_verdict(reply.status()).value_or(Verdict::kError);
+  if (const auto verdict = verdict_for_cuda_error(reply.body.value("cuda_error", 0))) {
+    return {*verdict, reply.message()};
   }
-  return std::nullopt;
+  if (!is_compile_failure(said) && said != Verdict::kUnsupported && !(is_launch && said == Verdict::kCrash)) {
+    return {Verdict::kError, reply.message()};
+  }
+  const auto trouble = known_trouble(first_line(reply.message()));
+  return {trouble ? trouble->verdict : said, reply.message()};
 }
 
 struct Rewrite {
@@ -59,47 +72,28 @@ const std::deque<Rewrite>& signature_rewrites() {
 
 }  // namespace
 
-std::optional<std::string> assertion_in(const std::string& log) {
-  static const RE2 kAssertion(
-      R"((?i)internal compiler error|internal (compiler )?error|static.assert(ion)? failed|assertion.* failed|assertion (error|failure)|)"
-      R"(AssertionError|\bICHECK|Check failed|UNREACHABLE executed|LLVM ERROR|error in backend|frontend command failed|died due to signal)",
-      RE2::Latin1);
-  return diagnostic_matching(log, kAssertion);
-}
-
-Binary diagnose_compile(const Ending& ending, const std::string& log) {
-  static const RE2 kEnvironment(
-      R"(No space left on device|Disk quota exceeded|Killed signal terminated|out of memory|[Cc]annot allocate memory|cannot execute|)"
-      R"(error while loading shared libraries|Unsupported gpu architecture|invalid value for --gpu-architecture|unsupported GNU version|)"
-      R"(failed to open libnvrtc-builtins|Too many open files|Read-only file system)",
-      RE2::Latin1);
-  static const RE2 kBeyondTarget(
-      R"(uses too much (shared|local|constant) data|not supported on \.target|requires \.target sm_|cannot be compiled for architecture)",
-      RE2::Latin1);
+Binary diagnose_compile(const Ending& ending, const std::string& log, const std::string& arch) {
   static const RE2 kRefusal(R"((?i)\berror\b.*:|\bfatal\b.*:|undefined reference)", RE2::Latin1);
-
   if (ending.timed_out) {
     return failed_binary(Verdict::kTimeout, "the compile did not end in time", log);
   }
-  if (const auto line = diagnostic_matching(log, kEnvironment)) {
-    return failed_binary(Verdict::kError, *line, log);
+  const auto known = known_compile_failure(log, arch);
+  if (known && known->verdict == Verdict::kError) {
+    return failed_binary(Verdict::kError, known->line, log);
   }
-  if (ending.signal == SIGKILL || ending.exit_code == 128 + SIGKILL || ending.exit_code == 126 ||
-      ending.exit_code == 127) {
+  if (was_killed(ending) || could_not_start(ending)) {
     return failed_binary(Verdict::kError,
                          "the compiler could not run, or was killed (" + ending.describe() + "): " + first_line(log),
                          log);
   }
-  if (const auto line = assertion_in(log)) {
-    return failed_binary(Verdict::kCompileAssert, *line, log);
+  if (known && known->verdict == Verdict::kCompileAssert) {
+    return failed_binary(Verdict::kCompileAssert, known->line, log);
   }
-  // A shell wrapper reports its child's signal as 128 and the number.
-  if (const int signal = ending.exit_code > 128 && ending.exit_code < 160 ? ending.exit_code - 128 : ending.signal;
-      signal != 0) {
+  if (const int signal = ending_signal(ending); signal != 0) {
     return failed_binary(Verdict::kCompileAssert, "the compiler died of " + Ending{.signal = signal}.describe(), log);
   }
-  if (const auto line = diagnostic_matching(log, kBeyondTarget)) {
-    return failed_binary(Verdict::kUnsupported, *line, log);
+  if (known) {
+    return failed_binary(known->verdict, known->line, log);
   }
   if (trimmed(log).empty()) {
     return failed_binary(Verdict::kError, "the compiler ended with " + ending.describe() + " and no diagnostic");
@@ -107,21 +101,40 @@ Binary diagnose_compile(const Ending& ending, const std::string& log) {
   return failed_binary(Verdict::kCompileError, diagnostic_matching(log, kRefusal).value_or(first_line(log)), log);
 }
 
+Binary diagnose_adapter_compile(const Reply& reply, const std::string& arch) {
+  if (!reply.death) {
+    const LaunchFailure failure = reported_failure(reply, false);
+    return failed_binary(failure.verdict, failure.cause, reply.output);
+  }
+  Binary binary = diagnose_compile(*reply.death, reply.output, arch);
+  const bool left_in_silence = ending_signal(*reply.death) == 0 && trimmed(reply.output).empty();
+  if (binary.failure == Verdict::kCompileError || (binary.failure == Verdict::kError && left_in_silence)) {
+    return failed_binary(Verdict::kCompileAssert, "the compiler ended its process", reply.output);
+  }
+  return binary;
+}
+
 LaunchFailure diagnose_launch(const Reply& reply) {
   if (!reply.death) {
-    const auto said = parse_verdict(reply.status());
-    const bool allowed =
-        said && (is_compile_failure(*said) || said == Verdict::kCrash || said == Verdict::kUnsupported);
-    return {allowed ? *said : Verdict::kError, reply.message()};
+    return reported_failure(reply, true);
   }
-  if (reply.death->timed_out) {
+  const Ending& death = *reply.death;
+  if (death.timed_out) {
     return {Verdict::kTimeout, "the launch did not end in time"};
   }
-  if (reply.death->signal == 0) {
-    return {Verdict::kCrash, "the kernel called exit\n" + reply.death->describe()};
+  if (was_killed(death)) {
+    return {Verdict::kError, "the worker was killed (" + death.describe() + "), most likely for want of memory"};
+  }
+  // Code that checks its calls prints the error and then exits or aborts.
+  const bool gave_up = death.signal == 0 || death.signal == SIGABRT;
+  if (const auto trouble = known_trouble(reply.output); trouble && gave_up) {
+    return {trouble->verdict, trouble->line};
+  }
+  if (death.signal == 0) {
+    return {Verdict::kCrash, "the kernel called exit\n" + death.describe()};
   }
   const auto assertion = assertion_in(reply.output);
-  return {Verdict::kCrash, reply.death->describe() + (assertion ? ": " + *assertion : "")};
+  return {Verdict::kCrash, death.describe() + (assertion ? ": " + *assertion : "")};
 }
 
 std::string signature_of(const std::string& message) {

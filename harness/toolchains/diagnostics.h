@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "harness/support/process.h"
@@ -9,8 +8,11 @@
 
 namespace kassay {
 
-// The verdict and the cause for a C++ or CUDA compiler that failed, or for a worker that died while compiling.
-Binary diagnose_compile(const Ending& ending, const std::string& log);
+// The verdict and the cause for a C++ or CUDA compiler that failed. `arch` is the GPU that it was to compile for.
+Binary diagnose_compile(const Ending& ending, const std::string& log, const std::string& arch = "");
+// The same for an adapter's reply to `compile` or `probe` that is not ok, or for its death.
+Binary diagnose_adapter_compile(const Reply& reply, const std::string& arch);
+
 struct LaunchFailure {
   Verdict verdict = Verdict::kError;
   std::string cause;  // Its first line makes the signature.
@@ -18,9 +20,6 @@ struct LaunchFailure {
 
 // For a reply to `launch` or `time` that is not ok.
 LaunchFailure diagnose_launch(const Reply& reply);
-
-// The line of a log that tells of a failed assertion, if there is one.
-std::optional<std::string> assertion_in(const std::string& log);
 
 // The first line of a message, without what differs between machines, variants and revisions: paths, line
 // numbers, addresses, counts and the numbers of generated symbols.

@@ -92,8 +92,8 @@ class NvrtcToolchain : public Toolchain {
       return reply.death ? diagnose_compile(*reply.death, reply.output)
                          : failed_binary(Verdict::kError, reply.message(), reply.output);
     }
-    Binary binary =
-        reply.ok() ? Binary{.log = reply.output} : diagnose_compile({.exit_code = 1}, reply.output + reply.message());
+    Binary binary = reply.ok() ? Binary{.log = reply.output}
+                               : diagnose_compile({.exit_code = 1}, reply.output + reply.message(), job.arch);
     if (reply.ok()) {
       binary.files = {{"kernel.cubin", read_file(out.path() / "kernel.cubin")},
                       {"kernel.ptx", read_file(out.path() / "kernel.ptx")}};
@@ -119,6 +119,12 @@ class NvrtcToolchain : public Toolchain {
   [[nodiscard]] std::vector<fs::path> search_folders(const Invocation& invocation) const {
     std::vector<fs::path> folders = include_folders(invocation);
     folders.insert(folders.end(), {headers_, headers_ / "cccl"});
+    // For CUDA 12, pip has a package for each part, and <mma.h> needs nvcc's.
+    for (const char* package : {"cuda_nvcc", "cuda_cccl"}) {
+      if (const fs::path folder = headers_.parent_path().parent_path() / package / "include"; fs::exists(folder)) {
+        folders.push_back(folder);
+      }
+    }
     return folders;
   }
 

@@ -75,6 +75,11 @@ class Toolchain {
   [[nodiscard]] virtual bool has_runtime() const { return false; }
   [[nodiscard]] virtual std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job,
                                                                                 const std::vector<std::string>& gpus);
+  // The names that `autotune_config: all` stands for. Throws std::runtime_error if they cannot be listed.
+  virtual std::vector<std::string> autotune_configs(const CompileJob& /*job*/,
+                                                    const std::vector<std::string>& /*gpus*/) {
+    return {};
+  }
   // What the worker that gave this reply has read. A launch may import more than its compile did.
   virtual Dependencies note_files_read(const Reply& /*reply*/) { return {}; }
 };

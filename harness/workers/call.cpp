@@ -42,9 +42,13 @@ PackedArguments::PackedArguments(const Json& plan, const Json& args, std::uint64
     } else if (!arg.value("scalar_dtype", Json()).is_null()) {
       add_scalar(arg["scalar_dtype"], 0);
     } else {
-      values_.push_back(arg.contains("at")       ? base + arg["at"].get<std::uint64_t>()
-                        : arg.contains("stream") ? reinterpret_cast<std::uint64_t>(stream)
-                                                 : 0);
+      std::uint64_t address = 0;
+      if (arg.contains("at")) {
+        address = base + arg["at"].get<std::uint64_t>();
+      } else if (arg.contains("stream")) {
+        address = reinterpret_cast<std::uint64_t>(stream);
+      }
+      values_.push_back(address);
       types_.push_back(&ffi_type_pointer);
     }
   }
@@ -55,9 +59,12 @@ PackedArguments::PackedArguments(const Json& plan, const Json& args, std::uint64
 
 void PackedArguments::add_scalar(const Json& dtype, const Json& value) {
   const DType type = canonical_dtype(dtype.get<std::string>()).value();
-  const Json number = value.is_string()    ? Json(std::stod(value.get<std::string>()))
-                      : value.is_boolean() ? Json(value.get<bool>() ? 1 : 0)
-                                           : value;
+  Json number = value;
+  if (value.is_string()) {
+    number = std::stod(value.get<std::string>());
+  } else if (value.is_boolean()) {
+    number = static_cast<int>(value.get<bool>());
+  }
   values_.push_back(is_float(type) ? encode_real(number.get<double>(), info_of(type)) : number.get<std::uint64_t>());
   types_.push_back(ffi_type_of(type));
 }
@@ -73,8 +80,11 @@ LibraryFunction::LibraryFunction(const std::string& file, const Json& plan)
 }
 
 int LibraryFunction::call(PackedArguments& arguments) {
-  if (const int failure = init_ != nullptr ? std::exchange(init_, nullptr)() : 0; failure != 0) {
-    return failure;
+  if (init_ != nullptr) {
+    if (const int failure = init_(); failure != 0) {
+      return failure;
+    }
+    init_ = nullptr;
   }
   ffi_cif interface;
   if (ffi_prep_cif(&interface, FFI_DEFAULT_ABI, arguments.size(), returns_int_ ? &ffi_type_sint : &ffi_type_void,

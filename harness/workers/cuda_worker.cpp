@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/support/locations.h"
 #include "harness/support/mapping.h"
 #include "harness/workers/call.h"
 #include "harness/workers/contention.h"
@@ -26,6 +27,7 @@ constexpr std::size_t kLargestPinnedStage = 2U << 30U;
 struct LaunchRefusal {
   std::string status;
   std::string message;
+  int cuda_error = 0;
 };
 
 using Extents = std::array<unsigned, 3>;
@@ -34,6 +36,14 @@ Extents extents_of(const Json& list) {
   Extents extents{1, 1, 1};
   std::copy_n(list.begin(), std::min(list.size(), extents.size()), extents.begin());
   return extents;
+}
+
+std::string architecture_of(const CudaDriver& cuda, CUdevice device) {
+  int major = 0;
+  int minor = 0;
+  check_cuda(cuda.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+  check_cuda(cuda.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
+  return fmt::format("sm_{}{}{}", major, minor, major >= 9 ? "a" : "");
 }
 
 Json describe_devices(const CudaDriver& cuda) {
@@ -48,14 +58,10 @@ Json describe_devices(const CudaDriver& cuda) {
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     CUdevice device = 0;
     std::array<char, 256> name{};
-    int major = 0;
-    int minor = 0;
     check_cuda(cuda.cuDeviceGet(&device, ordinal));
     check_cuda(cuda.cuDeviceGetName(name.data(), name.size(), device));
-    check_cuda(cuda.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
-    check_cuda(cuda.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
     devices.push_back({{"name", name.data()},
-                       {"arch", fmt::format("sm_{}{}{}", major, minor, major >= 9 ? "a" : "")},
+                       {"arch", architecture_of(cuda, device)},
                        {"driver", fmt::format("{}{}CUDA {}.{}", release, release.empty() ? "" : ", ", version / 1000,
                                               version % 1000 / 10)}});
   }
@@ -72,6 +78,11 @@ class CudaLauncher {
     check_cuda(cuda.cuStreamCreate(&stream_, CU_STREAM_DEFAULT));
     for (auto& event : events_) {
       check_cuda(cuda.cuEventCreate(&event, CU_EVENT_DEFAULT));
+    }
+    arch_ = architecture_of(cuda, device_);
+    if (environment_value("CUDA_LAUNCH_BLOCKING").value_or("0") != "0") {
+      no_contention_ = "CUDA_LAUNCH_BLOCKING is set, so no two kernels run at once";
+      return;
     }
     try {
       contention_.emplace(cuda, device_, stream_);
@@ -95,11 +106,16 @@ class CudaLauncher {
       const bool is_library = setup->at("plan").at("kind") != "cubin";
       const auto launch = is_library ? library_launch(*setup, arguments) : kernel_launch(*setup, arguments);
       const auto contended = memory.value("contended", std::vector<std::size_t>());
+      // A launcher may use streams of its own.
+      const auto wait_for_other_streams = [&] {
+        if (is_library) {
+          check_cuda(cuda_.cuCtxSynchronize());
+        }
+      };
       launched = true;
       for (std::size_t slot = 1; slot <= memory.at("launches"); ++slot) {
         check_cuda(cuda_.cuMemcpyHtoDAsync(image_, slots.data(), bytes, stream_));
-        // A launcher may use streams of its own.
-        check_cuda(is_library ? cuda_.cuCtxSynchronize() : CUDA_SUCCESS);
+        wait_for_other_streams();
         if (contention_ && std::ranges::count(contended, slot) > 0) {
           contention_->begin();
           launch();
@@ -107,7 +123,7 @@ class CudaLauncher {
         } else {
           repeat(launch, request.value("iterations", 0));
         }
-        check_cuda(is_library ? cuda_.cuCtxSynchronize() : CUDA_SUCCESS);
+        wait_for_other_streams();
         check_cuda(cuda_.cuMemcpyDtoHAsync(slots.data() + slot * bytes, image_, bytes, stream_));
       }
       check_cuda(cuda_.cuCtxSynchronize());
@@ -120,30 +136,29 @@ class CudaLauncher {
               {"contention", contention_ ? Json(true) : Json(no_contention_)},
               {"retire", libraries_.size() > kMostLoadedBinaries}};
     } catch (const LaunchRefusal& refusal) {
-      Json reply = status_reply(refusal.status, refusal.message);
+      Json reply = failure_reply(refusal, *setup);
       reply["retire"] = cuda_.cuCtxSynchronize() != CUDA_SUCCESS;
       return reply;
     } catch (const CudaFailure& failure) {
       // After a device fault, only a new process can use the device.
-      Json reply = status_reply(status_for(failure.code, launched), cuda_.describe(failure.code));
+      Json reply = failure_reply({launched ? "crash" : "error", cuda_.describe(failure.code), failure.code}, *setup);
       reply["retire"] = true;
       return reply;
     }
   }
 
  private:
-  static std::string status_for(int code, bool launched) {
-    constexpr int kInvalidConfiguration = 9;  // The runtime's; a launcher returns its codes.
-    if (code == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || code == CUDA_ERROR_NO_BINARY_FOR_GPU ||
-        code == kInvalidConfiguration) {
-      return "unsupported";
+  // kassay looks `cuda_error` up in its table of failures, which may overrule the status.
+  [[nodiscard]] Json failure_reply(const LaunchRefusal& refusal, const Json& setup) const {
+    std::string message = refusal.message;
+    if (refusal.cuda_error == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+      message = fmt::format("the binary is for {}, and the GPU is {}: {}",
+                            setup.at("plan").value("arch", "another architecture"), arch_, message);
     }
-    const bool outside_kernel = code == CUDA_ERROR_OUT_OF_MEMORY || code == CUDA_ERROR_ECC_UNCORRECTABLE ||
-                                code == CUDA_ERROR_NO_DEVICE || code == CUDA_ERROR_STUB_LIBRARY ||
-                                code == kInsufficientDriver;
-    return launched && !outside_kernel ? "crash" : "error";
+    Json reply = status_reply(refusal.status, message);
+    reply["cuda_error"] = refusal.cuda_error;
+    return reply;
   }
-  static constexpr int kInsufficientDriver = 35;
 
   void repeat(const std::function<void()>& launch, int timed_iterations) {
     if (timed_iterations == 0) {
@@ -258,14 +273,15 @@ class CudaLauncher {
     LibraryFunction& function = libraries_.try_emplace(file, file, setup["plan"]).first->second;
     return [&function, &arguments] {
       if (const int failure = function.call(arguments); failure != 0) {
-        throw LaunchRefusal{status_for(failure, true),
-                            fmt::format("the launcher returned {} {}", failure, function.last_error())};
+        throw LaunchRefusal{"crash", fmt::format("the launcher returned {} {}", failure, function.last_error()),
+                            failure};
       }
     };
   }
 
   const CudaDriver& cuda_;
   CUdevice device_ = 0;
+  std::string arch_;
   CUstream stream_ = nullptr;
   std::array<CUevent, 2> events_{};
   KnownVariants variants_;

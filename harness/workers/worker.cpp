@@ -83,7 +83,9 @@ WorkerPool::Lease WorkerPool::lease() {
   const auto is_free = [](const Seat& seat) { return !seat.taken; };
   freed_.wait(lock, [&] { return std::ranges::any_of(seats_, is_free); });
   auto seat = std::ranges::find_if(seats_, [](const Seat& candidate) { return !candidate.taken && candidate.worker; });
-  seat = seat == seats_.end() ? std::ranges::find_if(seats_, is_free) : seat;
+  if (seat == seats_.end()) {
+    seat = std::ranges::find_if(seats_, is_free);
+  }
   seat->taken = true;
   const std::size_t number = seat - seats_.begin();
   std::unique_ptr<Worker> worker = std::move(seat->worker);

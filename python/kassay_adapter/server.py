@@ -84,6 +84,8 @@ class Session:
             self._spoiled = self._spoiled or self._growth.is_too_much()
         if op in ("compile", "launch", "reference") and (depends := self._depends(request)) is not None:
             reply["depends"] = depends
+        elif op == "launch":
+            reply["depends_unknown"] = True
         if self._spoiled:
             reply["retire"] = True
         return reply

@@ -1,5 +1,5 @@
 // Stands in for libcuda, to test kassay's side of a launch with no GPU. Whatever the cubin, it doubles n floats.
-// The block's size picks a fault.
+// The block's size picks a fault of the kernel's, and the environment one of the machine's.
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -8,6 +8,11 @@ namespace {
 constexpr int kIllegalAddress = 700;
 int sticky_error = 0;
 bool contended = false;
+
+int setting(const char* variable, int otherwise) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? std::atoi(value) : otherwise;
+}
 }  // namespace
 
 #define SUCCEEDS(name) \
@@ -22,7 +27,6 @@ SUCCEEDS(cuStreamCreate)
 SUCCEEDS(cuMemFree_v2)
 SUCCEEDS(cuMemHostRegister_v2)
 SUCCEEDS(cuMemHostUnregister)
-SUCCEEDS(cuModuleLoad)
 SUCCEEDS(cuModuleUnload)
 SUCCEEDS(cuFuncSetAttribute)
 SUCCEEDS(cuEventCreate)
@@ -35,12 +39,18 @@ int cuDriverGetVersion(int* version) { return *version = 13000, 0; }
 int cuDeviceGetCount(int* count) { return *count = 2, 0; }
 int cuDeviceGetName(char* name, int size, int /*device*/) { return std::snprintf(name, size, "Fake GPU"), 0; }
 int cuDeviceGetAttribute(int* value, int which, int /*device*/) {
-  return *value = which == 75 ? 9 : which == 76 ? 0 : 65536, 0;
+  constexpr int kMajor = 75;
+  constexpr int kMinor = 76;
+  if (which == kMajor) {
+    return *value = setting("FAKE_MAJOR", 9), 0;
+  }
+  return *value = which == kMinor ? 0 : 65536, 0;
 }
 int cuFuncGetAttribute(int* value, int which, void* /*function*/) { return *value = which == 0 ? 512 : 0, 0; }
 int cuFuncGetParamInfo(void* /*function*/, std::size_t i, std::size_t* /*offset*/, std::size_t* size) {
   return *size = i < 2 ? 8 : 4, i < 3 ? 0 : 1;
 }
+int cuModuleLoad() { return setting("FAKE_LOAD_ERROR", 0); }
 int cuModuleLoadData() { return std::getenv("NO_PTX_COMPILER") != nullptr ? kIllegalAddress : 0; }
 int cuModuleGetFunction(void** function, void* /*module*/, const char* name) {
   return *function = std::strstr(name, "conten") != nullptr ? &contended : nullptr, 0;
@@ -68,6 +78,6 @@ int cuLaunchKernel(void* function, unsigned /*grid_x*/, unsigned /*grid_y*/, uns
     y[i] = 2 * x[i];
   }
   sticky_error = threads == 96 ? kIllegalAddress : sticky_error;
-  return 0;
+  return setting("FAKE_LAUNCH_ERROR", 0);
 }
 }
