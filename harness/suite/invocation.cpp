@@ -59,6 +59,15 @@ Json Invocation::kernel_json() const {
   if (!kernel.grid.empty()) {
     json["grid"] = kernel.grid;
   }
+  if (!kernel.block.empty()) {
+    json["block"] = kernel.block;
+  }
+  if (suite->kernel.shared_bytes) {
+    json["shared_bytes"] = kernel.shared_bytes;
+  }
+  for (const auto& folder : suite->kernel.include) {
+    json["include"].push_back(folder.string());
+  }
   return json;
 }
 

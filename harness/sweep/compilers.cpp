@@ -4,6 +4,7 @@
 
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
+#include "harness/toolchains/macro_clash.h"
 #include "harness/toolchains/user_sources.h"
 
 namespace kassay {
@@ -67,6 +68,12 @@ Binary Compilers::compile(Toolchain& toolchain, const CompileJob& job) {
     if (const std::string trouble = trouble_with(toolchain, job, {}); !trouble.empty()) {
       return failed_binary(Verdict::kError, trouble, binary.log);
     }
+  }
+  if (binary.failure && job.invocation.suite->kernel.is_native()) {
+    add_macro_clash_hint(binary, job.invocation.kernel.params);
+  }
+  if (binary.plan.is_object() && job.target == "cuda") {
+    binary.plan["arch"] = job.arch;  // For the message on a GPU that cannot load it.
   }
   cache_.store(key, binary);
   return binary;

@@ -67,3 +67,24 @@ def test_a_variant_may_move_between_gpus(kassay, driver):
     kassay.write("suite.yaml", suite)
     variants = kassay.run("suite.yaml", *driver, "--jobs", 4, "--set", "threads=32,64", status=1)
     assert [one["verdict"] for one in variants] == ["pass"] * 40 + ["wrong"] * 40
+
+
+def one_variant(kassay, driver, *settings, words=(), status):
+    kassay.write("suite.yaml", SUITE.replace("COUNT", "i32"))
+    environment = [word for setting in settings for word in ("--env", setting)]
+    (variant,) = kassay.run("suite.yaml", *driver, *environment, "--set", "threads=32", *words, status=status)
+    return variant
+
+
+def test_blocking_launches_leave_a_note_in_place_of_contention(kassay, driver):
+    assert "CUDA_LAUNCH_BLOCKING" in one_variant(kassay, driver, "CUDA_LAUNCH_BLOCKING=1", status=0)["notes"][0]
+
+
+def test_a_busy_gpu_is_no_finding(kassay, driver):
+    assert one_variant(kassay, driver, "FAKE_LAUNCH_ERROR=46", status=3)["verdict"] == "error"
+
+
+def test_a_binary_for_another_gpu_is_an_error_that_names_both(kassay, driver):
+    older = ("FAKE_MAJOR=8", "FAKE_LOAD_ERROR=209")
+    variant = one_variant(kassay, driver, *older, words=["--arch", "sm_90a"], status=3)
+    assert "the binary is for sm_90a, and the GPU is sm_80" in variant["detail"]

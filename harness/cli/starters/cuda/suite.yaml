@@ -4,7 +4,7 @@ kernel:
   toolchain: cuda
   source: kernel.cu
   entry: matvec
-  params: {T: dtype, THREADS: threads}  # macros, from the axes
+  params: {MATVEC_TYPE: dtype, MATVEC_THREADS: threads}  # macros, so under names that no header uses
   grid: [m]
   block: [threads]
 axes:  # every combination is a variant

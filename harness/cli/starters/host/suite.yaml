@@ -4,7 +4,7 @@ kernel:
   toolchain: host
   source: kernel.cpp
   entry: matvec
-  params: {T: dtype, TILE: tile}  # macros, from the axes
+  params: {MATVEC_TYPE: dtype, MATVEC_TILE: tile}  # macros, so under names that no header uses
 axes:  # every combination is a variant
   dtype: [f32, bf16]
   tile: [8, 32]
