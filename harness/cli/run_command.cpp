@@ -17,12 +17,15 @@ struct RunArguments {
 int run_suites(RunArguments& arguments) {
   std::vector<Variant> variants = arguments.sweep.variants_or_bundle(arguments.paths);
   SweepOptions options = arguments.sweep.options();
-  const Shard shard = arguments.shard.apply(variants, options.settings);
   arguments.conclusion.check();
+  std::optional<Session> session(std::in_place);
+  variants = session->expand_configs(std::move(variants), options);
+  const Shard shard = arguments.shard.apply(variants, options.settings);
 
   Progress progress(std::ssize(variants));
   options.on_result = [&](const VariantResult& result) { progress.add(result); };
-  RunResults run = Session().sweep(variants, options);
+  RunResults run = session->sweep(variants, options);
+  session.reset();
   progress.finish();
   variants = {};
 

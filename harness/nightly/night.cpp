@@ -54,8 +54,12 @@ RunResults sweep_compiler(const NightlyConfig& config, const PlannedSweep& plan,
     hooks.say(fmt::format("{}: {}", plan.compiler.name, counted(std::ssize(plan.variants), "variant")));
     stale = update_repository(plan.compiler);
     built = build_tonights_revision(plan);
-    run = config.slurm ? sweep_on_slurm(plan.variants, plan.only, built.options, *config.slurm, hooks.say)
-                       : Session().sweep(plan.variants, built.options);
+    if (config.slurm) {
+      run = sweep_on_slurm(plan.variants, plan.only, built.options, *config.slurm, hooks.say);
+    } else {
+      Session session;
+      run = session.sweep(session.expand_configs(plan.variants, built.options), built.options);
+    }
   } catch (const Interrupted&) {
     run.interrupted = true;
   } catch (const std::exception& error) {

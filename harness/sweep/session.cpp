@@ -4,6 +4,7 @@
 
 #include "harness/support/interrupt.h"
 #include "harness/support/janitor.h"
+#include "harness/sweep/autotune_configs.h"
 #include "harness/sweep/job_runner.h"
 
 namespace kassay {
@@ -100,6 +101,15 @@ RunResults Session::sweep(const std::vector<Variant>& variants, const SweepOptio
   RunResults run = std::move(results).take(devices, was_interrupted);
   run.compiles = setup.compilers->compiles();
   return run;
+}
+
+std::vector<Variant> Session::expand_configs(std::vector<Variant> variants, const SweepOptions& options) {
+  if (std::ranges::none_of(variants, may_stand_for_all_configs)) {
+    return variants;
+  }
+  Devices& devices = state_->devices_for(options);
+  BinarySource source(options, *state_->setup_for(options).compilers, devices);
+  return expand_autotune_configs(std::move(variants), source, devices, options.settings.target);
 }
 
 std::shared_ptr<UserFunctions> Session::functions(const SweepOptions& options) {

@@ -21,6 +21,9 @@ class Session {
   // verdicts. On Ctrl-C it returns what was finished, with `interrupted` set.
   RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& options);
 
+  // Replaces each variant whose `autotune_config` is `all` by one for each config. Call it before sharding.
+  std::vector<Variant> expand_configs(std::vector<Variant> variants, const SweepOptions& options);
+
   // For calling a suite's functions between sweeps.
   std::shared_ptr<UserFunctions> functions(const SweepOptions& options);
 

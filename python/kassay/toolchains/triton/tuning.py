@@ -18,6 +18,7 @@ from triton.runtime.errors import OutOfResources
 from kassay.toolchains.triton import jit
 
 _USUAL_OPTIONS = {"num_ctas": 1}
+_NOT_EXPANDED = "`all` is expanded only as the value of an axis, by `run` and `nightly`"
 
 
 def _named_configs(tuner: Any) -> dict[str, Any]:
@@ -72,7 +73,7 @@ class Choice:
         self._met = False
         self._known: dict[str, Any] = {}
         self._most_configs = 0
-        self.used: dict[str, Any] = {}  # by name and number of siblings
+        self.used: dict[str, Any] = {}  # by how a note describes each
 
     def run(self, tuner: Any, args: tuple[Any, ...], named: Json) -> Any:
         if self._wanted is None:
@@ -95,7 +96,7 @@ class Choice:
         return self._use_first_that_fits(tuner, candidates, args, named)
 
     def _use(self, tuner: Any, name: str, config: Any, args: tuple[Any, ...], named: Json) -> Any:
-        self.used[f"{name} (of {len(tuner.configs)})"] = config
+        self.used[f"{name} (1 of its {len(tuner.configs)} configs)"] = config
         return _run_config(tuner, config, args, named, self._hooks)
 
     def _use_first_that_fits(self, tuner: Any, candidates: dict[str, Any], args: tuple[Any, ...], named: Json) -> Any:
@@ -115,14 +116,14 @@ class Choice:
         wanted = self._wanted
         if wanted is None or self._met:
             return
-        if isinstance(wanted, int) and not self._known:
+        if (isinstance(wanted, int) or wanted == "all") and not self._known:
             build.note("autotune_config chose nothing: no autotuned kernel was launched, unless by torch.compile")
         elif isinstance(wanted, int):
             raise Failure("error", f"autotune_config is {wanted}, and no kernel has over {self._most_configs} configs")
         elif wanted in self._known:
             raise Failure("unsupported", f"the kernel prunes {wanted} for these args")
         elif wanted == "all":
-            raise Failure("error", f"only `kassay run` expands `all`; --set one of: {', '.join(self._known)}")
+            raise Failure("error", f"{_NOT_EXPANDED}; give one of: {', '.join(self._known)}")
         else:
             raise Failure("error", f"no kernel launched has the config {wanted}; there are: {', '.join(self._known)}")
 
@@ -135,8 +136,9 @@ def chosen_config(build: Build, hooks: bool) -> Iterator[Choice]:
         with replaced(Autotuner, "run", lambda tuner, *args, **named: choice.run(tuner, args, named)):
             yield choice
     finally:
-        if choice.used:
-            build.note(f"autotuner configs: {', '.join(choice.used)}")
+        # A name is in the variant's id already, and so its kernel's variants can share one note.
+        if others := [text for text in choice.used if not text.startswith(f"{build.kernel.autotune_config} (")]:
+            build.note(f"autotuned kernels ran as {', '.join(others)}")
 
 
 def pinned(program: Callable[..., Any], build: Build) -> Callable[..., Any]:
