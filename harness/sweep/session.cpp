@@ -116,4 +116,10 @@ std::shared_ptr<UserFunctions> Session::functions(const SweepOptions& options) {
   return state_->setup_for(options).functions;
 }
 
+bool Session::end_workers() {
+  const bool has_swept = state_->devices.has_value();
+  state_ = std::make_unique<State>();
+  return has_swept;
+}
+
 }  // namespace kassay

@@ -27,6 +27,9 @@ class Session {
   // For calling a suite's functions between sweeps.
   std::shared_ptr<UserFunctions> functions(const SweepOptions& options);
 
+  // Frees the GPUs for another process; a later sweep starts afresh. False if nothing was started since the last call.
+  bool end_workers();
+
  private:
   struct State;
   std::unique_ptr<State> state_;
