@@ -65,11 +65,13 @@ std::string issue_transition(const Transition& transition) {
       return fmt::format("The compiler used to refuse this kernel. Since {} it accepts it, and computes wrong values.",
                          culprit);
     default:
-      return fmt::format("The result changed from `{}` to `{}` with {}.{}", from, to, culprit,
-                         transition.before.verdict == Verdict::kCompiled
-                             ? " The older side was never run, and may have been wrong."
-                             : "");
+      break;
   }
+  auto text = fmt::format("The result changed from `{}` to `{}` with {}.", from, to, culprit);
+  if (transition.before.verdict == Verdict::kCompiled) {
+    text += " The older side was never run, and may have been wrong.";
+  }
+  return text;
 }
 
 const char* what_the_kernel_does(Verdict verdict) {
@@ -131,10 +133,11 @@ std::string issue_expectation(const ReproReport& report) {
   if (contains(report.signature, "overwritten")) {
     return "The kernel should write nothing but its outputs.";
   }
-  return report.exact
-             ? "Every value should equal the expected one. With these inputs there is one right answer, so no "
-               "tolerance is involved."
-             : "Every value should lie in the expected range, which allows for rounding in any order of operations.";
+  if (report.exact) {
+    return "Every value should equal the expected one. With these inputs there is one right answer, so no tolerance "
+           "is involved.";
+  }
+  return "Every value should lie in the expected range, which allows for rounding in any order of operations.";
 }
 
 std::string issue_versions_tested(const ReproReport& report) {

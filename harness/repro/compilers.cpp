@@ -56,9 +56,9 @@ CompilerVariable compiler_variable(const ToolchainDescriptor& toolchain, const R
   return {"CXX", is_on_path ? path.filename().string() : "c++", path.string()};
 }
 
-Environment script_environment(const std::string& toolchain, const RunSettings& settings) {
+Environment script_environment(const ToolchainDescriptor& toolchain, const RunSettings& settings) {
   Environment environment = settings.environment;
-  const auto variable = compiler_variable(*find_descriptor(toolchain), settings);
+  const auto variable = compiler_variable(toolchain, settings);
   environment[variable.name] = variable.path;
   environment["EXTRA_FLAGS"] = environment["RUNNER"] = "";
   // run.sh changes folder.

@@ -18,7 +18,7 @@ struct CompilerVariable {
 
 CompilerVariable compiler_variable(const ToolchainDescriptor& toolchain, const RunSettings& settings);
 // The variables under which run.sh uses the compiler of `settings`.
-Environment script_environment(const std::string& toolchain, const RunSettings& settings);
+Environment script_environment(const ToolchainDescriptor& toolchain, const RunSettings& settings);
 
 // `chosen` is --compiler's choice, or empty. For an NVRTC library, this is the nvcc of its toolkit.
 std::optional<fs::path> find_nvcc(const std::string& chosen);

@@ -40,10 +40,10 @@ Json changed(Json params, const Json& changes) {
 
 }  // namespace
 
-Specimen Control::applied_to(Specimen specimen) const {
-  specimen.candidate.params.update(changes);
-  specimen.added_flags = added_flags;
-  return specimen;
+EditedVariant Control::applied_to(EditedVariant edited) const {
+  edited.candidate.params.update(changes);
+  edited.added_flags = added_flags;
+  return edited;
 }
 
 std::vector<Json> nearby_changes(const Json& failing, const std::vector<Json>& passing,
@@ -75,10 +75,11 @@ std::vector<Json> nearby_changes(const Json& failing, const std::vector<Json>& p
   return nearby;
 }
 
-std::vector<ControlIdea> control_ideas(const Subject& subject, const Specimen& fault, const Prober& prober) {
+std::vector<PossibleControl> possible_controls(const RecordedFault& recorded, const EditedVariant& fault,
+                                               const Prober& prober) {
   std::vector<Json> passing;
   std::vector<Json> failing;
-  for (const auto* results : {&subject.others, &subject.failures}) {
+  for (const auto* results : {&recorded.others, &recorded.failures}) {
     for (const auto& result : *results) {
       auto& list = prober.is_fine(result) ? passing : failing;
       list.push_back(result.params);
@@ -86,20 +87,20 @@ std::vector<ControlIdea> control_ideas(const Subject& subject, const Specimen& f
   }
   const Json& params = fault.candidate.params;
   const auto problem = resolve(*prober.variant_of(fault)).data_key();
-  std::vector<ControlIdea> ideas;
+  std::vector<PossibleControl> choices;
   for (const auto& changes : nearby_changes(params, passing, failing)) {
     Control control{.changes = changes, .description = describe_values(changes)};
     if (const auto variant = prober.variant_of(control.applied_to(fault))) {
       control.same_problem = resolve(*variant).data_key() == problem;
-      ideas.push_back({control, std::ranges::count(passing, variant->params) > 0});
+      choices.push_back({control, std::ranges::count(passing, variant->params) > 0});
     }
   }
   if (const auto& kernel = fault.suite->kernel; kernel.is_native()) {
     const std::string flag = kernel.descriptor->language == Language::kHostCpp ? "-O0" : "-G";
-    ideas.push_back({{.added_flags = {flag}, .description = fmt::format("no optimisation ({})", flag)}});
+    choices.push_back({{.added_flags = {flag}, .description = fmt::format("no optimisation ({})", flag)}});
   }
-  std::ranges::stable_partition(ideas, [](const ControlIdea& idea) { return idea.control.same_problem; });
-  return ideas;
+  std::ranges::stable_partition(choices, [](const PossibleControl& choice) { return choice.control.same_problem; });
+  return choices;
 }
 
 std::string describe_values(const Json& values) {

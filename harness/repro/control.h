@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/repro/probing.h"
-#include "harness/repro/subject.h"
+#include "harness/repro/recorded_fault.h"
 
 namespace kassay {
 
@@ -13,24 +13,25 @@ namespace kassay {
 struct Control {
   Json changes = Json::object();
   std::vector<std::string> added_flags;
-  std::optional<HeldCompiler> compiler;
+  std::optional<ReadyCompiler> compiler;
   // Only then does its passing say that the kernel supports the problem.
   bool same_problem = true;
   std::string description;
 
-  [[nodiscard]] Specimen applied_to(Specimen specimen) const;
+  [[nodiscard]] EditedVariant applied_to(EditedVariant edited) const;
 };
 
 // Axis values that may make `failing` pass, nearest first. `passing` and `failing_too` are what a sweep saw.
 std::vector<Json> nearby_changes(const Json& failing, const std::vector<Json>& passing,
                                  const std::vector<Json>& failing_too);
 
-// Controls on the subject's own compiler, best first. Those that the sweep saw pass are marked by `seen`.
-struct ControlIdea {
+// Controls on the fault's own compiler, best first. Those that the sweep saw pass are marked by `seen`.
+struct PossibleControl {
   Control control;
   bool seen = false;
 };
-std::vector<ControlIdea> control_ideas(const Subject& subject, const Specimen& fault, const Prober& prober);
+std::vector<PossibleControl> possible_controls(const RecordedFault& recorded, const EditedVariant& fault,
+                                               const Prober& prober);
 
 // "threads = 128, dtype = f16"
 std::string describe_values(const Json& values);

@@ -302,9 +302,9 @@ class LaunchAndCheck {
 std::string cpp_expect(const std::vector<TensorCheck>& checks) {
   const auto any = [&](const auto& test) { return std::ranges::any_of(checks, test); };
   const bool ranged = any([](const TensorCheck& check) { return check.high || check.tolerance > 0; });
-  const int digits =
-      any([](const TensorCheck& check) { return bytes_of(check.arg->dtype) == 8 || !is_float(check.arg->dtype); }) ? 19
-                                                                                                                   : 9;
+  const bool is_wide =
+      any([](const TensorCheck& check) { return bytes_of(check.arg->dtype) == 8 || !is_float(check.arg->dtype); });
+  const int digits = is_wide ? 19 : 9;
   const char* high = ranged ? "high" : "expected";
   const char* low = ranged ? "low" : "expected";
   Listing out;
@@ -322,10 +322,10 @@ std::string cpp_expect(const std::vector<TensorCheck>& checks) {
     out.add("  if (std::isnan(actual)) right = std::isnan({}){};", low,
             ranged ? " || (low == -INFINITY && high == INFINITY)" : "");
   }
-  out.add(
-      "  if (!right && ++wrong <= 5) std::printf(\"%s[%ld]: expected %.{0}Lg{1}, actual %.{0}Lg\\n\", name, i, {2}, "
-      "actual);",
-      digits, ranged ? fmt::format(" to %.{}Lg", digits) : "", ranged ? "low, high" : "expected");
+  const auto number = fmt::format("%.{}Lg", digits);
+  const auto wanted = ranged ? number + " to " + number : number;
+  out.add(R"(  if (!right && ++wrong <= 5) std::printf("%s[%ld]: expected {}, actual {}\n", name, i, {}, actual);)",
+          wanted, number, ranged ? "low, high" : "expected");
   out.add("}");
   if (ranged && any([](const TensorCheck& check) { return !check.high && check.tolerance == 0; })) {
     out.add(

@@ -148,10 +148,15 @@ std::string kernel_text(const ProgramRequest& request, const std::string& uses, 
     sources.insert(sources.begin(), folders.back() / "kassay/dtypes.h");
     return with_local_headers(sources, folders, request.style.copied, files);
   }
-  return fmt::format(
-      "namespace narrow {{\n{}{}template <class Narrow> Narrow& operator+=(Narrow& x, float y) {{ return x = x + y; "
-      "}}\n}}\n\n{}",
-      contains(uses, "kassay::half") ? kShortHalf : "", contains(uses, "kassay::bfloat16") ? kShortBfloat : "", text);
+  std::string types;
+  if (contains(uses, "kassay::half")) {
+    types += kShortHalf;
+  }
+  if (contains(uses, "kassay::bfloat16")) {
+    types += kShortBfloat;
+  }
+  types += "template <class Narrow> Narrow& operator+=(Narrow& x, float y) { return x = x + y; }\n";
+  return fmt::format("namespace narrow {{\n{}}}\n\n{}", types, text);
 }
 
 }  // namespace
@@ -163,9 +168,9 @@ Program write_cpp_program(const ProgramRequest& request) {
   const bool cuda = language == Language::kCudaCpp;
   Program program{.name = cuda ? "repro.cu" : "repro.cpp", .needs_gpu = cuda && request.symptom.launches()};
 
-  const auto spec_of = [&](const Case& which) {
+  const auto spec_of = [&](const ProgramVariant& which) {
     const auto can_compute = [&](const Arg& arg) { return cpp_reference(which.invocation, arg).has_value(); };
-    return make_program_spec(which.invocation, which.trial ? &*which.trial : nullptr, request.symptom, request.style,
+    return make_program_spec(which.invocation, which.drawn ? &*which.drawn : nullptr, request.symptom, request.style,
                              can_compute, program.files);
   };
   const ProgramSpec fault_spec = spec_of(request.fault);
@@ -183,9 +188,10 @@ Program write_cpp_program(const ProgramRequest& request) {
     kernel = without_name_clashes(kernel, fault.kernel, driver);
   }
 
-  const auto text = fmt::format("// {}\n// run.sh builds {}this file.\n{}{}\n{}{}", comment_text(request.title),
-                                request.symptom.launches() ? "and runs " : "", cuda ? cuda_type_headers(uses) : "",
-                                macros, kernel, driver);
+  const char* what_run_sh_does = request.symptom.launches() ? "builds and runs" : "builds";
+  const auto includes = cuda ? cuda_type_headers(uses) : "";
+  const auto text = fmt::format("// {}\n// run.sh {} this file.\n{}{}\n{}{}", comment_text(request.title),
+                                what_run_sh_does, includes, macros, kernel, driver);
   const bool needs_driver_library = contains(kernel, "cuTensorMapEncode") && !contains(kernel, "GetDriverEntryPoint");
   program.fault_words = compile_words(request, fault, language, needs_driver_library);
   program.control_words = compile_words(request, control, language, needs_driver_library);

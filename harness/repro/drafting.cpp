@@ -15,36 +15,52 @@ constexpr std::int64_t kMostLaunches = 200;
 // A C++ program gives each launch new buffers.
 constexpr std::int64_t kMostLoopBytes = std::int64_t{1} << 30;
 
-std::string arch_of(const Subject& subject, const Suite& suite, const RunSettings& settings) {
+std::string arch_of(const RecordedFault& recorded, const Suite& suite, const RunSettings& settings) {
   for (const auto& arch : {settings.arch, suite.kernel.arch}) {
     if (!arch.empty()) {
       return arch;
     }
   }
   const auto device =
-      std::ranges::find_if(subject.devices, [](const DeviceInfo& each) { return each.arch.starts_with("sm_"); });
-  return device == subject.devices.end() ? "sm_90a" : device->arch;
+      std::ranges::find_if(recorded.devices, [](const DeviceInfo& each) { return each.arch.starts_with("sm_"); });
+  return device == recorded.devices.end() ? "sm_90a" : device->arch;
 }
 
-// A control that passes also shows that the program's own reference is right.
-int merit_of(const Draft& draft) {
+// From worst to best. A control that passes also shows that the program's own reference is right.
+enum class Merit { kNoFault, kFault, kFaultAndControls };
+
+Merit merit_of(const Draft& draft) {
+  if (!draft.shows_fault()) {
+    return Merit::kNoFault;
+  }
   const bool control_holds = !draft.has_control || draft.bad.control_passed;
-  return !draft.shows_fault() ? 0 : control_holds && (!draft.good || draft.good->status == 0) ? 2 : 1;
+  const bool good_compiler_holds = !draft.good || draft.good->status == 0;
+  return control_holds && good_compiler_holds ? Merit::kFaultAndControls : Merit::kFault;
+}
+
+// Where nothing shows the fault, the one to hand over is the first with the very inputs that did.
+bool is_better(const Draft& draft, const Draft& than) {
+  if (merit_of(than) == Merit::kNoFault && draft.is_drawn && !than.is_drawn) {
+    return true;
+  }
+  return merit_of(draft) > merit_of(than);
 }
 
 }  // namespace
 
-Drafter::Drafter(const Subject& subject, const Reduction& reduction, const SweepOptions& bad, Reducer& reducer,
+Drafter::Drafter(const RecordedFault& recorded, const Reduction& reduction, const SweepOptions& bad, Reducer& reducer,
                  Prober& prober)
-    : subject_(subject),
+    : recorded_(recorded),
       reduction_(reduction),
       bad_(bad),
       reducer_(reducer),
       prober_(prober),
-      symptom_(symptom_of(reduction.seen ? reduction.seen->variants.front() : subject.failures.front(),
-                          bad.settings.timeout)),
-      invocation_(resolve(*prober.variant_of(reduction.fault))),
-      functions_(Session().functions(bad)) {}
+      symptom_(symptom_of(finding(), bad.settings.timeout)),
+      invocation_(resolve(*prober.variant_of(reduction.fault))) {}
+
+const VariantResult& Drafter::finding() const {
+  return reduction_.seen ? reduction_.seen->variants.front() : recorded_.failures.front();
+}
 
 // A suite that limits its kinds of input has a kernel that is not meant for the others.
 bool Drafter::may_choose_inputs() const {
@@ -52,11 +68,21 @@ bool Drafter::may_choose_inputs() const {
   return kinds.empty() || std::ranges::count(kinds, InputKind::kExact) > 0;
 }
 
+InputKind Drafter::input_kind_for(const Invocation& invocation, bool patterned) const {
+  const auto kinds = input_kinds(invocation, {});
+  const bool has_exact_pattern = patterned && std::ranges::count(kinds, InputKind::kExact) > 0;
+  if (has_exact_pattern || finding().input_kind.empty()) {
+    return kinds.at(0);
+  }
+  return parse_input_kind(finding().input_kind);
+}
+
 int Drafter::many_launches() const {
+  if (!symptom_.launches()) {
+    return 1;
+  }
   const auto fitting = kMostLoopBytes / std::max<std::int64_t>(invocation_.image_bytes, 1);
-  return symptom_.launches()
-             ? static_cast<int>(std::max<std::int64_t>(std::min(fitting, kMostLaunches), bad_.settings.launches))
-             : 1;
+  return std::max(static_cast<int>(std::min(fitting, kMostLaunches)), bad_.settings.launches);
 }
 
 std::optional<Tensors> Drafter::inputs_of(Inputs source) {
@@ -69,12 +95,12 @@ std::optional<Tensors> Drafter::inputs_of(Inputs source) {
   if (source == Inputs::kPattern) {
     return Tensors{};
   }
-  const auto drawn = case_of(reduction_.fault, {}, false);
+  const auto original = program_variant_of(reduction_.fault, {}, false);
   Tensors inputs;
   std::int64_t count = 0;
   for (const auto& arg : invocation_.args) {
-    if (drawn && is_drawn(arg) && arg.min.value_or(1) <= 1 && arg.max.value_or(1) >= 1) {
-      inputs[arg.name()] = drawn->trial->inputs.at(arg.name());
+    if (original && is_drawn(arg) && arg.min.value_or(1) <= 1 && arg.max.value_or(1) >= 1) {
+      inputs[arg.name()] = original->drawn->inputs.at(arg.name());
       count += inputs[arg.name()]->size();
     }
   }
@@ -84,11 +110,16 @@ std::optional<Tensors> Drafter::inputs_of(Inputs source) {
   return reducer_.simplify(reduction_, inputs);
 }
 
-std::optional<Case> Drafter::case_of(Specimen specimen, const Tensors& inputs, bool patterned) const {
-  const auto plain = resolve(*prober_.variant_of(specimen));
-  const bool is_same_problem = plain.data_key() == invocation_.data_key() || !specimen.added_flags.empty();
-  specimen.inputs = patterned && symptom_.launches() ? patterned_inputs(plain) : is_same_problem ? inputs : Tensors{};
-  Case made{.invocation = resolve(*prober_.variant_of(specimen), bad_.settings.target)};
+std::optional<ProgramVariant> Drafter::program_variant_of(EditedVariant edited, const Tensors& inputs,
+                                                          bool patterned) const {
+  const auto plain = resolve(*prober_.variant_of(edited));
+  const bool is_same_problem = plain.data_key() == invocation_.data_key() || !edited.added_flags.empty();
+  if (patterned && symptom_.launches()) {
+    edited.inputs = patterned_inputs(plain);
+  } else if (is_same_problem) {
+    edited.inputs = inputs;
+  }
+  ProgramVariant made{.invocation = resolve(*prober_.variant_of(edited), bad_.settings.target)};
   // Given inputs replace the limits, by which a pattern is recognised again.
   for (std::size_t i = 0; i < plain.args.size(); ++i) {
     made.invocation.args[i].min = plain.args[i].min;
@@ -97,28 +128,28 @@ std::optional<Case> Drafter::case_of(Specimen specimen, const Tensors& inputs, b
   if (!symptom_.launches()) {
     return made;
   }
-  const auto& kind = (reduction_.seen ? reduction_.seen->variants.front() : subject_.failures.front()).input_kind;
-  const auto kinds = input_kinds(made.invocation, {});
-  const auto chosen = !kind.empty() && !(patterned && std::ranges::count(kinds, InputKind::kExact) > 0)
-                          ? parse_input_kind(kind)
-                          : kinds.at(0);
+  const auto functions = prober_.session().functions(bad_);
   try {
-    made.trial = draw_case(made.invocation, chosen, bad_.settings.seed, functions_->caller());
+    made.drawn =
+        draw_case(made.invocation, input_kind_for(made.invocation, patterned), bad_.settings.seed, functions->caller());
   } catch (const UndefinedReference&) {
     return std::nullopt;
   }
   return made;
 }
 
-std::optional<Draft> Drafter::write(Inputs source, const Style& style) {
+std::optional<Draft> Drafter::write(Inputs source, const ProgramStyle& style) {
   const auto inputs = inputs_of(source);
-  auto fault = inputs ? case_of(reduction_.fault, *inputs, source == Inputs::kPattern) : std::nullopt;
+  if (!inputs) {
+    return std::nullopt;
+  }
+  auto fault = program_variant_of(reduction_.fault, *inputs, source == Inputs::kPattern);
   if (!fault) {
     return std::nullopt;
   }
-  std::optional<Case> control;
+  std::optional<ProgramVariant> control;
   if (reduction_.control) {
-    control = case_of(reduction_.control->applied_to(reduction_.fault), *inputs, source == Inputs::kPattern);
+    control = program_variant_of(reduction_.control->applied_to(reduction_.fault), *inputs, source == Inputs::kPattern);
     if (!control) {
       return std::nullopt;
     }
@@ -134,11 +165,12 @@ std::optional<Draft> Drafter::write(Inputs source, const Style& style) {
                                control ? &*control : nullptr,
                                symptom_,
                                style,
-                               fmt::format("{}: {}", suite.name, subject_.report.signature),
-                               arch_of(subject_, suite, bad_.settings),
-                               script_environment(suite.kernel.toolchain, bad_.settings)};
+                               fmt::format("{}: {}", suite.name, recorded_.report.signature),
+                               arch_of(recorded_, suite, bad_.settings),
+                               script_environment(*suite.kernel.descriptor, bad_.settings)};
   Draft draft{.program = suite.kernel.is_native() ? write_cpp_program(request) : write_python_program(request),
-              .has_control = control.has_value()};
+              .has_control = control.has_value(),
+              .is_drawn = source == Inputs::kDrawn};
   draft.program.files["run.sh"] = write_run_script(request, draft.program, bad_.settings);
   return draft;
 }
@@ -146,18 +178,23 @@ std::optional<Draft> Drafter::write(Inputs source, const Style& style) {
 void Drafter::run(Draft& draft) const {
   const TemporaryFolder folder;
   write_repro_files(draft.program.files, folder.path());
-  const auto& toolchain = reduction_.fault.suite->kernel.toolchain;
-  draft.bad = run_script(folder.path(), script_environment(toolchain, bad_.settings), false, script_timeout());
+  const auto& toolchain = *reduction_.fault.suite->kernel.descriptor;
+  const auto environment = script_environment(toolchain, bad_.settings);
+  draft.bad = run_script(folder.path(), environment, false, script_timeout());
+  // The probes' workers may hold the GPU's memory, or the one place on a GPU that takes a single process.
+  if (draft.bad.status == 2 && draft.program.needs_gpu && prober_.session().end_workers()) {
+    draft.bad = run_script(folder.path(), environment, false, script_timeout());
+  }
   if (draft.shows_fault() && reduction_.compiler) {
     const auto& good = reduction_.compiler->compiler->options.settings;
     draft.good = run_script(folder.path(), script_environment(toolchain, good), true, script_timeout());
   }
 }
 
-Draft Drafter::best_draft() {
-  const int launches = subject_.report.verdict == Verdict::kFlaky ? many_launches() : 1;
+std::vector<std::pair<Drafter::Inputs, ProgramStyle>> Drafter::attempts() const {
+  const int launches = recorded_.report.verdict == Verdict::kFlaky ? many_launches() : 1;
   const bool computed = symptom_.compares() && (reduction_.control || reduction_.compiler);
-  const std::vector<std::pair<Inputs, Style>> ladder{
+  return {
       {Inputs::kPattern, {.computed = computed, .launches = launches}},
       {Inputs::kPattern, {.launches = launches}},
       {Inputs::kSimplified, {.launches = launches}},
@@ -165,26 +202,29 @@ Draft Drafter::best_draft() {
       {Inputs::kDrawn, {.faithful = true, .launches = many_launches()}},
       {Inputs::kDrawn, {.faithful = true, .copied = true, .launches = many_launches()}},
   };
+}
+
+Draft Drafter::best_draft() {
   std::optional<Draft> best;
   std::vector<ReproFiles> tried;
   bool pattern_passes = false;
-  for (const auto& [source, style] : ladder) {
-    auto draft = source == Inputs::kPattern && pattern_passes ? std::nullopt : write(source, style);
+  for (const auto& [source, style] : attempts()) {
+    if (source == Inputs::kPattern && pattern_passes) {
+      continue;
+    }
+    auto draft = write(source, style);
     if (!draft || std::ranges::count(tried, draft->program.files) > 0) {
       continue;
     }
     tried.push_back(draft->program.files);
     run(*draft);
     pattern_passes = draft->bad.status == 0;
-    // Where nothing shows the fault, the one to hand over is the first with the very inputs that did.
-    const bool is_fallback = source == Inputs::kDrawn && best && !best->is_drawn;
-    draft->is_drawn = source == Inputs::kDrawn;
     const bool cannot_run = draft->is_drawn && draft->bad.status == 2 && !reduction_.probed;
-    const bool may_mislead = style.computed && merit_of(*draft) == 1;
-    if (!may_mislead && (!best || merit_of(*draft) > merit_of(*best) || (is_fallback && merit_of(*best) == 0))) {
+    const bool may_mislead = style.computed && merit_of(*draft) == Merit::kFault;
+    if (!may_mislead && (!best || is_better(*draft, *best))) {
       best = std::move(draft);
     }
-    if ((best && merit_of(*best) == 2) || cannot_run) {
+    if ((best && merit_of(*best) == Merit::kFaultAndControls) || cannot_run) {
       break;
     }
   }

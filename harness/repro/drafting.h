@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -23,7 +22,7 @@ struct Draft {
 // Writes programs for a reduced finding, from the most readable to the most faithful, until one shows the fault.
 class Drafter {
  public:
-  Drafter(const Subject& subject, const Reduction& reduction, const SweepOptions& bad, Reducer& reducer,
+  Drafter(const RecordedFault& recorded, const Reduction& reduction, const SweepOptions& bad, Reducer& reducer,
           Prober& prober);
 
   Draft best_draft();
@@ -36,20 +35,23 @@ class Drafter {
   enum class Inputs { kPattern, kSimplified, kDrawn };
 
   [[nodiscard]] bool may_choose_inputs() const;
+  [[nodiscard]] const VariantResult& finding() const;
+  [[nodiscard]] InputKind input_kind_for(const Invocation& invocation, bool patterned) const;
   [[nodiscard]] int many_launches() const;
   std::optional<Tensors> inputs_of(Inputs source);
-  [[nodiscard]] std::optional<Case> case_of(Specimen specimen, const Tensors& inputs, bool patterned) const;
-  std::optional<Draft> write(Inputs source, const Style& style);
+  [[nodiscard]] std::optional<ProgramVariant> program_variant_of(EditedVariant edited, const Tensors& inputs,
+                                                                 bool patterned) const;
+  std::optional<Draft> write(Inputs source, const ProgramStyle& style);
   void run(Draft& draft) const;
+  [[nodiscard]] std::vector<std::pair<Inputs, ProgramStyle>> attempts() const;
 
-  const Subject& subject_;
+  const RecordedFault& recorded_;
   const Reduction& reduction_;
   const SweepOptions& bad_;
   Reducer& reducer_;
   Prober& prober_;
   Symptom symptom_;
   Invocation invocation_;
-  std::shared_ptr<UserFunctions> functions_;
 };
 
 // Writes `files` under `folder`, with run.sh executable.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "harness/dependencies/includes.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -13,24 +14,6 @@ namespace {
 
 constexpr std::size_t kMostPastedLines = 1500;
 constexpr int kDeepestPaste = 32;
-
-std::optional<fs::path> included_by(const std::string& line, const fs::path& file, std::vector<fs::path> folders) {
-  static const RE2 kInclude(R"(^\s*#\s*include\s*(["<])([^">]+)[">])", RE2::Latin1);
-  std::string opening;
-  std::string name;
-  if (!RE2::PartialMatch(line, kInclude, &opening, &name)) {
-    return std::nullopt;
-  }
-  if (opening == "\"" || name.starts_with('/')) {
-    folders.insert(folders.begin(), file.parent_path());
-  }
-  for (const auto& folder : folders) {
-    if (std::error_code ignored; fs::is_regular_file(folder / name, ignored)) {
-      return fs::canonical(folder / name);
-    }
-  }
-  return std::nullopt;
-}
 
 std::string source_text(const fs::path& file) {
   const auto text = replace_all(read_file(file), "\r\n", "\n");
@@ -68,7 +51,9 @@ class HeaderPaster {
         paste(*header, conditional || open > 0, depth + 1);
       } else if (!RE2::PartialMatch(line, kOnce)) {
         text_ += line + "\n";
-        pasted_lines_ += depth > 0 ? 1 : 0;
+        if (depth > 0) {
+          ++pasted_lines_;
+        }
         faithful_ = pasted_lines_ <= kMostPastedLines;
       }
     }
@@ -102,7 +87,9 @@ class HeaderCopier {
       return known->second;
     }
     auto name = header.filename().string();
-    name = taken_.insert(name).second ? name : fmt::format("{}_{}", names_.size(), name);
+    if (!taken_.insert(name).second) {
+      name = fmt::format("{}_{}", names_.size(), name);
+    }
     names_[header] = name;
     beside_["include/" + name] = rewritten(header, "");
     return name;

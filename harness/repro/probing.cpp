@@ -13,6 +13,9 @@ namespace kassay {
 namespace {
 
 constexpr int kFlakyProbeLaunches = 24;
+// The first probe may have met only warm workers, and a Python compiler is slow on its first kernel.
+constexpr double kLeastNativeTimeout = 5;
+constexpr double kLeastPythonTimeout = 30;
 
 Template literal_flag(const std::string& flag) {
   const auto text = replace_all(replace_all(flag, "{", "{{"), "}", "}}");
@@ -28,20 +31,20 @@ bool fails_to_compile(const VariantResult& finding) {
 
 bool Prober::has_time() const { return deadline_after(last_seconds_) < deadline_; }
 
-SuitePtr Prober::suite_of(const Specimen& specimen) const {
-  if (specimen.candidate.dropped_flags.empty() && specimen.added_flags.empty() && specimen.inputs.empty()) {
-    return specimen.suite;
+SuitePtr Prober::suite_of(const EditedVariant& edited) const {
+  if (edited.candidate.dropped_flags.empty() && edited.added_flags.empty() && edited.inputs.empty()) {
+    return edited.suite;
   }
-  auto suite = std::make_shared<Suite>(*specimen.suite);
+  auto suite = std::make_shared<Suite>(*edited.suite);
   suite->kernel.flags.clear();
-  for (std::size_t i = 0; i < specimen.suite->kernel.flags.size(); ++i) {
-    if (!specimen.candidate.dropped_flags.contains(i)) {
-      suite->kernel.flags.push_back(specimen.suite->kernel.flags[i]);
+  for (std::size_t i = 0; i < edited.suite->kernel.flags.size(); ++i) {
+    if (!edited.candidate.dropped_flags.contains(i)) {
+      suite->kernel.flags.push_back(edited.suite->kernel.flags[i]);
     }
   }
-  std::ranges::transform(specimen.added_flags, std::back_inserter(suite->kernel.flags), literal_flag);
+  std::ranges::transform(edited.added_flags, std::back_inserter(suite->kernel.flags), literal_flag);
   for (auto& arg : suite->args) {
-    if (const auto input = specimen.inputs.find(arg.name); input != specimen.inputs.end()) {
+    if (const auto input = edited.inputs.find(arg.name); input != edited.inputs.end()) {
       const auto bytes = to_npy(*input->second, input->second->dtype);
       arg.file = inputs_.path() / (hash_text(bytes) + ".npy");
       arg.min = arg.max = std::nullopt;
@@ -52,11 +55,11 @@ SuitePtr Prober::suite_of(const Specimen& specimen) const {
   return suite;
 }
 
-std::optional<Variant> Prober::variant_of(const Specimen& specimen) const {
-  return variant_at(suite_of(specimen), specimen.candidate.params);
+std::optional<Variant> Prober::variant_of(const EditedVariant& edited) const {
+  return variant_at(suite_of(edited), edited.candidate.params);
 }
 
-RunResults Prober::run(const std::vector<Specimen>& specimens, SweepOptions options) {
+RunResults Prober::run(const std::vector<EditedVariant>& edits, SweepOptions options) {
   auto& settings = options.settings;
   settings.compile_only = settings.compile_only || fails_to_compile(finding_);
   if (!finding_.input_kind.empty()) {
@@ -67,25 +70,26 @@ RunResults Prober::run(const std::vector<Specimen>& specimens, SweepOptions opti
   }
   // A size that the kernel was not made for may hang it, and must not use up the whole budget.
   if (first_seconds_ && finding_.verdict != Verdict::kTimeout) {
-    settings.timeout = std::min(settings.timeout, 5 + 3 * *first_seconds_);
+    const double least = edits.front().suite->kernel.is_native() ? kLeastNativeTimeout : kLeastPythonTimeout;
+    settings.timeout = std::min(settings.timeout, least + 3 * *first_seconds_);
   }
 
   std::vector<Variant> variants;
   std::vector<std::size_t> owners;
-  for (std::size_t i = 0; i < specimens.size(); ++i) {
-    if (auto variant = variant_of(specimens[i])) {
+  for (std::size_t i = 0; i < edits.size(); ++i) {
+    if (auto variant = variant_of(edits[i])) {
       variant->id += fmt::format("#{}", i);
       variants.push_back(std::move(*variant));
       owners.push_back(i);
     }
   }
   const auto start = Clock::now();
-  RunResults run = variants.empty() ? RunResults{} : Session().sweep(variants, options);
+  RunResults run = variants.empty() ? RunResults{} : session_.sweep(variants, options);
   throw_if_interrupted();
   last_seconds_ = seconds_since(start);
   first_seconds_ = first_seconds_.value_or(last_seconds_);
 
-  std::vector<VariantResult> results(specimens.size(), {.detail = "the suite no longer has this variant"});
+  std::vector<VariantResult> results(edits.size(), {.detail = "the suite no longer has this variant"});
   for (std::size_t i = 0; i < run.variants.size(); ++i) {
     results[owners.at(i)] = std::move(run.variants[i]);
   }

@@ -15,32 +15,36 @@ namespace kassay {
 bool fails_to_compile(const VariantResult& finding);
 
 // A variant of a suite, with changes that the suite has no axis for.
-struct Specimen {
+struct EditedVariant {
   SuitePtr suite;
   Candidate candidate;
   std::vector<std::string> added_flags;
   Tensors inputs;  // In place of drawn ones.
 };
 
-// Runs specimens through the same line as `kassay run`, until a deadline.
+// Sweeps edited variants as `kassay run` would, until a deadline. One such sweep is a probe.
 class Prober {
  public:
   // `finding` says how to probe: on which inputs, how often, and whether to launch at all.
-  Prober(const VariantResult& finding, Clock::time_point deadline) : finding_(finding), deadline_(deadline) {}
+  Prober(Session& session, const VariantResult& finding, Clock::time_point deadline)
+      : session_(session), finding_(finding), deadline_(deadline) {}
+
+  [[nodiscard]] Session& session() const { return session_; }
 
   // Whether one more call is likely to end before the deadline.
   [[nodiscard]] bool has_time() const;
   // Nothing if the suite excludes it.
-  [[nodiscard]] std::optional<Variant> variant_of(const Specimen& specimen) const;
-  // One result for each specimen; `error` for one that the suite excludes.
-  RunResults run(const std::vector<Specimen>& specimens, SweepOptions options);
+  [[nodiscard]] std::optional<Variant> variant_of(const EditedVariant& edited) const;
+  // One result for each; `error` for one that the suite excludes.
+  RunResults run(const std::vector<EditedVariant>& edits, SweepOptions options);
 
   [[nodiscard]] bool shows_fault(const VariantResult& result) const;
   [[nodiscard]] bool is_fine(const VariantResult& result) const;
 
  private:
-  [[nodiscard]] SuitePtr suite_of(const Specimen& specimen) const;
+  [[nodiscard]] SuitePtr suite_of(const EditedVariant& edited) const;
 
+  Session& session_;
   const VariantResult& finding_;
   Clock::time_point deadline_;
   double last_seconds_ = 0;

@@ -10,17 +10,17 @@
 namespace kassay {
 
 // One variant to write a program for.
-struct Case {
+struct ProgramVariant {
   Invocation invocation;
-  std::optional<DrawnCase> trial;  // None if nothing is launched.
+  std::optional<DrawnCase> drawn;  // None if nothing is launched.
   std::string label;               // "threads = 256"
 };
 
 struct ProgramRequest {
-  const Case& fault;
-  const Case* control;  // May be null.
+  const ProgramVariant& fault;
+  const ProgramVariant* control;  // May be null.
   Symptom symptom;
-  Style style;
+  ProgramStyle style;
   std::string title;
   std::string arch;         // For CUDA.
   Environment environment;  // The run's own variables.

@@ -174,7 +174,7 @@ TensorCheck output_check(const Arg& arg, const Expectation& expected, bool may_c
 bool Allocation::holds(const std::string& name) const { return std::ranges::count(members, name, &Arg::name) > 0; }
 
 ProgramSpec make_program_spec(const Invocation& invocation, const DrawnCase* drawn, const Symptom& symptom,
-                              const Style& style, const std::function<bool(const Arg&)>& can_compute,
+                              const ProgramStyle& style, const std::function<bool(const Arg&)>& can_compute,
                               ReproFiles& files) {
   ProgramSpec spec{.invocation = &invocation, .symptom = symptom, .style = style};
   if (std::ranges::count(invocation.args, symptom.arg, &Arg::name) == 0) {

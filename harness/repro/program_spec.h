@@ -11,7 +11,7 @@
 namespace kassay {
 
 // The choices between a program that reads well and one that is close to what the sweep did.
-struct Style {
+struct ProgramStyle {
   bool computed = false;  // Work out the expected values, where the reference can be translated.
   bool faithful = false;  // Spare no detail: guard bands round every tensor, and the sweep's own narrow types.
   bool copied = false;    // Leave the user's headers and modules as files of their own.
@@ -48,7 +48,7 @@ struct TensorCheck {
 struct ProgramSpec {
   const Invocation* invocation = nullptr;
   Symptom symptom;
-  Style style;
+  ProgramStyle style;
   std::int64_t guard_bytes = 0;
   std::vector<Allocation> allocations;
   std::map<std::string, NumberList> inputs;
@@ -58,7 +58,7 @@ struct ProgramSpec {
 
 // `drawn` is null for a program that launches nothing. `can_compute` says whether an output's reference translates.
 ProgramSpec make_program_spec(const Invocation& invocation, const DrawnCase* drawn, const Symptom& symptom,
-                              const Style& style, const std::function<bool(const Arg&)>& can_compute,
+                              const ProgramStyle& style, const std::function<bool(const Arg&)>& can_compute,
                               ReproFiles& files);
 
 }  // namespace kassay

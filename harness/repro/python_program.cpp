@@ -108,10 +108,11 @@ Json tensor_check_json(const TensorCheck& check) {
 }
 
 // Adds the files of numbers that it names to `program`.
-Json program_variant_json(const Case& variant, const ProgramRequest& request, bool may_compute, Program& program) {
+Json program_variant_json(const ProgramVariant& variant, const ProgramRequest& request, bool may_compute,
+                          Program& program) {
   const Invocation& invocation = variant.invocation;
   const auto spec = make_program_spec(
-      invocation, variant.trial ? &*variant.trial : nullptr, request.symptom, request.style,
+      invocation, variant.drawn ? &*variant.drawn : nullptr, request.symptom, request.style,
       [&](const Arg& /*output*/) { return may_compute; }, program.files);
   if (&variant == &request.fault) {
     program.exact = spec.exact;
@@ -140,7 +141,7 @@ Json program_variant_json(const Case& variant, const ProgramRequest& request, bo
 
 Json program_description(const ProgramRequest& request, bool may_compute, Program& program) {
   const Symptom& symptom = request.symptom;
-  const Style& style = request.style;
+  const ProgramStyle& style = request.style;
   Json json{{"title", comment_text(request.title)},
             {"toolchain_package", request.fault.invocation.suite->kernel.descriptor->package},
             {"compiler_packages", compiler_packages()},

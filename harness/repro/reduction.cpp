@@ -15,10 +15,10 @@ namespace {
 // Of the controls on the same problem, and of those on another.
 constexpr std::size_t kControlsTried = 3;
 
-// Starting a DSL's workers takes longer than many compiles, so those get more candidates at once.
-std::size_t batch_for(const Suite& suite, int jobs) {
+// How many candidates one probe tries.
+std::size_t batch_for(int jobs) {
   const std::size_t workers = jobs > 0 ? jobs : std::thread::hardware_concurrency();
-  return std::max<std::size_t>(suite.kernel.is_native() ? 2 : 4, workers / 2);
+  return std::max<std::size_t>(2, workers / 2);
 }
 
 // Without one of these, the kernel itself may be wrong.
@@ -28,23 +28,25 @@ std::ptrdiff_t behaviour_flags(const Variant& variant) {
                                [](const std::string& flag) { return RE2::PartialMatch(flag, kFlags); });
 }
 
-std::vector<ControlIdea> worth_probing(const std::vector<ControlIdea>& ideas) {
-  std::vector<ControlIdea> chosen;
+std::vector<PossibleControl> worth_probing(const std::vector<PossibleControl>& choices) {
+  std::vector<PossibleControl> chosen;
   std::map<std::pair<bool, bool>, std::size_t> taken;
   bool settled = false;
-  for (const auto& idea : ideas) {
-    const bool has_room = ++taken[{idea.control.same_problem, idea.seen}] <= (idea.seen ? 1 : kControlsTried);
-    if (!idea.control.added_flags.empty() || (has_room && !settled)) {
-      chosen.push_back(idea);
+  for (const auto& choice : choices) {
+    const std::size_t most = choice.seen ? 1 : kControlsTried;
+    const bool has_room = ++taken[{choice.control.same_problem, choice.seen}] <= most;
+    if (!choice.control.added_flags.empty() || (has_room && !settled)) {
+      chosen.push_back(choice);
     }
-    settled = settled || (idea.seen && idea.control.same_problem);
+    settled = settled || (choice.seen && choice.control.same_problem);
   }
   return chosen;
 }
 
 // Whether the very same variant passes when it is built in another way.
 bool builds_otherwise(const Reduction& reduction) {
-  return std::ranges::any_of(reduction.guards, [](const Control& guard) { return guard.changes.empty(); });
+  return std::ranges::any_of(reduction.required_controls,
+                             [](const Control& control) { return control.changes.empty(); });
 }
 
 bool divides(const Json& params, const std::string& divisor, const std::string& size) {
@@ -56,7 +58,8 @@ bool divides(const Json& params, const std::string& divisor, const std::string& 
 
 // A control with another tile says nothing of sizes that this tile does not divide. Where the sweep tried no such
 // size, the kernel may not support one.
-std::vector<std::pair<std::string, std::string>> divisions_to_keep(const Reduction& reduction, const Subject& subject,
+std::vector<std::pair<std::string, std::string>> divisions_to_keep(const Reduction& reduction,
+                                                                   const RecordedFault& recorded,
                                                                    const std::set<std::string>& sizes) {
   std::vector<std::pair<std::string, std::string>> kept;
   if (!reduction.control || builds_otherwise(reduction)) {
@@ -65,7 +68,7 @@ std::vector<std::pair<std::string, std::string>> divisions_to_keep(const Reducti
   for (const auto& change : reduction.control->changes.items()) {
     for (const auto& size : sizes) {
       const auto holds = [&](const VariantResult& result) { return divides(result.params, change.key(), size); };
-      if (std::ranges::all_of(subject.failures, holds) && std::ranges::all_of(subject.others, holds)) {
+      if (std::ranges::all_of(recorded.failures, holds) && std::ranges::all_of(recorded.others, holds)) {
         kept.emplace_back(change.key(), size);
       }
     }
@@ -96,21 +99,21 @@ Tensors with_only_kept(const Tensors& inputs, const std::vector<bool>& kept) {
 }  // namespace
 
 void Reducer::choose_control(Reduction& reduction) {
-  const auto ideas = worth_probing(control_ideas(subject_, reduction.fault, prober_));
+  const auto choices = worth_probing(possible_controls(recorded_, reduction.fault, prober_));
   if (prober_.has_time()) {
-    std::vector<Specimen> specimens{reduction.fault};
-    for (const auto& idea : ideas) {
-      specimens.push_back(idea.control.applied_to(reduction.fault));
+    std::vector<EditedVariant> edits{reduction.fault};
+    for (const auto& choice : choices) {
+      edits.push_back(choice.control.applied_to(reduction.fault));
     }
-    auto run = prober_.run(specimens, bad_.options);
+    auto run = prober_.run(edits, bad_.options);
     const auto& again = run.variants.front();
     reduction.probed = prober_.shows_fault(again);
     if (reduction.probed) {
-      for (std::size_t i = 0; i < ideas.size(); ++i) {
-        const auto& control = ideas[i].control;
+      for (std::size_t i = 0; i < choices.size(); ++i) {
+        const auto& control = choices[i].control;
         if (prober_.is_fine(run.variants[i + 1]) && (!reduction.control || !control.added_flags.empty())) {
           reduction.control = reduction.control.value_or(control);
-          reduction.guards.push_back(control);
+          reduction.required_controls.push_back(control);
         }
       }
       reduction.seen = std::move(run);
@@ -119,17 +122,17 @@ void Reducer::choose_control(Reduction& reduction) {
     reduction.notes.push_back(fmt::format("Nothing was shrunk: swept again here, the variant gave `{}`. {}",
                                           name_of(again.verdict), first_line(again.detail)));
   }
-  if (const auto idea = std::ranges::find_if(ideas, &ControlIdea::seen); idea != ideas.end()) {
-    reduction.control = idea->control;
+  if (const auto choice = std::ranges::find_if(choices, &PossibleControl::seen); choice != choices.end()) {
+    reduction.control = choice->control;
   }
 }
 
-void Reducer::choose_compiler(Reduction& reduction, const std::optional<HeldCompiler>& good) {
+void Reducer::choose_compiler(Reduction& reduction, const std::optional<ReadyCompiler>& good) {
   auto other = good;
   const ToolchainDescriptor& toolchain = *reduction.fault.suite->kernel.descriptor;
   if (!other && !builds_otherwise(reduction) && toolchain.language == Language::kHostCpp) {
     if (const auto second = second_host_compiler(compiler_variable(toolchain, bad_.options.settings).path)) {
-      other = HeldCompiler{.options = bad_.options, .name = second->version};
+      other = ReadyCompiler{.options = bad_.options, .name = second->version};
       other->options.settings.compilers[toolchain.name] = second->path;
     }
   }
@@ -156,21 +159,22 @@ void Reducer::choose_compiler(Reduction& reduction, const std::optional<HeldComp
     control.description = "the good compiler";
   }
   reduction.compiler = control;
-  reduction.guards.push_back(control);
+  reduction.required_controls.push_back(control);
 }
 
 // With no control on the same problem, nothing tells a fault from a misuse, so the kernel's own settings stay listed.
 ShrinkSpace Reducer::space_of(const Reduction& reduction) const {
-  const Specimen& fault = reduction.fault;
-  const bool vouched = reduction.is_vouched_for();
-  ShrinkSpace space{.batch = batch_for(*fault.suite, bad_.options.jobs)};
+  const EditedVariant& fault = reduction.fault;
+  const bool has_control = reduction.has_control_on_same_problem();
+  ShrinkSpace space{.batch = batch_for(bad_.options.jobs)};
   std::set<std::string> of_problem;
   for (const auto& arg : fault.suite->args) {
     if (arg.shape) {
       of_problem.merge(arg.shape->expression().names());
     }
   }
-  space.allows = [suite = fault.suite, kept = divisions_to_keep(reduction, subject_, of_problem)](const Candidate& to) {
+  space.allows = [suite = fault.suite,
+                  kept = divisions_to_keep(reduction, recorded_, of_problem)](const Candidate& to) {
     return std::ranges::all_of(kept, [&](const auto& pair) { return divides(to.params, pair.first, pair.second); }) &&
            variant_at(suite, to.params);
   };
@@ -179,18 +183,18 @@ ShrinkSpace Reducer::space_of(const Reduction& reduction) const {
       continue;
     }
     if (of_problem.contains(item.key())) {
-      space.axes.emplace_back(item.key(), Latitude::kAnySize);
+      space.axes.emplace_back(item.key(), AllowedSizes::kAnySize);
     } else {
-      space.axes.emplace_back(item.key(), vouched ? Latitude::kPowersOfTwo : Latitude::kListed);
+      space.axes.emplace_back(item.key(), has_control ? AllowedSizes::kPowersOfTwo : AllowedSizes::kListed);
     }
   }
   // Smaller problems make every later probe quicker.
-  std::ranges::stable_partition(space.axes, [](const auto& axis) { return axis.second == Latitude::kAnySize; });
+  std::ranges::stable_partition(space.axes, [](const auto& axis) { return axis.second == AllowedSizes::kAnySize; });
   for (const auto& axis : fault.suite->axes) {
     space.listed.insert(space.listed.end(), axis.points.begin(), axis.points.end());
   }
-  for (std::size_t i = 0; vouched && i < fault.suite->kernel.flags.size(); ++i) {
-    Specimen without = fault;
+  for (std::size_t i = 0; has_control && i < fault.suite->kernel.flags.size(); ++i) {
+    EditedVariant without = fault;
     without.candidate.dropped_flags = {i};
     if (behaviour_flags(*prober_.variant_of(without)) == behaviour_flags(*prober_.variant_of(fault))) {
       space.flags.push_back(i);
@@ -199,25 +203,25 @@ ShrinkSpace Reducer::space_of(const Reduction& reduction) const {
   return space;
 }
 
-std::optional<std::vector<bool>> Reducer::probe(const Reduction& reduction, const std::vector<Specimen>& specimens) {
+std::optional<std::vector<bool>> Reducer::probe(const Reduction& reduction, const std::vector<EditedVariant>& edits) {
   if (!prober_.has_time()) {
     return std::nullopt;
   }
-  const auto run = prober_.run(specimens, bad_.options);
+  const auto run = prober_.run(edits, bad_.options);
   std::vector<bool> answers;
   answers.reserve(run.variants.size());
   for (const auto& result : run.variants) {
     answers.push_back(prober_.shows_fault(result));
   }
   // Only the first that holds is taken, so the controls are asked about one at a time.
-  for (std::size_t i = 0; i < specimens.size(); ++i) {
-    for (const auto& guard : reduction.guards) {
+  for (std::size_t i = 0; i < edits.size(); ++i) {
+    for (const auto& control : reduction.required_controls) {
       if (answers[i]) {
         if (!prober_.has_time()) {
           return std::nullopt;
         }
-        const auto& options = guard.compiler ? guard.compiler->options : bad_.options;
-        answers[i] = prober_.is_fine(prober_.run({guard.applied_to(specimens[i])}, options).variants.front());
+        const auto& options = control.compiler ? control.compiler->options : bad_.options;
+        answers[i] = prober_.is_fine(prober_.run({control.applied_to(edits[i])}, options).variants.front());
       }
     }
     if (answers[i]) {
@@ -227,7 +231,7 @@ std::optional<std::vector<bool>> Reducer::probe(const Reduction& reduction, cons
   return answers;
 }
 
-Reduction Reducer::reduce(Specimen fault, const std::optional<HeldCompiler>& good) {
+Reduction Reducer::reduce(EditedVariant fault, const std::optional<ReadyCompiler>& good) {
   Reduction reduction{.fault = std::move(fault)};
   choose_control(reduction);
   choose_compiler(reduction, good);
@@ -235,12 +239,12 @@ Reduction Reducer::reduce(Specimen fault, const std::optional<HeldCompiler>& goo
   if (reduction.probed) {
     reduction.fault.candidate =
         shrink(reduction.fault.candidate, space_of(reduction), [&](const std::vector<Candidate>& candidates) {
-          std::vector<Specimen> specimens;
-          specimens.reserve(candidates.size());
+          std::vector<EditedVariant> edits;
+          edits.reserve(candidates.size());
           for (const auto& candidate : candidates) {
-            specimens.push_back({reduction.fault.suite, candidate});
+            edits.push_back({reduction.fault.suite, candidate});
           }
-          const auto answers = probe(reduction, specimens);
+          const auto answers = probe(reduction, edits);
           finished = answers.has_value();
           return answers;
         });
@@ -256,13 +260,13 @@ Tensors Reducer::simplify(const Reduction& reduction, const Tensors& inputs) {
   for (const auto& [name, input] : inputs) {
     count += input->size();
   }
-  const auto batch = batch_for(*reduction.fault.suite, bad_.options.jobs);
+  const auto batch = batch_for(bad_.options.jobs);
   return with_only_kept(inputs, shrink_values(count, batch, [&](const std::vector<std::vector<bool>>& candidates) {
-                          std::vector<Specimen> specimens(candidates.size(), reduction.fault);
-                          for (std::size_t i = 0; i < specimens.size(); ++i) {
-                            specimens[i].inputs = with_only_kept(inputs, candidates[i]);
+                          std::vector<EditedVariant> edits(candidates.size(), reduction.fault);
+                          for (std::size_t i = 0; i < edits.size(); ++i) {
+                            edits[i].inputs = with_only_kept(inputs, candidates[i]);
                           }
-                          return probe(reduction, specimens);
+                          return probe(reduction, edits);
                         }));
 }
 

@@ -10,36 +10,36 @@ namespace kassay {
 
 // A finding made as small as the time allowed, with what passes beside it.
 struct Reduction {
-  Specimen fault;
-  std::optional<Control> control;   // On the same compiler; the program runs it.
-  std::optional<Control> compiler;  // Another compiler, on which the fault itself passes.
-  std::vector<Control> guards;      // These and any others that every smaller case must pass.
-  bool probed = false;              // The fault was seen again here.
-  std::optional<RunResults> seen;   // That sweep, for its versions.
+  EditedVariant fault;
+  std::optional<Control> control;          // On the same compiler; the program runs it.
+  std::optional<Control> compiler;         // Another compiler, on which the fault itself passes.
+  std::vector<Control> required_controls;  // These and any others that every smaller case must pass.
+  bool probed = false;                     // The fault was seen again here.
+  std::optional<RunResults> seen;          // That sweep, for its versions.
   std::vector<std::string> notes;
 
   // Whether something passes on the very same problem.
-  [[nodiscard]] bool is_vouched_for() const { return compiler || (control && control->same_problem); }
+  [[nodiscard]] bool has_control_on_same_problem() const { return compiler || (control && control->same_problem); }
 };
 
 // Chooses controls, then shrinks sizes, tiles, threads and flags while the signature stays and the controls pass.
 class Reducer {
  public:
-  Reducer(const Subject& subject, HeldCompiler bad, Prober& prober)
-      : subject_(subject), bad_(std::move(bad)), prober_(prober) {}
+  Reducer(const RecordedFault& recorded, ReadyCompiler bad, Prober& prober)
+      : recorded_(recorded), bad_(std::move(bad)), prober_(prober) {}
 
-  Reduction reduce(Specimen fault, const std::optional<HeldCompiler>& good);
+  Reduction reduce(EditedVariant fault, const std::optional<ReadyCompiler>& good);
   // Sets to 1 every value of `inputs` that the fault does not need.
   Tensors simplify(const Reduction& reduction, const Tensors& inputs);
 
  private:
   void choose_control(Reduction& reduction);
-  void choose_compiler(Reduction& reduction, const std::optional<HeldCompiler>& good);
+  void choose_compiler(Reduction& reduction, const std::optional<ReadyCompiler>& good);
   [[nodiscard]] ShrinkSpace space_of(const Reduction& reduction) const;
-  std::optional<std::vector<bool>> probe(const Reduction& reduction, const std::vector<Specimen>& specimens);
+  std::optional<std::vector<bool>> probe(const Reduction& reduction, const std::vector<EditedVariant>& edits);
 
-  const Subject& subject_;
-  HeldCompiler bad_;
+  const RecordedFault& recorded_;
+  ReadyCompiler bad_;
   Prober& prober_;
 };
 

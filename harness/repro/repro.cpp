@@ -28,10 +28,10 @@ std::string folder_name_of(const ReproReport& report) {
 }
 
 // The smallest problem to start from. A fault that is always there makes a better repro than one that comes and goes.
-std::optional<VariantResult> starting_point(const Subject& subject, const SuitePtr& suite) {
+std::optional<VariantResult> starting_point(const RecordedFault& recorded, const SuitePtr& suite) {
   std::optional<VariantResult> best;
   std::pair<bool, std::int64_t> least;
-  for (const auto& failure : subject.failures) {
+  for (const auto& failure : recorded.failures) {
     if (const auto variant = variant_at(suite, failure.params)) {
       const std::pair size(failure.verdict == Verdict::kFlaky, resolve(*variant).image_bytes);
       if (!best || size < least) {
@@ -43,7 +43,7 @@ std::optional<VariantResult> starting_point(const Subject& subject, const SuiteP
   return best;
 }
 
-void describe_environment(ReproReport& report, const Subject& subject, const CompilerInfo& compiler,
+void describe_environment(ReproReport& report, const RecordedFault& recorded, const CompilerInfo& compiler,
                           const std::string& revision) {
   const auto add = [&](const std::string& name, const std::string& value) {
     if (!value.empty()) {
@@ -55,13 +55,13 @@ void describe_environment(ReproReport& report, const Subject& subject, const Com
   for (const auto& [name, version] : compiler.versions) {
     add(name, version);
   }
-  const bool ran_on_cpu = subject.failures.front().device == "cpu" || report.toolchain == host_descriptor().name;
-  for (const auto& device : subject.devices) {
+  const bool ran_on_cpu = recorded.failures.front().device == "cpu" || report.toolchain == host_descriptor().name;
+  for (const auto& device : recorded.devices) {
     if (device.name != "cpu" && !ran_on_cpu) {
       add("GPU", fmt::format("{} ({}), driver {}", device.name, device.arch, device.driver));
     }
   }
-  add("System", subject.system);
+  add("System", recorded.system);
 }
 
 void describe_runs(ReproReport& report, const Draft& draft, const Reduction& reduction, const std::string& compiler) {
@@ -99,13 +99,13 @@ void describe_program(ReproReport& report, const Program& program, const Reducti
   for (const auto* notes : {&reduction.notes, &program.notes}) {
     std::ranges::transform(*notes, std::back_inserter(report.notes), without_paths);
   }
-  if (!reduction.is_vouched_for() && report.params != report.found_at) {
+  if (!reduction.has_control_on_same_problem() && report.params != report.found_at) {
     report.notes.emplace_back(
         "Nothing is known to pass on this very problem, so check that the kernel supports the smaller sizes.");
   }
 }
 
-std::string compiler_title(const HeldCompiler& compiler, const CompilerInfo& info) {
+std::string compiler_title(const ReadyCompiler& compiler, const CompilerInfo& info) {
   if (!compiler.name.empty()) {
     return compiler.name;
   }
@@ -121,44 +121,46 @@ struct WrittenRepro {
   }
 };
 
-void make_repro(Subject& subject, ReproReport& report, double seconds) {
+void make_repro(Session& session, RecordedFault& recorded, ReproReport& report, double seconds) {
   const auto deadline = deadline_after(seconds);
   const auto shrinking_deadline = deadline_after(seconds * kShrinkingShare);
-  const auto suite = std::make_shared<const Suite>(load_suite(subject.suite_file));
+  const auto suite = std::make_shared<const Suite>(load_suite(recorded.suite_file));
   if (!suite->kernel.adapter.empty()) {
     throw std::runtime_error(
         "programs are written only for the built-in toolchains, and this suite has its own adapter");
   }
   const ToolchainDescriptor& toolchain = *suite->kernel.descriptor;
   report.form = issue_form_of(toolchain);
-  const auto start = starting_point(subject, suite);
+  const auto start = starting_point(recorded, suite);
   if (!start) {
     throw std::runtime_error("the suite has changed, and no longer has a variant that failed");
   }
-  std::swap(subject.failures.front(), *std::ranges::find(subject.failures, start->id, &VariantResult::id));
-  report.verdict = subject.report.verdict = start->verdict;
+  std::swap(recorded.failures.front(), *std::ranges::find(recorded.failures, start->id, &VariantResult::id));
+  report.verdict = recorded.report.verdict = start->verdict;
   report.found_at = start->params;
 
-  const auto bad = subject.bad();
-  std::optional<HeldCompiler> good;
+  const auto bad = recorded.bad();
+  std::optional<ReadyCompiler> good;
   try {
-    good = subject.good ? std::optional(subject.good()) : std::nullopt;
+    if (recorded.good) {
+      good = recorded.good();
+    }
   } catch (const std::exception& error) {
     report.notes.push_back("The good compiler could not be used: " + without_paths(error.what()));
   }
-  Prober prober(*start, shrinking_deadline);
-  Reducer reducer(subject, bad, prober);
+  Prober prober(session, *start, shrinking_deadline);
+  Reducer reducer(recorded, bad, prober);
   const auto reduction = reducer.reduce({suite, {start->params}}, good);
   const auto& latest = reduction.seen ? reduction.seen->variants.front() : *start;
   const auto& compiler =
-      reduction.seen && !reduction.seen->compilers.empty() ? reduction.seen->compilers.front() : subject.compiler;
+      reduction.seen && !reduction.seen->compilers.empty() ? reduction.seen->compilers.front() : recorded.compiler;
   report.symptom = without_paths(latest.detail);
   report.environment.clear();
-  describe_environment(report, subject, compiler, bad.name);
+  describe_environment(report, recorded, compiler, bad.name);
 
   const auto write_up = [&](const Reduction& chosen) {
     WrittenRepro written{.report = report};
-    Drafter drafter(subject, chosen, bad.options, reducer, prober);
+    Drafter drafter(recorded, chosen, bad.options, reducer, prober);
     const auto draft = drafter.best_draft();
     written.files = draft.program.files;
     describe_program(written.report, draft.program, chosen);
@@ -174,7 +176,7 @@ void make_repro(Subject& subject, ReproReport& report, double seconds) {
                             .symptom = drafter.symptom(),
                             .flaky = report.verdict == Verdict::kFlaky,
                             .on_gpu = draft.program.needs_gpu,
-                            .environment = script_environment(report.toolchain, bad.options.settings),
+                            .environment = script_environment(toolchain, bad.options.settings),
                             .timeout = drafter.script_timeout(),
                             .deadline = deadline});
     }
@@ -198,16 +200,16 @@ void make_repro(Subject& subject, ReproReport& report, double seconds) {
 }
 
 // Whatever goes wrong, the folder says what is known.
-ReproReport attempt_repro(Subject& subject, const fs::path& out, double seconds) {
-  ReproReport report = subject.report;
-  const auto& failure = subject.failures.front();
+ReproReport attempt_repro(Session& session, RecordedFault& recorded, const fs::path& out, double seconds) {
+  ReproReport report = recorded.report;
+  const auto& failure = recorded.failures.front();
   report.folder = out / folder_name_of(report);
   report.verdict = failure.verdict;
   report.symptom = without_paths(failure.detail);
   report.found_at = report.params = failure.params;
-  describe_environment(report, subject, subject.compiler, "");
+  describe_environment(report, recorded, recorded.compiler, "");
   try {
-    make_repro(subject, report, seconds);
+    make_repro(session, recorded, report, seconds);
   } catch (const std::exception& error) {
     report.confirmed = false;
     report.trouble = without_paths(error.what());
@@ -218,15 +220,16 @@ ReproReport attempt_repro(Subject& subject, const fs::path& out, double seconds)
   return report;
 }
 
-void keep_signatures(std::vector<Subject>& subjects, const std::vector<std::string>& wanted) {
+void keep_signatures(std::vector<RecordedFault>& faults, const std::vector<std::string>& wanted) {
   std::vector<std::string> known;
-  known.reserve(subjects.size());
-  for (const auto& subject : subjects) {
-    known.push_back(subject.report.signature);
+  known.reserve(faults.size());
+  for (const auto& recorded : faults) {
+    known.push_back(recorded.report.signature);
   }
-  std::erase_if(subjects,
-                [&](const Subject& subject) { return std::ranges::count(wanted, subject.report.signature) == 0; });
-  if (subjects.empty()) {
+  std::erase_if(faults, [&](const RecordedFault& recorded) {
+    return std::ranges::count(wanted, recorded.report.signature) == 0;
+  });
+  if (faults.empty()) {
     throw UsageError(unknown_name("signature", wanted.front(), known));
   }
 }
@@ -244,17 +247,18 @@ IssueForm issue_form_of(const ToolchainDescriptor& toolchain) {
 void make_repros(const fs::path& source, const ReproOptions& options,
                  const std::function<void(const ReproReport&)>& on_repro) {
   const auto start = Clock::now();
-  auto subjects = read_subjects(source, options);
+  auto faults = read_recorded_faults(source, options);
   if (!options.signatures.empty()) {
-    keep_signatures(subjects, options.signatures);
+    keep_signatures(faults, options.signatures);
   }
-  for (std::size_t i = 0; i < subjects.size(); ++i) {
+  Session session;
+  for (std::size_t i = 0; i < faults.size(); ++i) {
     if (options.on_progress) {
-      options.on_progress(fmt::format("[{}/{}] {}: {}", i + 1, subjects.size(), subjects[i].report.suite,
-                                      printable(subjects[i].report.signature)));
+      options.on_progress(fmt::format("[{}/{}] {}: {}", i + 1, faults.size(), faults[i].report.suite,
+                                      printable(faults[i].report.signature)));
     }
     const double left = std::max(options.budget_seconds - seconds_since(start), 0.0);
-    on_repro(attempt_repro(subjects[i], options.out, left / static_cast<double>(subjects.size() - i)));
+    on_repro(attempt_repro(session, faults[i], options.out, left / static_cast<double>(faults.size() - i)));
   }
 }
 

@@ -43,8 +43,10 @@ std::string test_for_fault(const Symptom& symptom, bool native) {
       if (native) {
         return launched + " && ! grep -q '^CANNOT RUN' \"$log\"";
       }
-      return symptom.message.empty() ? launched + " && " + killed
-                                     : fmt::format("{} && {{ {} || {}; }}", launched, killed, says(symptom.message));
+      if (symptom.message.empty()) {
+        return launched + " && " + killed;
+      }
+      return fmt::format("{} && {{ {} || {}; }}", launched, killed, says(symptom.message));
     default:
       return "[ \"$status\" -le 128 ] && " + log_has_line(kFailLine);
   }
@@ -90,7 +92,7 @@ std::string shown_output(std::string_view output) { return abridged(without_path
 std::string write_run_script(const ProgramRequest& request, const Program& program, const RunSettings& settings) {
   const auto& kernel = request.fault.invocation.suite->kernel;
   const auto variable = compiler_variable(*kernel.descriptor, settings);
-  const auto heading = [](std::string_view title, const Case& which) {
+  const auto heading = [](std::string_view title, const ProgramVariant& which) {
     return shell_quote(which.label.empty() ? std::string(title)
                                            : fmt::format("{}: {}", title, comment_text(which.label)));
   };

@@ -11,9 +11,10 @@ using Pointer = Json::json_pointer;
 using Candidates = std::vector<Candidate>;
 
 template <typename T>
-class Engine {
+class BatchSearch {
  public:
-  Engine(const ShrinkProbe<T>& probe, std::size_t batch) : probe_(probe), batch_(std::max<std::size_t>(batch, 1)) {}
+  BatchSearch(const ShrinkProbe<T>& probe, std::size_t batch)
+      : probe_(probe), batch_(std::max<std::size_t>(batch, 1)) {}
 
   // The first that shows the fault. `refuse` is told of each that does not.
   template <typename Refuse>
@@ -62,11 +63,11 @@ Candidate with_magnitude(Candidate candidate, const Pointer& place, std::int64_t
 }
 
 // Powers of two reach the scale of the fault, and steps down from the present size then close in on its edge.
-std::set<std::int64_t> sizes_below(std::int64_t size, Latitude latitude) {
+std::set<std::int64_t> sizes_below(std::int64_t size, AllowedSizes allowed) {
   std::set<std::int64_t> sizes;
-  for (std::int64_t power = 1; power < size && latitude != Latitude::kListed; power *= 2) {
+  for (std::int64_t power = 1; power < size && allowed != AllowedSizes::kListed; power *= 2) {
     sizes.insert(power);
-    if (latitude == Latitude::kAnySize) {
+    if (allowed == AllowedSizes::kAnySize) {
       sizes.insert({size - power, std::min(power + 1, size - 1)});
     }
   }
@@ -118,20 +119,20 @@ Candidates without_flags(const Candidate& from, const ShrinkSpace& space) {
   return smaller;
 }
 
-Candidates one_smaller(const Candidate& from, const Pointer& place, Latitude latitude) {
+Candidates one_smaller(const Candidate& from, const Pointer& place, AllowedSizes allowed) {
   Candidates smaller;
-  for (const auto size : sizes_below(magnitude_at(from.params, place), latitude)) {
+  for (const auto size : sizes_below(magnitude_at(from.params, place), allowed)) {
     smaller.push_back(with_magnitude(from, place, size));
   }
   return smaller;
 }
 
 // For sizes that are tied to each other, as a tile is to its threads.
-Candidates pairs_halved(const Candidate& from, const std::vector<std::pair<Pointer, Latitude>>& places) {
+Candidates pairs_halved(const Candidate& from, const std::vector<std::pair<Pointer, AllowedSizes>>& places) {
   std::vector<Pointer> even;
-  for (const auto& [place, latitude] : places) {
+  for (const auto& [place, allowed] : places) {
     const auto size = magnitude_at(from.params, place);
-    if (latitude != Latitude::kListed && size > 0 && size % 2 == 0) {
+    if (allowed != AllowedSizes::kListed && size > 0 && size % 2 == 0) {
       even.push_back(place);
     }
   }
@@ -147,10 +148,13 @@ Candidates pairs_halved(const Candidate& from, const std::vector<std::pair<Point
   return smaller;
 }
 
+// Halves, rounding up, and ends after 1.
+std::size_t next_width(std::size_t width) { return width == 1 ? 0 : (width + 1) / 2; }
+
 }  // namespace
 
 Candidate shrink(Candidate start, const ShrinkSpace& space, const ShrinkProbe<Candidate>& probe) {
-  Engine<Candidate> engine(probe, space.batch);
+  BatchSearch<Candidate> search(probe, space.batch);
   const auto key_of = [](const Candidate& candidate) {
     return std::pair(dump_json(candidate.params), candidate.dropped_flags);
   };
@@ -161,23 +165,23 @@ Candidate shrink(Candidate start, const ShrinkSpace& space, const ShrinkProbe<Ca
       const auto key = key_of(candidate);
       return refused.contains(key) || !seen.insert(key).second || (space.allows && !space.allows(candidate));
     });
-    auto found = engine.first_failing(smaller, [&](const Candidate& candidate) { refused.insert(key_of(candidate)); });
+    auto found = search.first_failing(smaller, [&](const Candidate& candidate) { refused.insert(key_of(candidate)); });
     if (found) {
       start = *found;
     }
     return found.has_value();
   };
 
-  std::vector<std::pair<Pointer, Latitude>> places;
-  for (const auto& [axis, latitude] : space.axes) {
+  std::vector<std::pair<Pointer, AllowedSizes>> places;
+  for (const auto& [axis, allowed] : space.axes) {
     for (const auto& place : integers_of(start.params, axis)) {
-      places.emplace_back(place, latitude);
+      places.emplace_back(place, allowed);
     }
   }
   for (bool progress = true; progress;) {
     progress = step(listed_points(start, space));
-    for (const auto& [place, latitude] : places) {
-      progress = step(one_smaller(start, place, latitude)) || progress;
+    for (const auto& [place, allowed] : places) {
+      progress = step(one_smaller(start, place, allowed)) || progress;
     }
     progress = step(without_flags(start, space)) || progress;
     progress = progress || step(pairs_halved(start, places));
@@ -186,9 +190,9 @@ Candidate shrink(Candidate start, const ShrinkSpace& space, const ShrinkProbe<Ca
 }
 
 std::vector<bool> shrink_values(std::size_t count, std::size_t batch, const ShrinkProbe<std::vector<bool>>& probe) {
-  Engine<std::vector<bool>> engine(probe, batch);
+  BatchSearch<std::vector<bool>> search(probe, batch);
   std::vector<bool> kept(count, true);
-  for (std::size_t width = count; width > 0; width = width == 1 ? 0 : (width + 1) / 2) {
+  for (std::size_t width = count; width > 0; width = next_width(width)) {
     for (std::size_t next = 0; next < count;) {
       std::vector<std::vector<bool>> simpler;
       std::vector<std::size_t> ends;
@@ -202,7 +206,7 @@ std::vector<bool> shrink_values(std::size_t count, std::size_t batch, const Shri
         }
       }
       std::size_t refusals = 0;
-      const auto found = engine.first_failing(simpler, [&](const auto& /*candidate*/) { ++refusals; });
+      const auto found = search.first_failing(simpler, [&](const auto& /*candidate*/) { ++refusals; });
       kept = found.value_or(kept);
       next = found ? ends.at(refusals) : count;
     }

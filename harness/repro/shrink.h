@@ -21,13 +21,13 @@ struct Candidate {
 };
 
 // How far the integers of an axis may stray from the values that the suite lists.
-enum class Latitude { kListed, kPowersOfTwo, kAnySize };
+enum class AllowedSizes { kListed, kPowersOfTwo, kAnySize };
 
 struct ShrinkSpace {
-  std::vector<std::pair<std::string, Latitude>> axes;  // Any other axis keeps its value.
-  std::vector<Json> listed;                            // Objects of axis values that belong together.
-  std::vector<std::size_t> flags;                      // Those that may be dropped.
-  std::function<bool(const Candidate&)> allows;        // Cheap; what it refuses is never probed.
+  std::vector<std::pair<std::string, AllowedSizes>> axes;  // Any other axis keeps its value.
+  std::vector<Json> listed;                                // Objects of axis values that belong together.
+  std::vector<std::size_t> flags;                          // Those that may be dropped.
+  std::function<bool(const Candidate&)> allows;            // Cheap; what it refuses is never probed.
   std::size_t batch = 4;
 };
 

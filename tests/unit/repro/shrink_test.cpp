@@ -33,7 +33,7 @@ struct RuleProbe {
 
 Candidate candidate_of(const char* params) { return {Json::parse(params)}; }
 
-const ShrinkSpace kOneSize{.axes = {{"n", Latitude::kAnySize}}};
+const ShrinkSpace kOneSize{.axes = {{"n", AllowedSizes::kAnySize}}};
 
 TEST(Shrink, FindsTheExactEdgeOfEveryThreshold) {
   for (int edge = 1; edge <= 4096; edge += edge < 70 ? 1 : 97) {
@@ -52,9 +52,10 @@ TEST(Shrink, NeverProbesWhatTheSuiteExcludes) {
 }
 
 TEST(Shrink, KeepsEachAxisWithinItsLatitude) {
-  const ShrinkSpace space{
-      .axes = {{"blocks", Latitude::kPowersOfTwo}, {"stages", Latitude::kListed}, {"base", Latitude::kAnySize}},
-      .listed = {Json::parse(R"({"stages": 3})"), Json::parse(R"({"stages": 9})")}};
+  const ShrinkSpace space{.axes = {{"blocks", AllowedSizes::kPowersOfTwo},
+                                   {"stages", AllowedSizes::kListed},
+                                   {"base", AllowedSizes::kAnySize}},
+                          .listed = {Json::parse(R"({"stages": 3})"), Json::parse(R"({"stages": 9})")}};
   RuleProbe<Candidate> rule{[](const Candidate& candidate) { return candidate.params["blocks"][1] >= 5; }};
   const auto start = candidate_of(R"({"blocks": [64, 48], "stages": 5, "base": -64, "fixed": 7})");
   EXPECT_EQ(shrink(start, space, rule.probe()).params,
@@ -62,7 +63,7 @@ TEST(Shrink, KeepsEachAxisWithinItsLatitude) {
 }
 
 TEST(Shrink, MovesSizesThatAreTiedTogether) {
-  const ShrinkSpace space{.axes = {{"tile", Latitude::kPowersOfTwo}, {"threads", Latitude::kPowersOfTwo}}};
+  const ShrinkSpace space{.axes = {{"tile", AllowedSizes::kPowersOfTwo}, {"threads", AllowedSizes::kPowersOfTwo}}};
   RuleProbe<Candidate> rule{[](const Candidate& candidate) {
     return candidate.params["tile"] == 4 * candidate.params["threads"].get<int>() && candidate.params["threads"] >= 32;
   }};

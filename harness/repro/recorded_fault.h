@@ -12,14 +12,14 @@
 namespace kassay {
 
 // A compiler, ready to sweep with for as long as this lives.
-struct HeldCompiler {
+struct ReadyCompiler {
   SweepOptions options;
   std::string name;  // A revision, or empty if its own version says enough.
   std::shared_ptr<const void> hold;
 };
 
 // One signature, with what its run or bisection knows of it.
-struct Subject {
+struct RecordedFault {
   ReproReport report;  // Filled in as far as the results go.
   fs::path suite_file;
   std::vector<VariantResult> failures;  // Never empty.
@@ -28,11 +28,11 @@ struct Subject {
   std::string system;
   std::vector<DeviceInfo> devices;
   // These may build a revision, and throw if that fails.
-  std::function<HeldCompiler()> bad;
-  std::function<HeldCompiler()> good;  // Null if none is known.
+  std::function<ReadyCompiler()> bad;
+  std::function<ReadyCompiler()> good;  // Null if none is known.
 };
 
 // Throws UsageError.
-std::vector<Subject> read_subjects(const fs::path& run_or_bisection, const ReproOptions& options);
+std::vector<RecordedFault> read_recorded_faults(const fs::path& run_or_bisection, const ReproOptions& options);
 
 }  // namespace kassay

@@ -1,4 +1,4 @@
-#include "harness/repro/subject.h"
+#include "harness/repro/recorded_fault.h"
 
 #include <fmt/format.h>
 
@@ -21,7 +21,7 @@ SweepOptions probing_options(RunSettings settings, const ReproOptions& options) 
   return {.settings = std::move(settings), .jobs = options.jobs, .cache = options.cache};
 }
 
-HeldCompiler with_choice(HeldCompiler compiler, const ReproOptions::Compiler& choice) {
+ReadyCompiler with_choice(ReadyCompiler compiler, const ReproOptions::Compiler& choice) {
   auto& settings = compiler.options.settings;
   for (const auto& [toolchain, path] : choice.paths) {
     settings.compilers[toolchain] = path;
@@ -37,46 +37,49 @@ HeldCompiler with_choice(HeldCompiler compiler, const ReproOptions::Compiler& ch
 }
 
 // Wrong and flaky results of one fault share a signature, and so a repro.
-std::vector<Subject> subjects_in(const RunResults& run) {
-  std::vector<Subject> subjects;
+std::vector<RecordedFault> faults_in(const RunResults& run) {
+  std::vector<RecordedFault> faults;
   for (const auto& group : group_findings(run)) {
     const auto is_same_fault = [&](const VariantResult& variant) {
       return variant.signature == group.variants.front()->signature && is_finding(variant.verdict);
     };
-    if (std::ranges::any_of(subjects, [&](const Subject& subject) {
-          return subject.report.suite == group.suite && is_same_fault(subject.failures.front());
+    if (std::ranges::any_of(faults, [&](const RecordedFault& recorded) {
+          return recorded.report.suite == group.suite && is_same_fault(recorded.failures.front());
         })) {
       continue;
     }
-    Subject subject{.report = {.suite = group.suite, .signature = group.signature, .condition = group.condition},
-                    .system = run.system,
-                    .devices = run.devices};
+    RecordedFault recorded{.report = {.suite = group.suite, .signature = group.signature, .condition = group.condition},
+                           .system = run.system,
+                           .devices = run.devices};
     for (const auto& variant : run.variants) {
       if (variant.suite == group.suite) {
-        (is_same_fault(variant) ? subject.failures : subject.others).push_back(variant);
+        auto& list = is_same_fault(variant) ? recorded.failures : recorded.others;
+        list.push_back(variant);
       }
     }
     if (const auto suite = std::ranges::find(run.suites, group.suite, &SuiteInfo::name); suite != run.suites.end()) {
-      subject.suite_file = suite->file;
-      subject.report.toolchain = suite->toolchain;
+      recorded.suite_file = suite->file;
+      recorded.report.toolchain = suite->toolchain;
     }
-    const auto compiler = std::ranges::find(run.compilers, subject.failures.front().compiler, &CompilerInfo::identity);
-    subject.compiler = compiler == run.compilers.end() ? CompilerInfo{} : *compiler;
-    subjects.push_back(std::move(subject));
+    const auto compiler = std::ranges::find(run.compilers, recorded.failures.front().compiler, &CompilerInfo::identity);
+    if (compiler != run.compilers.end()) {
+      recorded.compiler = *compiler;
+    }
+    faults.push_back(std::move(recorded));
   }
-  return subjects;
+  return faults;
 }
 
-std::vector<Subject> subjects_of_run(const RunResults& run, const ReproOptions& options) {
-  auto subjects = subjects_in(run);
+std::vector<RecordedFault> faults_of_run(const RunResults& run, const ReproOptions& options) {
+  auto faults = faults_in(run);
   auto bad = with_choice({probing_options(run.settings, options)}, options.bad);
-  for (auto& subject : subjects) {
-    subject.bad = [bad] { return bad; };
+  for (auto& recorded : faults) {
+    recorded.bad = [bad] { return bad; };
     if (options.good.is_given()) {
-      subject.good = [good = with_choice(bad, options.good)] { return good; };
+      recorded.good = [good = with_choice(bad, options.good)] { return good; };
     }
   }
-  return subjects;
+  return faults;
 }
 
 // A bisection as the runs that it made at each revision.
@@ -88,15 +91,15 @@ class BisectionReader {
         builder_(std::make_shared<RevisionBuilder>(results_.recipe, probing_options(results_.settings, options),
                                                    BuilderOptions{.cache_bytes = kNoEviction})) {}
 
-  [[nodiscard]] std::vector<Subject> subjects() const {
-    std::vector<Subject> all;
+  [[nodiscard]] std::vector<RecordedFault> faults() const {
+    std::vector<RecordedFault> all;
     for (const auto& entry : entries_by_preference()) {
-      for (auto& subject : subjects_in(run_at(*entry))) {
-        if (std::ranges::none_of(all, [&](const Subject& other) {
-              return other.report.suite == subject.report.suite && other.report.signature == subject.report.signature;
+      for (auto& recorded : faults_in(run_at(*entry))) {
+        if (std::ranges::none_of(all, [&](const RecordedFault& other) {
+              return other.report.suite == recorded.report.suite && other.report.signature == recorded.report.signature;
             })) {
-          add_history(subject, entry->revision);
-          all.push_back(std::move(subject));
+          add_versions(recorded, entry->revision);
+          all.push_back(std::move(recorded));
         }
       }
     }
@@ -146,8 +149,8 @@ class BisectionReader {
     return run;
   }
 
-  [[nodiscard]] std::function<HeldCompiler()> compiler_at(const Revision& revision,
-                                                          const ReproOptions::Compiler& choice) const {
+  [[nodiscard]] std::function<ReadyCompiler()> compiler_at(const Revision& revision,
+                                                           const ReproOptions::Compiler& choice) const {
     return [builder = builder_, revision, choice] {
       const auto built = builder->prepare(revision);
       if (!built.failure.empty()) {
@@ -170,46 +173,48 @@ class BisectionReader {
     return choice;
   }
 
-  // Keeps the failures that changed somewhere, if any did, since the history is about those.
-  void add_transitions(Subject& subject) const {
+  // Keeps the failures that changed somewhere, if any did, since the report is about those.
+  void add_transitions(RecordedFault& recorded) const {
     std::vector<VariantResult> changed;
     for (const auto& transition : results_.transitions) {
       for (const auto* side : {&transition.before, &transition.after}) {
         for (const auto& result : side->results) {
-          const auto failure = std::ranges::find(subject.failures, result.id, &VariantResult::id);
-          if (failure != subject.failures.end() && result.signature == failure->signature &&
+          const auto failure = std::ranges::find(recorded.failures, result.id, &VariantResult::id);
+          if (failure != recorded.failures.end() && result.signature == failure->signature &&
               (changed.empty() || changed.front().id == result.id)) {
             changed = {result};
-            subject.report.transitions.push_back(transition);
-            subject.compiler = side->compilers.empty() ? subject.compiler : side->compilers.front();
+            recorded.report.transitions.push_back(transition);
+            if (!side->compilers.empty()) {
+              recorded.compiler = side->compilers.front();
+            }
           }
         }
       }
     }
-    subject.failures = changed.empty() ? std::vector{subject.failures.front()} : changed;
+    recorded.failures = changed.empty() ? std::vector{recorded.failures.front()} : changed;
   }
 
-  void add_history(Subject& subject, const Revision& revision) const {
-    add_transitions(subject);
-    subject.bad = compiler_at(revision, options_.bad);
-    const auto& failure = subject.failures.front();
+  void add_versions(RecordedFault& recorded, const Revision& revision) const {
+    add_transitions(recorded);
+    recorded.bad = compiler_at(revision, options_.bad);
+    const auto& failure = recorded.failures.front();
     for (const auto& entry : results_.timeline) {
       const auto seen = entry.verdicts.find(failure.id);
       if (!entry.untestable.empty()) {
-        subject.report.versions.push_back({short_name(entry.revision), "could not be tested"});
+        recorded.report.versions.push_back({short_name(entry.revision), "could not be tested"});
       } else if (seen != entry.verdicts.end()) {
         const auto& [verdict, signature] = seen->second;
-        subject.report.versions.push_back({short_name(entry.revision), std::string(name_of(verdict)), signature});
+        recorded.report.versions.push_back({short_name(entry.revision), std::string(name_of(verdict)), signature});
         const bool is_good =
             verdict == Verdict::kPass || (verdict == Verdict::kCompiled && is_compile_failure(failure.verdict));
         // A bundle holds binaries, and no compiler that a program could be given.
         if (is_good && results_.settings.bundle.empty()) {
-          subject.good = compiler_at(entry.revision, choice_for_every_revision());
+          recorded.good = compiler_at(entry.revision, choice_for_every_revision());
         }
       }
     }
     if (options_.good.is_given()) {
-      subject.good = [bad = subject.bad, choice = options_.good] {
+      recorded.good = [bad = recorded.bad, choice = options_.good] {
         auto good = with_choice(bad(), choice);
         good.name.clear();
         return good;
@@ -224,15 +229,15 @@ class BisectionReader {
 
 }  // namespace
 
-std::vector<Subject> read_subjects(const fs::path& run_or_bisection, const ReproOptions& options) {
+std::vector<RecordedFault> read_recorded_faults(const fs::path& run_or_bisection, const ReproOptions& options) {
   const auto holds = [&](const char* name) {
     return run_or_bisection.filename() == name || fs::is_regular_file(run_or_bisection / name);
   };
   if (holds("bisect.json")) {
-    return BisectionReader(read_bisect_results(run_or_bisection), options).subjects();
+    return BisectionReader(read_bisect_results(run_or_bisection), options).faults();
   }
   if (holds("results.json")) {
-    return subjects_of_run(read_results(run_or_bisection), options);
+    return faults_of_run(read_results(run_or_bisection), options);
   }
   throw UsageError(
       fmt::format("{}: there is no results.json or bisect.json here; name the --out folder of a run or "
