@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/results/faults.h"
 #include "harness/suite/npy.h"
 #include "harness/support/hash.h"
 #include "harness/support/interrupt.h"
@@ -27,6 +28,16 @@ Template literal_flag(const std::string& flag) {
 bool fails_to_compile(const VariantResult& finding) {
   return is_compile_failure(finding.verdict) ||
          (finding.verdict == Verdict::kTimeout && contains(finding.signature, "compil"));
+}
+
+VariantResult focused_on(VariantResult result, const std::string& signature) {
+  if (const auto fault = find_fault(result, signature); fault && result.signature != signature) {
+    result.verdict = fault->verdict;
+    result.detail = std::string(fault->detail);
+    result.signature = signature;
+    result.output.clear();
+  }
+  return result;
 }
 
 bool Prober::has_time() const { return deadline_after(last_seconds_) < deadline_; }
@@ -91,10 +102,21 @@ RunResults Prober::run(const std::vector<EditedVariant>& edits, SweepOptions opt
 
   std::vector<VariantResult> results(edits.size(), {.detail = "the suite no longer has this variant"});
   for (std::size_t i = 0; i < run.variants.size(); ++i) {
-    results[owners.at(i)] = std::move(run.variants[i]);
+    results[owners.at(i)] = focused_on(std::move(run.variants[i]), finding_.signature);
   }
   run.variants = std::move(results);
   return run;
+}
+
+void Prober::choose_input_kind(const EditedVariant& edited, const SweepOptions& options) {
+  const std::string recorded = finding_.input_kind;
+  for (const InputKind kind : input_kinds(resolve(*variant_of(edited)), options.settings.inputs)) {
+    finding_.input_kind = name_of(kind);
+    if (has_time() && shows_fault(run({edited}, options).variants.front())) {
+      return;
+    }
+  }
+  finding_.input_kind = recorded;
 }
 
 bool Prober::shows_fault(const VariantResult& result) const {

@@ -14,6 +14,9 @@ namespace kassay {
 // Whether the fault shows before any launch.
 bool fails_to_compile(const VariantResult& finding);
 
+// A result with several wrong outputs, as if the fault with this signature were its own. Any other stays as it is.
+VariantResult focused_on(VariantResult result, const std::string& signature);
+
 // A variant of a suite, with changes that the suite has no axis for.
 struct EditedVariant {
   SuitePtr suite;
@@ -26,8 +29,8 @@ struct EditedVariant {
 class Prober {
  public:
   // `finding` says how to probe: on which inputs, how often, and whether to launch at all.
-  Prober(Session& session, const VariantResult& finding, Clock::time_point deadline)
-      : session_(session), finding_(finding), deadline_(deadline) {}
+  Prober(Session& session, VariantResult finding, Clock::time_point deadline)
+      : session_(session), finding_(std::move(finding)), deadline_(deadline) {}
 
   [[nodiscard]] Session& session() const { return session_; }
 
@@ -38,6 +41,9 @@ class Prober {
   // One result for each; `error` for one that the suite excludes.
   RunResults run(const std::vector<EditedVariant>& edits, SweepOptions options);
 
+  // A result names the kind of input of its own fault only. For that of another output, this looks for one.
+  void choose_input_kind(const EditedVariant& edited, const SweepOptions& options);
+
   [[nodiscard]] bool shows_fault(const VariantResult& result) const;
   [[nodiscard]] bool is_fine(const VariantResult& result) const;
 
@@ -45,7 +51,7 @@ class Prober {
   [[nodiscard]] SuitePtr suite_of(const EditedVariant& edited) const;
 
   Session& session_;
-  const VariantResult& finding_;
+  VariantResult finding_;
   Clock::time_point deadline_;
   double last_seconds_ = 0;
   std::optional<double> first_seconds_;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "harness/bisect/revision_builder.h"
+#include "harness/repro/probing.h"
 #include "harness/results/findings.h"
 #include "harness/results/results_json.h"
 #include "harness/support/error.h"
@@ -39,12 +40,9 @@ ReadyCompiler with_choice(ReadyCompiler compiler, const ReproOptions::Compiler& 
 // Wrong and flaky results of one fault share a signature, and so a repro.
 std::vector<RecordedFault> faults_in(const RunResults& run) {
   std::vector<RecordedFault> faults;
-  for (const auto& group : group_findings(run)) {
-    const auto is_same_fault = [&](const VariantResult& variant) {
-      return variant.signature == group.variants.front()->signature && is_finding(variant.verdict);
-    };
+  for (const auto& group : group_faults(run)) {
     if (std::ranges::any_of(faults, [&](const RecordedFault& recorded) {
-          return recorded.report.suite == group.suite && is_same_fault(recorded.failures.front());
+          return recorded.report.suite == group.suite && recorded.report.signature == group.signature;
         })) {
       continue;
     }
@@ -52,9 +50,13 @@ std::vector<RecordedFault> faults_in(const RunResults& run) {
                            .system = run.system,
                            .devices = run.devices};
     for (const auto& variant : run.variants) {
-      if (variant.suite == group.suite) {
-        auto& list = is_same_fault(variant) ? recorded.failures : recorded.others;
-        list.push_back(variant);
+      if (variant.suite != group.suite) {
+        continue;
+      }
+      if (&variant == group.variants.front() || find_fault(variant, group.signature)) {
+        recorded.failures.push_back(focused_on(variant, group.signature));
+      } else {
+        recorded.others.push_back(variant);
       }
     }
     if (const auto suite = std::ranges::find(run.suites, group.suite, &SuiteInfo::name); suite != run.suites.end()) {

@@ -149,6 +149,9 @@ void make_repro(Session& session, RecordedFault& recorded, ReproReport& report, 
     report.notes.push_back("The good compiler could not be used: " + without_paths(error.what()));
   }
   Prober prober(session, *start, shrinking_deadline);
+  if (is_miscomputation(start->verdict) && start->output.empty()) {
+    prober.choose_input_kind({suite, {start->params}}, bad.options);
+  }
   Reducer reducer(recorded, bad, prober);
   const auto reduction = reducer.reduce({suite, {start->params}}, good);
   const auto& latest = reduction.seen ? reduction.seen->variants.front() : *start;

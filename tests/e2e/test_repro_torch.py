@@ -39,7 +39,11 @@ def test_a_wrong_value_is_shrunk_and_shown(kassay):
     kassay.write("kernel.py", KERNEL)
     kassay.write("sizes.py", "ROW = 2\n")
     kassay.run(kassay.write("suite.yaml", SUITE), "--compiler", f"torch={PYTHON}", "--jobs", 1, status=1)
-    [repro] = make_repros(kassay, "--jobs", 1)
+    logging = f'#!/bin/sh\necho "$@" >>"{kassay.folder}/started"\nexec "{PYTHON}" "$@"\n'
+    python = kassay.write("bin/python", logging, executable=True)
+    [repro] = make_repros(kassay, "--jobs", 1, "--compiler", f"torch={python}")
+    # One process says hello, and one worker serves every probe.
+    assert (kassay.folder / "started").read_text().count("torch.adapter") == 2
     assert "`faulty = 1, n = 1`, shrunk from" in repro.issue and "It passes." in repro.issue
     assert "result[2, 0]: expected" in repro.issue and "| With torch.compile turned off | fails too |" in repro.issue
     assert "# The user's own comment." in repro.program and "torch.cumsum(x.cpu().double()" in repro.program
