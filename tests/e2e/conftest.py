@@ -65,6 +65,13 @@ def root():
     return ROOT
 
 
+@pytest.fixture
+def python(root):
+    """A GPU needs a torch with CUDA, which the pinned environment may lack."""
+    given = os.environ.get("KASSAY_TEST_PYTHON")
+    return given or subprocess.check_output([root / "ci/dsl-envs"], text=True).strip() + "/bin/python"
+
+
 def has_gpu():
     return shutil.which("nvidia-smi") and subprocess.run(["nvidia-smi", "-L"], capture_output=True).returncode == 0
 

@@ -1,8 +1,5 @@
 """Python wrappers around Triton kernels, and Gluon. All but the first test need a GPU."""
 
-import os
-import subprocess
-
 import pytest
 
 pytestmark = pytest.mark.heavy
@@ -59,13 +56,6 @@ SUITE = """
       - {name: y, dtype: f32, shape: [256], role: out, returned: 0}
     reference: {y: 2 * x}
 """
-
-
-@pytest.fixture
-def python(root):
-    """A GPU needs a torch with CUDA, which the pinned environment may lack."""
-    given = os.environ.get("KASSAY_TEST_PYTHON")
-    return given or subprocess.check_output([root / "ci/dsl-envs"], text=True).strip() + "/bin/python"
 
 
 @pytest.fixture
