@@ -73,12 +73,9 @@ DigestItem item_for_group(const RunResults& run, FindingGroup group) {
   const VariantResult& example = *item.variants.front();
   item.detail = fault_in_group(example, item.signature).detail;
   item.rerun = rerun_command(run, example);
-  // A night looks into a variant once, under its own signature, however many of its outputs are wrong.
-  for (const auto& signature : {example.signature, item.signature}) {
-    for (const auto& investigation : run.investigations) {
-      if (investigation.suite == item.suite && investigation.signature == signature) {
-        item.investigation = &investigation;
-      }
+  for (const auto& investigation : run.investigations) {
+    if (investigation.suite == item.suite && investigation.signature == item.signature) {
+      item.investigation = &investigation;
     }
   }
   return item;

@@ -109,7 +109,7 @@ class Investigator {
     summarise_bisection(results, inquiry.found);
     inquiry.settled = results.gaps.empty() || Clock::now() < deadline;
     inquiry.bisection_shows_it = std::ranges::any_of(results.transitions, [&](const Transition& transition) {
-      return transition.after.signature == inquiry.lead.signature;
+      return transition.after.signature == inquiry.lead.own_signature;
     });
   }
 
@@ -119,13 +119,17 @@ class Investigator {
         hooks_.write_repros(inquiry.bisection_shows_it ? fs::path(inquiry.found.bisection) : options.out,
                             {.out = inquiry.folder() / "repro",
                              .budget_seconds = left_.repro_seconds / 2,
-                             .signatures = {inquiry.lead.signature},
+                             .signatures = {inquiry.lead.own_signature},
                              .jobs = options.jobs,
                              .cache = options.cache,
                              .on_progress = hooks_.say});
     const auto report = std::ranges::find(reports, inquiry.lead.suite, &ReproReport::suite);
     if (report == reports.end()) {
       throw std::runtime_error("none was written");
+    }
+    if (inquiry.lead.own_signature != inquiry.lead.signature) {
+      inquiry.found.conclusions.push_back("the repro is of the same variant's first fault, " +
+                                          inquiry.lead.own_signature);
     }
     if (!report->confirmed) {
       inquiry.found.conclusions.push_back("the repro is not confirmed: " + report->trouble);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/results/faults.h"
 #include "harness/support/hash.h"
 
 namespace kassay {
@@ -23,23 +24,20 @@ std::vector<std::string> evenly_spaced_ids(const std::vector<const VariantResult
   return ids;
 }
 
-Lead lead_for(const RunResults& run, std::vector<const VariantResult*> failing) {
+Lead lead_for(const RunResults& run, std::string_view signature, std::vector<const VariantResult*> failing) {
   // The first to fail stands for the rest, unless it has never been fine and another has.
   const VariantResult& first = *std::ranges::min(failing, {}, [](const VariantResult* variant) {
     return std::pair(variant->fine_revision.empty(), std::string_view(variant->since));
   });
   std::erase_if(failing, [&](const VariantResult* variant) { return variant->fine_revision != first.fine_revision; });
-  Lead lead{.suite = first.suite,
-            .signature = first.signature,
-            .since = first.since,
-            .fine_revision = run.revision.empty() ? "" : first.fine_revision,
-            .key = Hasher()
-                       .add(run.series)
-                       .add(first.suite)
-                       .add(first.signature)
-                       .add(first.since)
-                       .add(first.fine_revision)
-                       .digest()};
+  Lead lead{
+      .suite = first.suite,
+      .signature = std::string(signature),
+      .own_signature = first.signature,
+      .since = first.since,
+      .fine_revision = run.revision.empty() ? "" : first.fine_revision,
+      .key =
+          Hasher().add(run.series).add(first.suite).add(signature).add(first.since).add(first.fine_revision).digest()};
   lead.variants = evenly_spaced_ids(failing, kVariantsPerLead);
   return lead;
 }
@@ -74,14 +72,17 @@ std::vector<Lead> find_leads(const RunResults& run) {
   for (const auto& variant : run.variants) {
     if (variant.verdict == Verdict::kPass && variant.change == "same") {
       passing[variant.suite].push_back(&variant);
-    } else if (is_finding(variant.verdict) && variant.known.empty()) {
-      failing[{variant.suite, variant.signature}].push_back(&variant);
+    }
+    for (const auto& fault : faults_of(variant)) {
+      if (fault.known.empty()) {
+        failing[{variant.suite, fault.signature}].push_back(&variant);
+      }
     }
   }
   std::vector<Lead> leads;
   leads.reserve(failing.size());
   for (auto& [name, variants] : failing) {
-    leads.push_back(lead_for(run, std::move(variants)));
+    leads.push_back(lead_for(run, name.second, std::move(variants)));
     leads.back().passes = evenly_spaced_ids(passing[name.first], kPassesPerLead);
   }
   return leads;

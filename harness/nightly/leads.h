@@ -11,6 +11,7 @@ namespace kassay {
 struct Lead {
   std::string suite;
   std::string signature;
+  std::string own_signature;  // Of its first variant, which differs if another output is wrong too. Repros go by this.
   std::string since;
   std::string fine_revision;          // Empty: there is no range to bisect.
   std::vector<std::string> variants;  // A few, all of which were last fine at that revision.

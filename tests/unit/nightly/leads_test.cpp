@@ -16,6 +16,16 @@ TEST(Leads, AreOneForEachSignatureThatIsNotKnown) {
   EXPECT_THAT(leads[0].variants, testing::ElementsAre("gemm/n=1", "gemm/n=2"));
 }
 
+TEST(Leads, IncludeASecondOutputBesideAKnownOne) {
+  auto run = gemm_run(2, {Verdict::kWrong});
+  run.variants[0].known_signatures["wrong"] = "bug-7";
+  run.variants[0].outputs["z"] = {.wrong = true, .signature = "z: wrong values"};
+  const auto leads = find_leads(run);
+  ASSERT_EQ(leads.size(), 1);
+  EXPECT_EQ(leads[0].signature, "z: wrong values");
+  EXPECT_EQ(leads[0].own_signature, "wrong");
+}
+
 TEST(Leads, TakeAFewVariantsThatWereOnceFine) {
   auto run = gemm_run(2, std::vector(100, Verdict::kWrong));
   for (auto& variant : std::span(run.variants).subspan(50)) {
