@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/bisect/account.h"
 #include "harness/bisect/code_diff.h"
-#include "harness/bisect/git_history.h"
+#include "harness/bisect/finished_search.h"
+#include "harness/bisect/git_graph.h"
 #include "harness/results/findings.h"
 #include "harness/results/out_folder.h"
 #include "harness/support/text.h"
@@ -28,10 +28,10 @@ void check_releases(const std::vector<std::string>& releases) {
   }
 }
 
-void find_ends(GitHistory& history, const BisectRequest& request, BisectResults& results) {
-  const auto old_end = history.repository().resolve(request.old_end);
-  const auto new_end = history.repository().resolve(request.new_end);
-  const auto base = history.merge_base(old_end, new_end);
+void find_ends(GitGraph& graph, const BisectRequest& request, BisectResults& results) {
+  const auto old_end = graph.repository().resolve(request.old_end);
+  const auto new_end = graph.repository().resolve(request.new_end);
+  const auto base = graph.merge_base(old_end, new_end);
   if (old_end == new_end) {
     throw UsageError(fmt::format("{} and {} are the same commit", request.old_end, request.new_end));
   }
@@ -43,10 +43,10 @@ void find_ends(GitHistory& history, const BisectRequest& request, BisectResults&
                                  request.new_end, request.old_end));
   }
   // A clone that is cut short should say so before anything is built.
-  history.range({*base}, new_end);
-  results.old_end = history.revision(old_end);
-  results.new_end = history.revision(new_end);
-  if (results.settings.bundle.empty() && history.uses_lfs(new_end)) {
+  graph.range({*base}, new_end);
+  results.old_end = graph.revision(old_end);
+  results.new_end = graph.revision(new_end);
+  if (results.settings.bundle.empty() && graph.uses_lfs(new_end)) {
     results.notes.emplace_back("Files kept in Git LFS are exported as their pointers.");
   }
 }
@@ -90,24 +90,24 @@ std::string repeat_command(const BisectRequest& request, const BisectResults& re
   return shell_join(words);
 }
 
-void search_and_account(History& history, const RevisionLookup& lookup, const std::vector<Variant>& variants,
-                        const BisectRequest& request, const SweepOptions& options, BisectResults& results) {
+void search_and_record(RevisionGraph& graph, const RevisionLookup& lookup, const std::vector<Variant>& variants,
+                       const BisectRequest& request, const SweepOptions& options, BisectResults& results) {
   SweepProbe probe(variants, request, options, lookup, results);
-  Evidence evidence(std::ref(probe), {options.settings.launches, options.settings.compile_only},
-                    request.search.race_rate);
-  const SearchResult found = search_history(history, evidence, variants.size(), results.old_end.commit,
-                                            results.new_end.commit, request.search);
-  if (!evidence.stopped()) {
+  Measurements measurements(std::ref(probe), {options.settings.launches, options.settings.compile_only},
+                            request.search.race_rate);
+  const SearchResult found = search_revisions(graph, measurements, variants.size(), results.old_end.commit,
+                                              results.new_end.commit, request.search);
+  if (!measurements.stopped()) {
     probe.finish();
   }
-  const FinishedSearch search{variants, request, found, evidence, probe, lookup};
-  results.revisions = static_cast<std::int64_t>(found.line_size);
+  const FinishedSearch search{variants, request, found, measurements, probe, lookup};
+  results.revisions = static_cast<std::int64_t>(found.chain_size);
   results.timeline = timeline_of(search);
   results.transitions = transitions_of(search);
   for (auto& transition : results.transitions) {
     add_code_diff(transition, options.out);
   }
-  add_remarks(search, results);
+  add_search_notes(search, results);
 }
 
 }  // namespace
@@ -130,13 +130,13 @@ BisectResults bisect(const std::vector<Variant>& variants, const BisectRequest& 
     check_releases(request.releases);
     results.old_end.commit = request.releases.front();
     results.new_end.commit = request.releases.back();
-    LinearHistory history(request.releases);
-    search_and_account(history, [](const RevisionId& id) { return Revision{id}; }, variants, request, options, results);
+    ReleaseList graph(request.releases);
+    search_and_record(graph, [](const RevisionId& id) { return Revision{id}; }, variants, request, options, results);
   } else {
-    GitHistory history(request.recipe, request.paths);
-    find_ends(history, request, results);
-    search_and_account(
-        history, [&](const RevisionId& id) { return history.revision(id); }, variants, request, options, results);
+    GitGraph graph(request.recipe, request.paths);
+    find_ends(graph, request, results);
+    search_and_record(
+        graph, [&](const RevisionId& id) { return graph.revision(id); }, variants, request, options, results);
   }
   results.command = repeat_command(request, results);
   results.seconds = seconds_since(start);

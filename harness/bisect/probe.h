@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "harness/bisect/history.h"
+#include "harness/bisect/revision_graph.h"
 #include "harness/results/results.h"
 
 namespace kassay {
@@ -16,7 +16,7 @@ enum class ProbePurpose {
   kConfirm,
 };
 
-struct Question {
+struct ProbeQuery {
   RevisionId revision;
   std::vector<std::size_t> variants;
   ProbePurpose purpose = ProbePurpose::kStep;
@@ -25,6 +25,6 @@ struct Question {
 };
 
 // One result for each variant asked about; `error` where the revision cannot be built. Nothing stops the search.
-using Probe = std::function<std::optional<std::vector<VariantResult>>(const Question&)>;
+using Probe = std::function<std::optional<std::vector<VariantResult>>(const ProbeQuery&)>;
 
 }  // namespace kassay

@@ -178,7 +178,7 @@ class RevisionBuilder::Implementation {
       if (held.record.workspace.empty()) {
         held.workspace.reset();
       } else {
-        held.workspace->stand_in(held.source());
+        held.workspace->link_source_to(held.source());
       }
       if (!held.record.failure.empty()) {
         failed_.insert(held.lease.name);

@@ -49,19 +49,19 @@ std::string only_signature(const RunResults& run, const std::string& wanted, con
   return wanted;
 }
 
-struct Fault {
+struct SoughtFault {
   std::string signature;
   std::vector<Variant> variants;
   int launches = 0;
 };
 
-Fault fault_at_bad(RevisionBuilder& builder, const StepRequest& request, const Fault& given) {
+SoughtFault fault_at_bad(RevisionBuilder& builder, const StepRequest& request, const SoughtFault& given) {
   const BuiltRevision built = builder.prepare(builder.resolve(request.bad));
   if (!built.failure.empty()) {
     throw UsageError(fmt::format("--bad {}: {}", request.bad, built.failure));
   }
   const RunResults run = sweep_built(given.variants, built, given.launches);
-  Fault fault{only_signature(run, given.signature, request.bad), {}, given.launches};
+  SoughtFault fault{only_signature(run, given.signature, request.bad), {}, given.launches};
   for (std::size_t i = 0; i < run.variants.size(); ++i) {
     const auto& result = run.variants[i];
     if (!find_fault(result, fault.signature)) {
@@ -78,7 +78,7 @@ Fault fault_at_bad(RevisionBuilder& builder, const StepRequest& request, const F
 
 }  // namespace
 
-StepOutcome judge_step(const RunResults& run, const std::string& signature) {
+StepOutcome step_outcome(const RunResults& run, const std::string& signature) {
   const VariantResult* doubtful = nullptr;
   bool any_ran = false;
   for (const auto& result : run.variants) {
@@ -105,8 +105,8 @@ StepOutcome bisect_step(std::vector<Variant> variants, const StepRequest& reques
   require_placeholder(options.settings);
   // Git's work tree is where this runs, and must stay as it is.
   options.out.clear();
-  Fault fault{request.signature, std::move(variants),
-              std::max(options.settings.launches, launches_for_rate(request.race_rate))};
+  SoughtFault fault{request.signature, std::move(variants),
+                    std::max(options.settings.launches, launches_for_rate(request.race_rate))};
   RevisionBuilder builder(request.recipe, std::move(options), request.builder);
   if (!request.bad.empty()) {
     fault = fault_at_bad(builder, request, fault);
@@ -120,7 +120,7 @@ StepOutcome bisect_step(std::vector<Variant> variants, const StepRequest& reques
   if (!built.failure.empty()) {
     return {kStepSkip, fmt::format("skip: {} (log: {})", built.failure, built.log.string())};
   }
-  return judge_step(sweep_built(fault.variants, built, fault.launches), fault.signature);
+  return step_outcome(sweep_built(fault.variants, built, fault.launches), fault.signature);
 }
 
 }  // namespace kassay

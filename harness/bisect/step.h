@@ -31,7 +31,7 @@ struct StepOutcome {
 
 // Bad if a variant has the signature, good if all are fine, and otherwise a skip: another fault says nothing about
 // this one.
-StepOutcome judge_step(const RunResults& run, const std::string& signature);
+StepOutcome step_outcome(const RunResults& run, const std::string& signature);
 
 // One step of `git bisect run`. With `bad`, only the variants that have the fault there are judged. Throws UsageError.
 StepOutcome bisect_step(std::vector<Variant> variants, const StepRequest& request, SweepOptions options);

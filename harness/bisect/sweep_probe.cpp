@@ -31,8 +31,8 @@ std::string name_of_search(const BisectRequest& request) {
 }
 
 // Of all that decides a sweep's results besides the revision and the sources, which each step lists for itself.
-std::string hash_of_subject(const std::vector<Variant>& variants, const BisectRequest& request,
-                            const RunSettings& settings) {
+std::string hash_of_search_inputs(const std::vector<Variant>& variants, const BisectRequest& request,
+                                  const RunSettings& settings) {
   Hasher hasher;
   hasher.add(dump_json(settings)).add(request.recipe.command).add(dump_json(request.recipe.submodules));
   hasher.add(KASSAY_VERSION);
@@ -61,7 +61,21 @@ std::optional<RunResults> finished_step(const fs::path& folder) {
 
 bool has_errors(const RunResults& run) { return count_verdicts(run)[Verdict::kError] > 0; }
 
-std::string describe_step(const Question& question, const Revision& revision, const RunResults& run) {
+std::string_view label_of(ProbePurpose purpose) {
+  switch (purpose) {
+    case ProbePurpose::kEnd:
+      return "measure";
+    case ProbePurpose::kConfirm:
+      return "confirm";
+    case ProbePurpose::kRace:
+      return "repeat";
+    case ProbePurpose::kStep:
+      break;
+  }
+  return "try";
+}
+
+std::string describe_step(const ProbeQuery& query, const Revision& revision, const RunResults& run) {
   std::vector<std::string> counts;
   for (const auto& [verdict, count] : count_verdicts(run)) {
     counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
@@ -70,13 +84,9 @@ std::string describe_step(const Question& question, const Revision& revision, co
   const bool is_broken = count_verdicts(run)[Verdict::kError] == std::ssize(run.variants);
   const std::string found =
       is_broken ? "untestable: " + first_line(first.detail) : fmt::format("{}", fmt::join(counts, ", "));
-  const std::string_view label = question.purpose == ProbePurpose::kEnd       ? "measure"
-                                 : question.purpose == ProbePurpose::kConfirm ? "confirm"
-                                 : question.purpose == ProbePurpose::kRace    ? "repeat"
-                                                                              : "try";
   const std::string left =
-      question.steps_left > 0 ? fmt::format(" (about {} left)", counted(question.steps_left - 1, "step")) : "";
-  return fmt::format("{:<8}{}: {}{}", label, short_name(revision), found, left);
+      query.steps_left > 0 ? fmt::format(" (about {} left)", counted(query.steps_left - 1, "step")) : "";
+  return fmt::format("{:<8}{}: {}{}", label_of(query.purpose), short_name(revision), found, left);
 }
 
 }  // namespace
@@ -94,22 +104,24 @@ SweepProbe::SweepProbe(const std::vector<Variant>& variants, const BisectRequest
                   ++results_.builds;
                   say(std::string(trimmed(fmt::format("build   {} {}", short_name(revision), revision.subject))));
                 }}),
-      subject_hash_(hash_of_subject(variants, request, options.settings)) {}
+      search_inputs_hash_(hash_of_search_inputs(variants, request, options.settings)) {}
 
-std::optional<std::vector<VariantResult>> SweepProbe::operator()(const Question& question) {
+std::optional<std::vector<VariantResult>> SweepProbe::operator()(const ProbeQuery& query) {
   try {
     throw_if_interrupted();
     if (request_.deadline && Clock::now() >= *request_.deadline) {
       throw OutOfTime();
     }
-    const Revision revision = lookup_(question.revision);
-    const fs::path step = step_folder(question, revision);
-    RunResults run = answer(question, revision, step);
+    const Revision revision = lookup_(query.revision);
+    const fs::path step = step_folder(query, revision);
+    RunResults run = answer(query, revision, step);
     for (auto& result : run.variants) {
-      result.artifacts = result.artifacts.empty() ? "" : (step / result.artifacts).string();
+      if (!result.artifacts.empty()) {
+        result.artifacts = step / result.artifacts;
+      }
     }
-    remember(question, run);
-    say(describe_step(question, revision, run));
+    remember(query, run);
+    say(describe_step(query, revision, run));
     return std::move(run.variants);
   } catch (const Interrupted&) {
     results_.interrupted = true;
@@ -125,27 +137,27 @@ RevisionFacts SweepProbe::facts_about(const RevisionId& revision) const {
   return found == facts_.end() ? RevisionFacts() : found->second;
 }
 
-RunResults SweepProbe::answer(const Question& question, const Revision& revision, const fs::path& step) {
+RunResults SweepProbe::answer(const ProbeQuery& query, const Revision& revision, const fs::path& step) {
   if (options_.out.empty()) {
-    return build_and_sweep(question, revision, {});
+    return build_and_sweep(query, revision, {});
   }
   const fs::path folder = options_.out / step;
   auto run = options_.resume ? finished_step(folder) : std::nullopt;
-  if (!run || run->variants.size() != question.variants.size()) {
+  if (!run || run->variants.size() != query.variants.size()) {
     remove_run(folder);
-    run = build_and_sweep(question, revision, folder);
+    run = build_and_sweep(query, revision, folder);
     if (!has_errors(*run)) {
       write_results(*run, folder);
     }
   }
   if (const auto log = "builds/" + file_name_for(revision) + ".log";
       !request_.recipe.command.empty() && fs::exists(options_.out / log)) {
-    facts_[question.revision].build_log = log;
+    facts_[query.revision].build_log = log;
   }
   return std::move(*run);
 }
 
-RunResults SweepProbe::build_and_sweep(const Question& question, const Revision& revision, const fs::path& step) {
+RunResults SweepProbe::build_and_sweep(const ProbeQuery& query, const Revision& revision, const fs::path& step) {
   BuiltRevision built;
   try {
     built = builder_.prepare(revision);
@@ -154,28 +166,32 @@ RunResults SweepProbe::build_and_sweep(const Question& question, const Revision&
     if (revision == results_.old_end || revision == results_.new_end) {
       throw;
     }
-    return untestable(question, error.what());
+    return untestable(query, error.what());
   }
   if (!built.log.empty() && !options_.out.empty()) {
     write_file(options_.out / "builds" / (file_name_for(revision) + ".log"),
                read_file_if_present(built.log).value_or(""));
   }
   if (!built.failure.empty()) {
-    return untestable(question, built.failure);
+    return untestable(query, built.failure);
   }
-  SweepOptions options = with_launches(built.options, question.launches);
+  SweepOptions options = with_launches(built.options, query.launches);
   options.out = step;
   options.resume = false;
-  options.keep_code = question.purpose == ProbePurpose::kConfirm ? Keep::kEverything : Keep::kNothing;
-  options.dump = question.purpose == ProbePurpose::kConfirm ? options.dump : Keep::kNothing;
-  if (question.purpose == ProbePurpose::kStep) {
+  if (query.purpose == ProbePurpose::kConfirm) {
+    options.keep_code = Keep::kEverything;
+  } else {
+    options.keep_code = Keep::kNothing;
+    options.dump = Keep::kNothing;
+  }
+  if (query.purpose == ProbePurpose::kStep) {
     options.recall = [this](const std::string& fingerprint) {
       const auto known = by_fingerprint_.find(fingerprint);
       return known == by_fingerprint_.end() ? std::nullopt : std::optional(known->second);
     };
   }
   std::vector<Variant> asked;
-  std::ranges::transform(question.variants, std::back_inserter(asked), [&](std::size_t i) { return variants_[i]; });
+  std::ranges::transform(query.variants, std::back_inserter(asked), [&](std::size_t i) { return variants_[i]; });
   RunResults run = Session().sweep(asked, options);
   if (run.interrupted) {
     throw Interrupted{};
@@ -183,9 +199,9 @@ RunResults SweepProbe::build_and_sweep(const Question& question, const Revision&
   return run;
 }
 
-RunResults SweepProbe::untestable(const Question& question, const std::string& reason) const {
+RunResults SweepProbe::untestable(const ProbeQuery& query, const std::string& reason) const {
   RunResults run;
-  for (const auto index : question.variants) {
+  for (const auto index : query.variants) {
     const Variant& variant = variants_[index];
     run.variants.push_back(
         {.id = variant.id, .suite = variant.suite->name, .params = variant.params, .detail = reason});
@@ -193,33 +209,37 @@ RunResults SweepProbe::untestable(const Question& question, const std::string& r
   return run;
 }
 
-fs::path SweepProbe::step_folder(const Question& question, const Revision& revision) {
+fs::path SweepProbe::step_folder(const ProbeQuery& query, const Revision& revision) {
   Hasher hasher;
-  hasher.add(subject_hash_).add(question.revision);
-  hasher.add(fmt::format("{} {}", static_cast<int>(question.purpose), question.launches));
-  for (const auto index : question.variants) {
+  hasher.add(search_inputs_hash_).add(query.revision);
+  hasher.add(fmt::format("{} {}", static_cast<int>(query.purpose), query.launches));
+  for (const auto index : query.variants) {
     hasher.add(variants_[index].id);
   }
-  // A race is asked the same question again for the sake of new launches.
+  // A race gets the same query again for the sake of new launches.
   hasher.add(std::to_string(times_asked_[hasher.digest()]++));
   return fs::path("steps") / fmt::format("{}-{}", file_name_for(revision), hasher.digest().substr(0, 12));
 }
 
-void SweepProbe::remember(const Question& question, const RunResults& run) {
+void SweepProbe::remember(const ProbeQuery& query, const RunResults& run) {
   for (const auto& result : run.variants) {
     if (result.verdict != Verdict::kPass && result.verdict != Verdict::kWrong) {
       by_fingerprint_.erase(result.fingerprint);
-    } else if (!result.fingerprint.empty() && question.purpose != ProbePurpose::kRace) {
+    } else if (!result.fingerprint.empty() && query.purpose != ProbePurpose::kRace) {
       VariantResult& kept = by_fingerprint_[result.fingerprint] = result;
       kept.artifacts.clear();
       kept.code.clear();
     }
   }
   if (!run.compilers.empty()) {
-    facts_[question.revision].compilers = run.compilers;
+    facts_[query.revision].compilers = run.compilers;
   }
-  results_.system = run.system.empty() ? results_.system : run.system;
-  results_.devices = run.devices.empty() ? results_.devices : run.devices;
+  if (!run.system.empty()) {
+    results_.system = run.system;
+  }
+  if (!run.devices.empty()) {
+    results_.devices = run.devices;
+  }
 }
 
 void SweepProbe::say(const std::string& line) const {

@@ -18,7 +18,7 @@ struct RevisionFacts {
   std::vector<CompilerInfo> compilers;
 };
 
-// Answers a search's questions by building and sweeping. Under the bisection's folder it writes builds/NAME.log, and
+// Answers a search's queries by building and sweeping. Under the bisection's folder it writes builds/NAME.log, and
 // each sweep's results and artifacts in steps/NAME-KEY/.
 class SweepProbe {
  public:
@@ -26,17 +26,17 @@ class SweepProbe {
   SweepProbe(const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options,
              RevisionLookup lookup, BisectResults& results);
 
-  std::optional<std::vector<VariantResult>> operator()(const Question& question);
+  std::optional<std::vector<VariantResult>> operator()(const ProbeQuery& query);
   [[nodiscard]] RevisionFacts facts_about(const RevisionId& revision) const;
   // The search has run to its end.
   void finish() { builder_.forget_failures(); }
 
  private:
-  RunResults answer(const Question& question, const Revision& revision, const fs::path& step);
-  RunResults build_and_sweep(const Question& question, const Revision& revision, const fs::path& step);
-  [[nodiscard]] RunResults untestable(const Question& question, const std::string& reason) const;
-  fs::path step_folder(const Question& question, const Revision& revision);
-  void remember(const Question& question, const RunResults& run);
+  RunResults answer(const ProbeQuery& query, const Revision& revision, const fs::path& step);
+  RunResults build_and_sweep(const ProbeQuery& query, const Revision& revision, const fs::path& step);
+  [[nodiscard]] RunResults untestable(const ProbeQuery& query, const std::string& reason) const;
+  fs::path step_folder(const ProbeQuery& query, const Revision& revision);
+  void remember(const ProbeQuery& query, const RunResults& run);
   void say(const std::string& line) const;
 
   const std::vector<Variant>& variants_;
@@ -45,7 +45,7 @@ class SweepProbe {
   RevisionLookup lookup_;
   BisectResults& results_;
   RevisionBuilder builder_;
-  std::string subject_hash_;
+  std::string search_inputs_hash_;
   std::map<std::string, int> times_asked_;
   std::map<std::string, VariantResult> by_fingerprint_;
   std::map<RevisionId, RevisionFacts> facts_;

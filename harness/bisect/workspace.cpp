@@ -78,7 +78,7 @@ void Workspace::end_build() {
   BuildCache::record_size(lease_);
 }
 
-void Workspace::stand_in(const fs::path& copy) {
+void Workspace::link_source_to(const fs::path& copy) {
   if (fs::is_directory(fs::symlink_status(source()))) {
     fs::rename(source(), lease_.folder / "parked");
   }

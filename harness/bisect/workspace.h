@@ -10,7 +10,7 @@
 namespace kassay {
 
 // The stable folder in which one revision after another is built, held by one user at a time:
-//   src            the tree, with what earlier builds left in it; or a link, see stand_in()
+//   src            the tree, with what earlier builds left in it; or a link, see link_source_to()
 //   parked         the tree, while src is a link
 //   hidden         what builds left beside the tree, while src is a link
 //   manifest.json  what was exported; absent while a build runs, so that one which was killed leaves nothing to trust
@@ -28,7 +28,7 @@ class Workspace {
   void end_build();
   // Makes source() lead to a copy of an earlier build's tree, for a compiler that has that path built into it.
   // All else is out of its reach, since it may be another revision's.
-  void stand_in(const fs::path& copy);
+  void link_source_to(const fs::path& copy);
 
  private:
   Workspace(Lease lease, FileLock lock) : lease_(std::move(lease)), lock_(std::move(lock)) {}

@@ -23,22 +23,22 @@ struct NightlyArguments {
 };
 
 // A compiler's `options` mean what they mean to `kassay run`, because the same code reads them.
-PlannedSweep plan_sweep(const NightlyCompiler& compiler) {
+NightlySweep prepare_sweep(const NightlyCompiler& compiler) {
   CLI::App parser;
   parser.set_help_flag();
   SweepArguments arguments;
   arguments.declare(parser);
   parser.remove_option(parser.get_option("--out"));
-  PlannedSweep plan{.compiler = compiler};
+  NightlySweep nightly{.compiler = compiler};
   try {
     parser.parse(std::vector(compiler.arguments.rbegin(), compiler.arguments.rend()));
-    plan.options = arguments.options();
+    nightly.options = arguments.options();
   } catch (const std::runtime_error& error) {
     compiler.place.fail(fmt::format("in the options of {}: {}", compiler.name, error.what()));
   }
-  plan.only = arguments.selection().only;
-  plan.variants = arguments.variants({compiler.suites.begin(), compiler.suites.end()});
-  return plan;
+  nightly.only = arguments.selection().only;
+  nightly.variants = arguments.variants({compiler.suites.begin(), compiler.suites.end()});
+  return nightly;
 }
 
 NightHooks night_hooks(const fs::path& night) {
@@ -76,23 +76,23 @@ int run_nightly(const NightlyArguments& arguments) {
   const fs::path chosen_out = arguments.out.empty() ? fs::path() : fs::absolute(arguments.out);
   // So that paths inside `options` are relative to the file too.
   fs::current_path(config.folder);
-  std::vector<PlannedSweep> plans;
-  std::ranges::transform(config.compilers, std::back_inserter(plans), plan_sweep);
+  std::vector<NightlySweep> sweeps;
+  std::ranges::transform(config.compilers, std::back_inserter(sweeps), prepare_sweep);
   const bool would_make_history = arguments.check && !fs::exists(config.history);
   check_review_files({.history = would_make_history ? fs::path() : config.history, .known = config.known});
   if (arguments.check) {
-    for (const auto& plan : plans) {
-      std::printf("%s: %s\n", plan.compiler.name.c_str(), counted(std::ssize(plan.variants), "variant").c_str());
+    for (const auto& nightly : sweeps) {
+      std::printf("%s: %s\n", nightly.compiler.name.c_str(), counted(std::ssize(nightly.variants), "variant").c_str());
     }
     return kExitFine;
   }
   const fs::path night = chosen_out.empty() ? make_night_folder(config.out) : chosen_out;
   check_out_folder(night);
-  for (auto& plan : plans) {
-    plan.options.out = night / plan.compiler.name;
-    check_out_folder(plan.options.out);
+  for (auto& nightly : sweeps) {
+    nightly.options.out = night / nightly.compiler.name;
+    check_out_folder(nightly.options.out);
   }
-  const auto runs = run_night(config, plans, night_hooks(night));
+  const auto runs = run_night(config, sweeps, night_hooks(night));
   if (chosen_out.empty() && !mark_latest_night(night)) {
     print_text(fmt::format("{} is not kassay's link, and was left as it is\n", (config.out / "latest").string()));
   }

@@ -29,14 +29,14 @@ std::optional<std::string> update_repository(const NightlyCompiler& compiler) {
                      abridged(trimmed(result.output), kUpdateLogBytes));
 }
 
-BuiltRevision build_tonights_revision(const PlannedSweep& plan) {
-  if (plan.compiler.recipe.repo.empty()) {
-    return {.options = plan.options};
+BuiltRevision build_tonights_revision(const NightlySweep& nightly) {
+  if (nightly.compiler.recipe.repo.empty()) {
+    return {.options = nightly.options};
   }
-  RevisionBuilder builder(plan.compiler.recipe, plan.options);
-  BuiltRevision built = builder.prepare(builder.resolve(plan.compiler.ref));
+  RevisionBuilder builder(nightly.compiler.recipe, nightly.options);
+  BuiltRevision built = builder.prepare(builder.resolve(nightly.compiler.ref));
   if (const auto log = read_file_if_present(built.log)) {
-    write_file(plan.options.out / "build.log", *log);
+    write_file(nightly.options.out / "build.log", *log);
   }
   if (!built.failure.empty()) {
     throw std::runtime_error(fmt::format("{} could not be built: {}", short_name(built.revision), built.failure));
@@ -45,20 +45,20 @@ BuiltRevision build_tonights_revision(const PlannedSweep& plan) {
 }
 
 // `built` keeps the compiler on disk for the repros.
-RunResults sweep_compiler(const NightlyConfig& config, const PlannedSweep& plan, const NightHooks& hooks,
+RunResults sweep_compiler(const NightlyConfig& config, const NightlySweep& nightly, const NightHooks& hooks,
                           BuiltRevision& built) {
-  RunResults run{.started = utc_now(), .settings = plan.options.settings};
+  RunResults run{.started = utc_now(), .settings = nightly.options.settings};
   std::optional<std::string> stale;
   try {
     throw_if_interrupted();
-    hooks.say(fmt::format("{}: {}", plan.compiler.name, counted(std::ssize(plan.variants), "variant")));
-    stale = update_repository(plan.compiler);
-    built = build_tonights_revision(plan);
+    hooks.say(fmt::format("{}: {}", nightly.compiler.name, counted(std::ssize(nightly.variants), "variant")));
+    stale = update_repository(nightly.compiler);
+    built = build_tonights_revision(nightly);
     if (config.slurm) {
-      run = sweep_on_slurm(plan.variants, plan.only, built.options, *config.slurm, hooks.say);
+      run = sweep_on_slurm(nightly.variants, nightly.only, built.options, *config.slurm, hooks.say);
     } else {
       Session session;
-      run = session.sweep(session.expand_configs(plan.variants, built.options), built.options);
+      run = session.sweep(session.expand_configs(nightly.variants, built.options), built.options);
     }
   } catch (const Interrupted&) {
     run.interrupted = true;
@@ -69,7 +69,7 @@ RunResults sweep_compiler(const NightlyConfig& config, const PlannedSweep& plan,
   if (stale) {
     run.gaps.push_back(*stale);
   }
-  run.series = plan.compiler.name;
+  run.series = nightly.compiler.name;
   run.revision = built.revision.commit;
   // What the config selects is the whole of a night, so that narrowing it shows as lost coverage.
   run.selection.clear();
@@ -79,18 +79,18 @@ RunResults sweep_compiler(const NightlyConfig& config, const PlannedSweep& plan,
 
 }  // namespace
 
-std::vector<RunResults> run_night(const NightlyConfig& config, const std::vector<PlannedSweep>& plans,
+std::vector<RunResults> run_night(const NightlyConfig& config, const std::vector<NightlySweep>& sweeps,
                                   const NightHooks& hooks) {
   std::vector<RunResults> runs;
-  std::vector<BuiltRevision> compilers(plans.size());
-  for (std::size_t i = 0; i < plans.size(); ++i) {
-    runs.push_back(sweep_compiler(config, plans[i], hooks, compilers[i]));
-    write_results(runs.back(), plans[i].options.out);
+  std::vector<BuiltRevision> compilers(sweeps.size());
+  for (std::size_t i = 0; i < sweeps.size(); ++i) {
+    runs.push_back(sweep_compiler(config, sweeps[i], hooks, compilers[i]));
+    write_results(runs.back(), sweeps[i].options.out);
   }
   hooks.write_reports(runs);
-  investigate_night(config, plans, runs, hooks);
-  for (std::size_t i = 0; i < plans.size(); ++i) {
-    write_results(runs[i], plans[i].options.out);
+  investigate_night(config, sweeps, runs, hooks);
+  for (std::size_t i = 0; i < sweeps.size(); ++i) {
+    write_results(runs[i], sweeps[i].options.out);
   }
   hooks.write_reports(runs);
   return runs;

@@ -11,7 +11,7 @@
 namespace kassay {
 
 // One compiler's sweep, ready to start.
-struct PlannedSweep {
+struct NightlySweep {
   NightlyCompiler compiler;
   SweepOptions options;  // With {src}, {prefix} and {rev} not filled in. `out` is the compiler's folder.
   std::vector<std::string> only;
@@ -28,7 +28,7 @@ struct NightHooks {
 
 // Sweeps each compiler, compares with the history, and then bisects and writes repros. Reports are written after the
 // sweeps and again at the end. Trouble with one compiler becomes a gap in its run, and the others go on.
-std::vector<RunResults> run_night(const NightlyConfig& config, const std::vector<PlannedSweep>& plans,
+std::vector<RunResults> run_night(const NightlyConfig& config, const std::vector<NightlySweep>& sweeps,
                                   const NightHooks& hooks);
 
 // A new folder under `out`, named after the present time.

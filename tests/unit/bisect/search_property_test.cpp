@@ -10,8 +10,8 @@ namespace {
 int pick(std::mt19937& random, int least, int most) { return std::uniform_int_distribution(least, most)(random); }
 
 // Branches fork from anywhere and merge into one another, and in the end all are merged.
-SimulatedHistory random_history(std::mt19937& random) {
-  auto history = SimulatedHistory::linear(1);
+SimulatedGraph random_graph(std::mt19937& random) {
+  auto graph = SimulatedGraph::linear(1);
   std::vector<int> tips{0};
   const auto any_tip = [&] { return pick(random, 0, static_cast<int>(tips.size()) - 1); };
   for (int left = pick(random, 1, 50); left > 0; --left) {
@@ -19,28 +19,28 @@ SimulatedHistory random_history(std::mt19937& random) {
     const int other = any_tip();
     const int move = pick(random, 0, 9);
     if (move == 0) {
-      tips.push_back(history.add({pick(random, 0, history.tip())}));
-    } else if (move <= 2 && !history.ancestors({std::to_string(tips[branch])})[tips[other]]) {
-      tips[branch] = history.add({tips[branch], tips[other]});
+      tips.push_back(graph.add({pick(random, 0, graph.tip())}));
+    } else if (move <= 2 && !graph.ancestors({std::to_string(tips[branch])})[tips[other]]) {
+      tips[branch] = graph.add({tips[branch], tips[other]});
     } else {
-      tips[branch] = history.add({tips[branch]});
+      tips[branch] = graph.add({tips[branch]});
     }
   }
   for (const int tip : std::vector(tips)) {
-    if (!history.ancestors({std::to_string(tips[0])})[tip]) {
-      tips[0] = history.add({tips[0], tip});
+    if (!graph.ancestors({std::to_string(tips[0])})[tip]) {
+      tips[0] = graph.add({tips[0], tip});
     }
   }
-  history.add({tips[0]});
-  return history;
+  graph.add({tips[0]});
+  return graph;
 }
 
 // Each state begins at a descendant of the commit that began the one before, and so never recurs.
-std::vector<int> random_states(const SimulatedHistory& history, std::mt19937& random) {
-  std::vector<int> states(history.parents_of.size());
+std::vector<int> random_states(const SimulatedGraph& graph, std::mt19937& random) {
+  std::vector<int> states(graph.parents_of.size());
   const int odds = pick(random, 2, 30);
-  for (int commit = 1, newest = 0; commit <= history.tip(); ++commit) {
-    for (const int parent : history.parents_of[commit]) {
+  for (int commit = 1, newest = 0; commit <= graph.tip(); ++commit) {
+    for (const int parent : graph.parents_of[commit]) {
       states[commit] = std::max(states[commit], states[parent]);
     }
     if (states[commit] == newest && pick(random, 1, odds) == 1) {
@@ -61,11 +61,10 @@ std::set<int> random_broken_runs(int tip, std::mt19937& random) {
 }
 
 // The slow way: every commit whose state is in none of its parents.
-std::vector<int> scan_for_culprits(const SimulatedHistory& history, const std::vector<int>& states) {
+std::vector<int> scan_for_culprits(const SimulatedGraph& graph, const std::vector<int>& states) {
   std::vector<int> culprits;
-  for (int commit = 1; commit <= history.tip(); ++commit) {
-    if (std::ranges::none_of(history.parents_of[commit],
-                             [&](int parent) { return states[parent] == states[commit]; })) {
+  for (int commit = 1; commit <= graph.tip(); ++commit) {
+    if (std::ranges::none_of(graph.parents_of[commit], [&](int parent) { return states[parent] == states[commit]; })) {
       culprits.push_back(commit);
     }
   }
@@ -73,7 +72,7 @@ std::vector<int> scan_for_culprits(const SimulatedHistory& history, const std::v
 }
 
 Simulation::World world_of(const std::vector<std::vector<int>>& states, const std::set<int>& broken) {
-  return [=](int commit, std::size_t variant, const Question&) {
+  return [=](int commit, std::size_t variant, const ProbeQuery&) {
     return broken.contains(commit) ? result_with(Verdict::kError) : result_in_state(states[variant][commit]);
   };
 }
@@ -81,17 +80,17 @@ Simulation::World world_of(const std::vector<std::vector<int>>& states, const st
 TEST(SearchProperty, AgreesWithAScanOverMergesAndSeveralVariants) {
   for (int seed = 0; seed < 1000; ++seed) {
     std::mt19937 random(seed);
-    auto history = random_history(random);
-    const std::vector states{random_states(history, random), random_states(history, random)};
+    auto graph = random_graph(random);
+    const std::vector states{random_states(graph, random), random_states(graph, random)};
     Simulation simulation(world_of(states, {}));
     simulation.variants = states.size();
     std::vector<std::vector<int>> found(states.size());
-    for (const auto& change : simulation.search(history)) {
+    for (const auto& change : simulation.search(graph)) {
       ASSERT_THAT(change.suspects, testing::IsEmpty()) << "seed " << seed;
       found[change.variant].push_back(std::stoi(change.after));
     }
     for (std::size_t variant = 0; variant < states.size(); ++variant) {
-      ASSERT_EQ(found[variant], scan_for_culprits(history, states[variant])) << "seed " << seed;
+      ASSERT_EQ(found[variant], scan_for_culprits(graph, states[variant])) << "seed " << seed;
     }
   }
 }
@@ -99,12 +98,12 @@ TEST(SearchProperty, AgreesWithAScanOverMergesAndSeveralVariants) {
 TEST(SearchProperty, AgreesWithAScanOverUntestableRuns) {
   for (int seed = 0; seed < 1000; ++seed) {
     std::mt19937 random(seed);
-    auto history = SimulatedHistory::linear(pick(random, 2, 60));
-    const auto states = random_states(history, random);
-    const auto broken = random_broken_runs(history.tip(), random);
+    auto graph = SimulatedGraph::linear(pick(random, 2, 60));
+    const auto states = random_states(graph, random);
+    const auto broken = random_broken_runs(graph.tip(), random);
     std::vector<std::string> expected;
     std::string since_last;
-    for (int commit = 1, last = 0; commit <= history.tip(); ++commit) {
+    for (int commit = 1, last = 0; commit <= graph.tip(); ++commit) {
       since_last += std::to_string(commit) + "|";
       if (!broken.contains(commit)) {
         if (states[commit] != states[last]) {
@@ -115,7 +114,7 @@ TEST(SearchProperty, AgreesWithAScanOverUntestableRuns) {
       }
     }
     Simulation simulation(world_of({states}, broken));
-    simulation.search(history);
+    simulation.search(graph);
     ASSERT_EQ(simulation.blamed(), expected) << "seed " << seed;
   }
 }
@@ -123,15 +122,15 @@ TEST(SearchProperty, AgreesWithAScanOverUntestableRuns) {
 TEST(SearchProperty, WithMergesAndUntestableRunsNoCulpritIsMissedOrMadeUp) {
   for (int seed = 0; seed < 2000; ++seed) {
     std::mt19937 random(seed);
-    auto history = random_history(random);
-    const auto states = random_states(history, random);
-    const auto broken = random_broken_runs(history.tip(), random);
+    auto graph = random_graph(random);
+    const auto states = random_states(graph, random);
+    const auto broken = random_broken_runs(graph.tip(), random);
     const auto is_broken = [&](int commit) { return broken.contains(commit); };
-    const auto culprits = scan_for_culprits(history, states);
+    const auto culprits = scan_for_culprits(graph, states);
     Simulation simulation(world_of({states}, broken));
     std::set<RevisionId> named;
     std::set<RevisionId> suspected;
-    for (const auto& change : simulation.search(history)) {
+    for (const auto& change : simulation.search(graph)) {
       if (change.suspects.empty()) {
         ASSERT_THAT(culprits, testing::Contains(std::stoi(change.after))) << "seed " << seed;
         named.insert(change.after);
@@ -140,7 +139,7 @@ TEST(SearchProperty, WithMergesAndUntestableRunsNoCulpritIsMissedOrMadeUp) {
     }
     for (const int culprit : culprits) {
       const auto id = std::to_string(culprit);
-      const bool is_hidden = is_broken(culprit) || std::ranges::any_of(history.parents_of[culprit], is_broken);
+      const bool is_hidden = is_broken(culprit) || std::ranges::any_of(graph.parents_of[culprit], is_broken);
       ASSERT_TRUE(named.contains(id) || (is_hidden && suspected.contains(id))) << "seed " << seed << ", commit " << id;
     }
   }
@@ -148,10 +147,10 @@ TEST(SearchProperty, WithMergesAndUntestableRunsNoCulpritIsMissedOrMadeUp) {
 
 TEST(SearchProperty, OneTransitionCostsALogarithmicNumberOfBuilds) {
   for (const int commits : {2, 3, 4, 5, 16, 17, 33, 100, 1000}) {
-    auto history = SimulatedHistory::linear(commits);
+    auto graph = SimulatedGraph::linear(commits);
     for (int culprit = 1; culprit < commits; culprit += 1 + commits / 100) {
       Simulation simulation([&](int commit, auto, const auto&) { return result_in_state(commit >= culprit ? 1 : 0); });
-      simulation.search(history);
+      simulation.search(graph);
       ASSERT_THAT(simulation.blamed(), testing::ElementsAre(std::to_string(culprit)));
       ASSERT_LE(simulation.built.size(), std::bit_width(commits - 1U) + 2) << culprit << " of " << commits;
     }
@@ -163,18 +162,18 @@ enum class RaceEnd { kNever, kFixed, kAsserted };
 // How many of 1,000 searches blame exactly the ends of a race that spoils `rate` of the launches in [first, last).
 int races_found(double rate, RaceEnd end) {
   int right = 0;
-  auto history = SimulatedHistory::linear(100);
+  auto graph = SimulatedGraph::linear(100);
   for (int seed = 0; seed < 1000; ++seed) {
     std::mt19937 random(seed);
     const int first = end == RaceEnd::kFixed ? 0 : pick(random, 1, 98);
     const int last = end == RaceEnd::kNever ? 100 : pick(random, first + 1, 99);
-    Simulation simulation([&](int commit, auto, const Question& question) {
+    Simulation simulation([&](int commit, auto, const ProbeQuery& query) {
       if (end == RaceEnd::kAsserted && commit >= last) {
         return result_with(Verdict::kCompileAssert, "assert");
       }
-      return launch_race(commit >= first && commit < last ? rate : 0, question.launches, random);
+      return launch_race(commit >= first && commit < last ? rate : 0, query.launches, random);
     });
-    simulation.search(history);
+    simulation.search(graph);
     std::vector<std::string> expected{std::to_string(first), std::to_string(last)};
     std::erase_if(expected, [](const std::string& id) { return id == "0" || id == "100"; });
     right += simulation.blamed() == expected ? 1 : 0;
@@ -189,18 +188,18 @@ TEST(RaceProperty, FindsARaceThatNeitherEndShows) { EXPECT_GE(races_found(0.3, R
 TEST(RaceProperty, TreatsWrongAndFlakyAsOneState) { EXPECT_GE(races_found(0.95, RaceEnd::kNever), 995); }
 
 TEST(RaceProperty, ARarerRaceGetsMoreLaunchesAndNoReusedVerdicts) {
-  auto history = SimulatedHistory::linear(64);
+  auto graph = SimulatedGraph::linear(64);
   std::mt19937 random(1);
-  Simulation simulation([&](int commit, auto, const Question& question) {
-    return launch_race(commit >= 40 ? 0.01 : 0, question.launches, random);
+  Simulation simulation([&](int commit, auto, const ProbeQuery& query) {
+    return launch_race(commit >= 40 ? 0.01 : 0, query.launches, random);
   });
   simulation.options.race_rate = 0.01;
-  simulation.search(history);
+  simulation.search(graph);
   EXPECT_THAT(simulation.blamed(), testing::ElementsAre("40"));
-  EXPECT_GE(simulation.evidence->confidence("39", 0), 0.999);
-  for (const auto& question : simulation.questions) {
-    EXPECT_NE(question.purpose, ProbePurpose::kStep);
-    EXPECT_GT(question.launches, 600);
+  EXPECT_GE(simulation.measurements->confidence("39", 0), 0.999);
+  for (const auto& query : simulation.queries) {
+    EXPECT_NE(query.purpose, ProbePurpose::kStep);
+    EXPECT_GT(query.launches, 600);
   }
 }
 

@@ -11,29 +11,29 @@ using testing::IsEmpty;
 
 // One letter a commit: a digit is a state, x cannot be built.
 Simulation::World spelled(const std::vector<std::string>& by_variant) {
-  return [=](int commit, std::size_t variant, const Question&) {
+  return [=](int commit, std::size_t variant, const ProbeQuery&) {
     const char letter = by_variant[variant].at(commit);
     return letter == 'x' ? result_with(Verdict::kError) : result_in_state(letter - '0');
   };
 }
 
-std::vector<std::string> blamed_in(SimulatedHistory history, const std::string& states, SearchOptions options = {},
+std::vector<std::string> blamed_in(SimulatedGraph graph, const std::string& states, SearchOptions options = {},
                                    int old_end = 0) {
   Simulation simulation(spelled({states}));
   simulation.options = options;
-  simulation.search(history, old_end);
+  simulation.search(graph, old_end);
   return simulation.blamed();
 }
 
 std::vector<std::string> blamed_in_line(const std::string& states, SearchOptions options = {}, int old_end = 0) {
-  return blamed_in(SimulatedHistory::linear(static_cast<int>(states.size())), states, options, old_end);
+  return blamed_in(SimulatedGraph::linear(static_cast<int>(states.size())), states, options, old_end);
 }
 
 // 0 - 1 - 2 - 6 - 7, where 6 merges the branch 3 - 4 - 5 that left at 1.
-SimulatedHistory with_one_merge() {
-  SimulatedHistory history;
-  history.parents_of = {{}, {0}, {1}, {1}, {3}, {4}, {2, 5}, {6}};
-  return history;
+SimulatedGraph with_one_merge() {
+  SimulatedGraph graph;
+  graph.parents_of = {{}, {0}, {1}, {1}, {3}, {4}, {2, 5}, {6}};
+  return graph;
 }
 
 TEST(Search, FindsEveryTransitionBetweenTheEnds) { EXPECT_THAT(blamed_in_line("0001111222"), ElementsAre("3", "7")); }
@@ -43,10 +43,10 @@ TEST(Search, StepsAroundRevisionsThatCannotBeBuilt) { EXPECT_THAT(blamed_in_line
 TEST(Search, ListsSuspectsWhereTheyHideTheBoundary) { EXPECT_THAT(blamed_in_line("00xxx111"), ElementsAre("2|3|4|5")); }
 
 TEST(Search, GivesUpOnALongBrokenRunAndKeepsItsRevisionsAsSuspects) {
-  auto history = SimulatedHistory::linear(102);
+  auto graph = SimulatedGraph::linear(102);
   Simulation simulation(spelled({"0" + std::string(100, 'x') + "1"}));
   simulation.options.most_untestable = 5;
-  ASSERT_EQ(simulation.search(history).size(), 1);
+  ASSERT_EQ(simulation.search(graph).size(), 1);
   EXPECT_EQ(simulation.found.changes[0].suspects.size(), 101);
   EXPECT_EQ(simulation.built.size(), 7);
 }
@@ -65,9 +65,9 @@ TEST(Search, LooksBackForTheLastPassOnRequest) {
 }
 
 TEST(Search, GoesIntoTheBranchThatAMergeBroughtIn) {
-  auto history = with_one_merge();
+  auto graph = with_one_merge();
   Simulation simulation(spelled({"00001111"}));
-  const auto& changes = simulation.search(history);
+  const auto& changes = simulation.search(graph);
   EXPECT_THAT(simulation.blamed(), ElementsAre("4"));
   EXPECT_THAT(changes.at(0).via, ElementsAre("6"));
 }
@@ -91,40 +91,40 @@ TEST(Search, StartsFromAnOldEndOnAMergedBranch) {
 
 TEST(Search, TriesFavouredCommitsFirstButIsNotMisledByThem) {
   for (const int culprit : {700, 650}) {
-    auto history = SimulatedHistory::linear(1000);
-    history.favoured = {100, 700, 900};
+    auto graph = SimulatedGraph::linear(1000);
+    graph.favoured = {100, 700, 900};
     Simulation simulation([&](int commit, auto, const auto&) { return result_in_state(commit >= culprit ? 1 : 0); });
-    simulation.search(history);
+    simulation.search(graph);
     EXPECT_THAT(simulation.blamed(), ElementsAre(std::to_string(culprit)));
     EXPECT_LE(simulation.built.size(), culprit == 700 ? 5 : 15);
   }
 }
 
 TEST(Search, VariantsShareEachQuestionAndUnchangedOnesAreLeftOut) {
-  auto history = SimulatedHistory::linear(8);
+  auto graph = SimulatedGraph::linear(8);
   Simulation simulation(spelled({"00000111", "00000000", "22222333"}));
   simulation.variants = 3;
-  simulation.search(history);
+  simulation.search(graph);
   EXPECT_THAT(simulation.blamed(), ElementsAre("5", "5"));
-  EXPECT_EQ(simulation.questions.size(), 2 + 3 + 2);
-  EXPECT_THAT(simulation.questions.at(2).variants, ElementsAre(0, 2));
+  EXPECT_EQ(simulation.queries.size(), 2 + 3 + 2);
+  EXPECT_THAT(simulation.queries.at(2).variants, ElementsAre(0, 2));
 }
 
 TEST(Search, AConfirmationOverturnsAStrayTimeout) {
-  auto history = SimulatedHistory::linear(9);
-  Simulation simulation([](int commit, auto, const Question& question) {
-    const bool is_stray = commit == 4 && question.purpose == ProbePurpose::kStep;
+  auto graph = SimulatedGraph::linear(9);
+  Simulation simulation([](int commit, auto, const ProbeQuery& query) {
+    const bool is_stray = commit == 4 && query.purpose == ProbePurpose::kStep;
     return is_stray ? result_with(Verdict::kTimeout, "slow") : result_in_state(commit >= 7 ? 1 : 0);
   });
-  simulation.search(history);
+  simulation.search(graph);
   EXPECT_THAT(simulation.blamed(), ElementsAre("7"));
 }
 
 TEST(Search, WhenStoppedItListsWhatIsLeft) {
-  auto history = SimulatedHistory::linear(9);
+  auto graph = SimulatedGraph::linear(9);
   Simulation simulation(spelled({"000000111"}));
   simulation.most_questions = 3;
-  simulation.search(history);
+  simulation.search(graph);
   EXPECT_THAT(simulation.blamed(), ElementsAre("5|6|7|8"));
 }
 
@@ -142,7 +142,7 @@ TEST(TransitionKinds, FollowTheVerdictsOnBothSides) {
 
 TEST(GitBisectStep, IsLockedToOneSignature) {
   const auto status_of = [](std::vector<VariantResult> variants) {
-    return judge_step({.variants = std::move(variants)}, "fault 1").status;
+    return step_outcome({.variants = std::move(variants)}, "fault 1").status;
   };
   EXPECT_EQ(status_of({result_in_state(0), result_with(Verdict::kUnsupported)}), kStepGood);
   EXPECT_EQ(status_of({result_in_state(2), result_in_state(1)}), kStepBad);

@@ -12,14 +12,14 @@
 namespace kassay {
 
 // Commits numbered so that parents come before their children.
-class SimulatedHistory : public History {
+class SimulatedGraph : public RevisionGraph {
  public:
-  static SimulatedHistory linear(int commits) {
-    SimulatedHistory history;
+  static SimulatedGraph linear(int commits) {
+    SimulatedGraph graph;
     for (int i = 0; i < commits; ++i) {
-      history.add(i == 0 ? std::vector<int>() : std::vector{i - 1});
+      graph.add(i == 0 ? std::vector<int>() : std::vector{i - 1});
     }
-    return history;
+    return graph;
   }
 
   int add(std::vector<int> parents) {
@@ -98,27 +98,27 @@ inline VariantResult launch_race(double rate, int launches, std::mt19937& random
 
 // A search whose probe is a function, with a record of what it asked.
 struct Simulation {
-  using World = std::function<VariantResult(int commit, std::size_t variant, const Question&)>;
+  using World = std::function<VariantResult(int commit, std::size_t variant, const ProbeQuery&)>;
 
   explicit Simulation(World answers) : world(std::move(answers)) {}
 
-  const std::vector<Change>& search(SimulatedHistory& history, int old_end = 0) {
-    evidence.emplace([this](const Question& question) { return answer(question); }, ProbeRules(), options.race_rate);
+  const std::vector<Change>& search(SimulatedGraph& graph, int old_end = 0) {
+    measurements.emplace([this](const ProbeQuery& query) { return answer(query); }, ProbeRules(), options.race_rate);
     found =
-        search_history(history, *evidence, variants, std::to_string(old_end), std::to_string(history.tip()), options);
+        search_revisions(graph, *measurements, variants, std::to_string(old_end), std::to_string(graph.tip()), options);
     return found.changes;
   }
 
-  std::optional<std::vector<VariantResult>> answer(const Question& question) {
-    if (questions.size() == most_questions) {
+  std::optional<std::vector<VariantResult>> answer(const ProbeQuery& query) {
+    if (queries.size() == most_questions) {
       return std::nullopt;
     }
-    questions.push_back(question);
-    built.insert(question.revision);
+    queries.push_back(query);
+    built.insert(query.revision);
     std::vector<VariantResult> results;
-    results.reserve(question.variants.size());
-    for (const auto variant : question.variants) {
-      results.push_back(world(std::stoi(question.revision), variant, question));
+    results.reserve(query.variants.size());
+    for (const auto variant : query.variants) {
+      results.push_back(world(std::stoi(query.revision), variant, query));
     }
     return results;
   }
@@ -139,9 +139,9 @@ struct Simulation {
   std::size_t variants = 1;
   std::size_t most_questions = 1'000'000;
   SearchOptions options;
-  std::vector<Question> questions;
+  std::vector<ProbeQuery> queries;
   std::set<RevisionId> built;
-  std::optional<Evidence> evidence;
+  std::optional<Measurements> measurements;
   SearchResult found;
 };
 

@@ -1,4 +1,4 @@
-#include "harness/bisect/chronology.h"
+#include "harness/bisect/revision_order.h"
 
 #include <limits>
 
@@ -10,21 +10,22 @@ constexpr std::size_t kTheRevisionItself = std::numeric_limits<std::size_t>::max
 
 }  // namespace
 
-void Chronology::add_inside(const RevisionId& carrier, std::size_t step, const RevisionId& from, const RevisionId& to) {
+void RevisionOrder::add_inside(const RevisionId& outer_commit, std::size_t step, const RevisionId& from,
+                               const RevisionId& to) {
   if (!ranks_.contains(to)) {
-    Rank prefix = rank_of(carrier);
+    Rank prefix = rank_of(outer_commit);
     prefix.back() = step;
     add(prefix, from, to);
   }
 }
 
-Chronology::Rank Chronology::rank_of(const RevisionId& revision) const {
+RevisionOrder::Rank RevisionOrder::rank_of(const RevisionId& revision) const {
   const auto found = ranks_.find(revision);
   return found == ranks_.end() ? Rank{0, kTheRevisionItself} : found->second;
 }
 
-void Chronology::add(const Rank& prefix, const RevisionId& from, const RevisionId& to) {
-  auto revisions = history_.range({from}, to);
+void RevisionOrder::add(const Rank& prefix, const RevisionId& from, const RevisionId& to) {
+  auto revisions = graph_.range({from}, to);
   revisions.insert(revisions.begin(), from);
   for (std::size_t i = 0; i < revisions.size(); ++i) {
     Rank& rank = ranks_[revisions[i]] = prefix;

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "harness/bisect/history.h"
+#include "harness/bisect/revision_graph.h"
 #include "harness/git/superproject.h"
 #include "harness/results/bisect_results.h"
 
@@ -13,10 +13,10 @@ namespace kassay {
 
 // A repository's commits, and those of its submodules in the setting of one outer commit. The id of an outer commit is
 // its hash.
-class GitHistory : public History {
+class GitGraph : public RevisionGraph {
  public:
   // Commits that touch `paths` are favoured.
-  GitHistory(const BuildRecipe& recipe, std::vector<std::string> paths);
+  GitGraph(const BuildRecipe& recipe, std::vector<std::string> paths);
 
   [[nodiscard]] const Repository& repository() const { return project_.root(); }
   Revision revision(const RevisionId& id);
@@ -29,19 +29,19 @@ class GitHistory : public History {
   std::vector<std::pair<RevisionId, RevisionId>> inside(const RevisionId& parent, const RevisionId& child) override;
 
  private:
-  struct Place {
+  struct CommitInRepository {
     Revision revision;  // With no subject or date.
     const Repository* repository;
   };
 
-  [[nodiscard]] Place place_of(const RevisionId& id) const;
+  [[nodiscard]] CommitInRepository place_of(const RevisionId& id) const;
   // The same place at another of its repository's commits.
-  RevisionId id_at(Place place, const std::string& commit);
-  std::vector<RevisionId> ids_at(const Place& place, std::vector<std::string> commits);
+  RevisionId id_at(CommitInRepository place, const std::string& commit);
+  std::vector<RevisionId> ids_at(const CommitInRepository& place, std::vector<std::string> commits);
 
   Superproject project_;
   std::vector<std::string> paths_;
-  std::map<RevisionId, Place> inner_places_;
+  std::map<RevisionId, CommitInRepository> inner_places_;
   std::unordered_map<RevisionId, std::vector<RevisionId>> parents_;
 };
 

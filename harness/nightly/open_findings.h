@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "harness/results/bisect_results.h"
+#include "harness/results/results.h"
 
 namespace kassay {
 
 // A signature of one suite that no known issue accepts.
-struct Lead {
+struct OpenFinding {
   std::string suite;
   std::string signature;
   std::string own_signature;  // Of its first variant, which differs if another output is wrong too. Repros go by this.
@@ -19,9 +19,6 @@ struct Lead {
   std::string key;                    // The same on every night until the fault goes away.
 };
 
-std::vector<Lead> find_leads(const RunResults& run);
-
-// The conclusions and the timeline of a lead's bisection.
-void summarise_bisection(const BisectResults& results, Investigation& investigation);
+std::vector<OpenFinding> open_findings(const RunResults& run);
 
 }  // namespace kassay

@@ -11,9 +11,9 @@ namespace kassay {
 using RevisionId = std::string;
 
 // The graph of revisions that a search moves in.
-class History {
+class RevisionGraph {
  public:
-  virtual ~History() = default;
+  virtual ~RevisionGraph() = default;
 
   virtual std::vector<RevisionId> parents(const RevisionId& revision) = 0;
   virtual std::optional<RevisionId> merge_base(const RevisionId& one, const RevisionId& other) = 0;
@@ -22,7 +22,7 @@ class History {
 
   // Whether the user expects the culprit among steps like this one.
   virtual bool is_favoured(const RevisionId& /*parent*/, const RevisionId& /*child*/) { return false; }
-  // If a step only moves submodules: the same step as ranges in their own histories, to be taken one after another.
+  // If a step only moves submodules: the same step as ranges in their own graphs, to be taken one after another.
   virtual std::vector<std::pair<RevisionId, RevisionId>> inside(const RevisionId& /*parent*/,
                                                                 const RevisionId& /*child*/) {
     return {};
@@ -31,12 +31,12 @@ class History {
 
 // A path from `from` to its descendant `to`, by first parents wherever they lead there. With no `from` it starts at a
 // root.
-std::vector<RevisionId> path_between(History& history, const std::optional<RevisionId>& from, const RevisionId& to);
+std::vector<RevisionId> path_between(RevisionGraph& graph, const std::optional<RevisionId>& from, const RevisionId& to);
 
 // Revisions that follow one another, as releases do.
-class LinearHistory : public History {
+class ReleaseList : public RevisionGraph {
  public:
-  explicit LinearHistory(std::vector<RevisionId> revisions) : revisions_(std::move(revisions)) {}
+  explicit ReleaseList(std::vector<RevisionId> revisions) : revisions_(std::move(revisions)) {}
 
   std::vector<RevisionId> parents(const RevisionId& revision) override;
   std::optional<RevisionId> merge_base(const RevisionId& one, const RevisionId& other) override;

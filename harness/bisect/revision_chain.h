@@ -5,14 +5,14 @@
 #include <unordered_map>
 #include <vector>
 
-#include "harness/bisect/history.h"
+#include "harness/bisect/revision_graph.h"
 
 namespace kassay {
 
-// A path through the history, on which a search can halve.
-class Line {
+// A path through the revision graph, on which a search can halve.
+class RevisionChain {
  public:
-  Line(History& history, const std::optional<RevisionId>& from, const RevisionId& to);
+  RevisionChain(RevisionGraph& graph, const std::optional<RevisionId>& from, const RevisionId& to);
 
   [[nodiscard]] std::size_t size() const { return revisions_.size(); }
   const RevisionId& operator[](std::size_t position) const { return revisions_[position]; }
@@ -31,16 +31,16 @@ class Line {
   std::vector<bool> favoured_;
 };
 
-// Walks each line once, however many variants follow it.
-class Lines {
+// Walks each chain once, however many variants follow it.
+class RevisionChains {
  public:
-  explicit Lines(History& history) : history_(history) {}
+  explicit RevisionChains(RevisionGraph& graph) : graph_(graph) {}
 
-  const Line& between(const std::optional<RevisionId>& from, const RevisionId& to);
+  const RevisionChain& between(const std::optional<RevisionId>& from, const RevisionId& to);
 
  private:
-  History& history_;
-  std::map<std::pair<std::optional<RevisionId>, RevisionId>, Line> lines_;
+  RevisionGraph& graph_;
+  std::map<std::pair<std::optional<RevisionId>, RevisionId>, RevisionChain> chains_;
 };
 
 }  // namespace kassay

@@ -10,7 +10,7 @@ struct FinishedSearch {
   const std::vector<Variant>& variants;
   const BisectRequest& request;
   const SearchResult& found;
-  const Evidence& evidence;
+  const Measurements& measurements;
   const SweepProbe& probe;
   RevisionLookup lookup;
 };
@@ -18,8 +18,8 @@ struct FinishedSearch {
 // Changes that share their revisions and states become one transition.
 std::vector<Transition> transitions_of(const FinishedSearch& search);
 std::vector<TimelineEntry> timeline_of(const FinishedSearch& search);
-std::string why_untestable(const Reading& reading);
+std::string why_untestable(const Measurement& measurement);
 // Adds the notes and gaps about the search as a whole.
-void add_remarks(const FinishedSearch& search, BisectResults& results);
+void add_search_notes(const FinishedSearch& search, BisectResults& results);
 
 }  // namespace kassay

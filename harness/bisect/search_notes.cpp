@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "harness/bisect/account.h"
+#include "harness/bisect/finished_search.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -12,17 +12,17 @@ std::string share_of(std::size_t count, const FinishedSearch& search) {
   return fmt::format("{} of {}", count, counted(std::ssize(search.variants), "variant"));
 }
 
-const std::map<std::size_t, Reading>& readings_at(const FinishedSearch& search, const RevisionId& revision) {
-  static const std::map<std::size_t, Reading> kNone;
-  const auto found = search.evidence.readings().find(revision);
-  return found == search.evidence.readings().end() ? kNone : found->second;
+const std::map<std::size_t, Measurement>& measurements_at(const FinishedSearch& search, const RevisionId& revision) {
+  static const std::map<std::size_t, Measurement> kNone;
+  const auto found = search.measurements.by_revision().find(revision);
+  return found == search.measurements.by_revision().end() ? kNone : found->second;
 }
 
-void remark_on_untold_end(const FinishedSearch& search, const RevisionId& end, BisectResults& results) {
-  std::vector<const Reading*> untold;
-  for (const auto& [variant, reading] : readings_at(search, end)) {
-    if (!reading.testable) {
-      untold.push_back(&reading);
+void note_untold_end(const FinishedSearch& search, const RevisionId& end, BisectResults& results) {
+  std::vector<const Measurement*> untold;
+  for (const auto& [variant, measurement] : measurements_at(search, end)) {
+    if (!measurement.testable) {
+      untold.push_back(&measurement);
     }
   }
   if (!untold.empty()) {
@@ -34,12 +34,12 @@ void remark_on_untold_end(const FinishedSearch& search, const RevisionId& end, B
 }
 
 // Whether there were any.
-bool remark_on_old_findings(const FinishedSearch& search, const RevisionId& revision, std::string_view opening,
-                            BisectResults& results) {
+bool note_old_findings(const FinishedSearch& search, const RevisionId& revision, std::string_view opening,
+                       BisectResults& results) {
   std::map<Verdict, std::size_t> counts;
-  for (const auto& [variant, reading] : readings_at(search, revision)) {
-    if (reading.testable && is_finding(reading.result.verdict)) {
-      ++counts[reading.result.verdict];
+  for (const auto& [variant, measurement] : measurements_at(search, revision)) {
+    if (measurement.testable && is_finding(measurement.result.verdict)) {
+      ++counts[measurement.result.verdict];
     }
   }
   for (const auto& [verdict, count] : counts) {
@@ -49,12 +49,12 @@ bool remark_on_old_findings(const FinishedSearch& search, const RevisionId& revi
   return !counts.empty();
 }
 
-void remark_on_old_end(const FinishedSearch& search, BisectResults& results) {
-  if (!remark_on_old_findings(search, results.old_end.commit, "this is not a regression: already", results)) {
+void note_old_end(const FinishedSearch& search, BisectResults& results) {
+  if (!note_old_findings(search, results.old_end.commit, "this is not a regression: already", results)) {
     return;
   }
   if (search.request.search.look_back) {
-    remark_on_old_findings(search, search.found.start, "looking back found no pass: still", results);
+    note_old_findings(search, search.found.start, "looking back found no pass: still", results);
   } else if (search.request.releases.empty()) {
     results.notes.emplace_back("To search further back for the last pass, add --look-back.");
   } else {
@@ -62,7 +62,7 @@ void remark_on_old_end(const FinishedSearch& search, BisectResults& results) {
   }
 }
 
-void remark_on_fork(const FinishedSearch& search, BisectResults& results) {
+void note_fork(const FinishedSearch& search, BisectResults& results) {
   const RevisionId& old_end = results.old_end.commit;
   const RevisionId& base = search.found.base;
   if (base == old_end) {
@@ -71,11 +71,12 @@ void remark_on_fork(const FinishedSearch& search, BisectResults& results) {
   results.notes.push_back(fmt::format("{} is not an ancestor of {}, so the search starts at their merge base, {}.",
                                       short_name(results.old_end), short_name(results.new_end),
                                       short_name(search.lookup(base))));
-  const auto differing = std::ranges::count_if(readings_at(search, base), [&](const auto& item) {
+  const auto differing = std::ranges::count_if(measurements_at(search, base), [&](const auto& item) {
     const auto& [variant, at_base] = item;
-    const Reading* at_old = search.evidence.find(old_end, variant);
+    const Measurement* at_old = search.measurements.find(old_end, variant);
     return at_old != nullptr && at_old->testable && at_base.testable &&
-           search.evidence.state_of(at_old->result, variant) != search.evidence.state_of(at_base.result, variant);
+           search.measurements.state_of(at_old->result, variant) !=
+               search.measurements.state_of(at_base.result, variant);
   });
   if (differing > 0) {
     results.notes.push_back(fmt::format("{} changed on the old end's own branch: search that with --old {} --new {}.",
@@ -86,11 +87,11 @@ void remark_on_fork(const FinishedSearch& search, BisectResults& results) {
 
 }  // namespace
 
-void add_remarks(const FinishedSearch& search, BisectResults& results) {
-  remark_on_untold_end(search, search.found.base, results);
-  remark_on_untold_end(search, results.new_end.commit, results);
-  remark_on_fork(search, results);
-  remark_on_old_end(search, results);
+void add_search_notes(const FinishedSearch& search, BisectResults& results) {
+  note_untold_end(search, search.found.base, results);
+  note_untold_end(search, results.new_end.commit, results);
+  note_fork(search, results);
+  note_old_end(search, results);
   if (results.transitions.empty() && results.gaps.empty() && search.request.search.samples == 0 &&
       results.revisions > 2) {
     results.notes.emplace_back("The ends agree. To look for faults that came and went between them, add --samples N.");

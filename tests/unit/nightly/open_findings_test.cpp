@@ -1,45 +1,46 @@
-#include "harness/nightly/leads.h"
+#include "harness/nightly/open_findings.h"
 
 #include <gmock/gmock.h>
 
+#include "harness/nightly/bisection_summary.h"
 #include "tests/unit/history/runs.h"
 
 namespace kassay {
 namespace {
 
-TEST(Leads, AreOneForEachSignatureThatIsNotKnown) {
+TEST(OpenFindings, AreOneForEachSignatureThatIsNotKnown) {
   auto run = gemm_run(2, {Verdict::kPass, Verdict::kWrong, Verdict::kFlaky, Verdict::kCrash});
   run.variants[2].signature = "wrong";
   run.variants[3].known = "bug-7";
-  const auto leads = find_leads(run);
-  ASSERT_EQ(leads.size(), 1);
-  EXPECT_THAT(leads[0].variants, testing::ElementsAre("gemm/n=1", "gemm/n=2"));
+  const auto findings = open_findings(run);
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_THAT(findings[0].variants, testing::ElementsAre("gemm/n=1", "gemm/n=2"));
 }
 
-TEST(Leads, IncludeASecondOutputBesideAKnownOne) {
+TEST(OpenFindings, IncludeASecondOutputBesideAKnownOne) {
   auto run = gemm_run(2, {Verdict::kWrong});
   run.variants[0].known_signatures["wrong"] = "bug-7";
   run.variants[0].outputs["z"] = {.wrong = true, .signature = "z: wrong values"};
-  const auto leads = find_leads(run);
-  ASSERT_EQ(leads.size(), 1);
-  EXPECT_EQ(leads[0].signature, "z: wrong values");
-  EXPECT_EQ(leads[0].own_signature, "wrong");
+  const auto findings = open_findings(run);
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].signature, "z: wrong values");
+  EXPECT_EQ(findings[0].own_signature, "wrong");
 }
 
-TEST(Leads, TakeAFewVariantsThatWereOnceFine) {
+TEST(OpenFindings, TakeAFewVariantsThatWereOnceFine) {
   auto run = gemm_run(2, std::vector(100, Verdict::kWrong));
   for (auto& variant : std::span(run.variants).subspan(50)) {
     variant.fine_revision = "r1";
   }
-  const auto lead = find_leads(run).at(0);
-  EXPECT_EQ(lead.fine_revision, "r1");
-  EXPECT_EQ(lead.variants.size(), 8);
-  EXPECT_EQ(lead.variants[0], "gemm/n=50");
+  const auto finding = open_findings(run).at(0);
+  EXPECT_EQ(finding.fine_revision, "r1");
+  EXPECT_EQ(finding.variants.size(), 8);
+  EXPECT_EQ(finding.variants[0], "gemm/n=50");
   run.revision = "r3";
-  EXPECT_EQ(find_leads(run).at(0).key, lead.key);
+  EXPECT_EQ(open_findings(run).at(0).key, finding.key);
 }
 
-TEST(Leads, BlameNoCommitAmongSuspects) {
+TEST(OpenFindings, BlameNoCommitAmongSuspects) {
   const Revision broken{.commit = "b"};
   const Revision after{.commit = "c"};
   Investigation found;

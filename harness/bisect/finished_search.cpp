@@ -1,4 +1,4 @@
-#include "harness/bisect/account.h"
+#include "harness/bisect/finished_search.h"
 
 #include <fmt/format.h>
 
@@ -18,7 +18,8 @@ std::vector<ChangeGroup> group_changes(const FinishedSearch& search) {
     std::vector<std::string> key = change.suspects;
     for (const auto& revision : {change.before, change.after}) {
       key.push_back(revision);
-      key.push_back(search.evidence.state_of(search.evidence.find(revision, change.variant)->result, change.variant));
+      key.push_back(
+          search.measurements.state_of(search.measurements.find(revision, change.variant)->result, change.variant));
     }
     const auto [position, is_new] = positions.try_emplace(key, groups.size());
     if (is_new) {
@@ -38,23 +39,23 @@ std::vector<Revision> look_up_all(const FinishedSearch& search, const std::vecto
 TransitionSide side_at(const FinishedSearch& search, const RevisionId& revision, const ChangeGroup& group) {
   TransitionSide side{.revision = search.lookup(revision), .compilers = search.probe.facts_about(revision).compilers};
   for (const Change* change : group) {
-    side.results.push_back(search.evidence.find(revision, change->variant)->result);
+    side.results.push_back(search.measurements.find(revision, change->variant)->result);
   }
   side.verdict = side.results.front().verdict;
   side.signature = side.results.front().signature;
   return side;
 }
 
-void weigh(const FinishedSearch& search, const ChangeGroup& group, Transition& transition) {
+void set_certainty(const FinishedSearch& search, const ChangeGroup& group, Transition& transition) {
   transition.confirmed = true;
   for (const Change* change : group) {
     for (const auto& revision : {change->before, change->after}) {
-      const Reading& reading = *search.evidence.find(revision, change->variant);
-      transition.confirmed &= reading.confirmed;
-      if (search.evidence.is_racy(change->variant) && reading.result.verdict == Verdict::kPass) {
+      const Measurement& measurement = *search.measurements.find(revision, change->variant);
+      transition.confirmed &= measurement.confirmed;
+      if (search.measurements.is_racy(change->variant) && measurement.result.verdict == Verdict::kPass) {
         // One variant that is sure to have changed here is enough to name the revision.
         transition.confidence =
-            std::max(transition.confidence.value_or(0), search.evidence.confidence(revision, change->variant));
+            std::max(transition.confidence.value_or(0), search.measurements.confidence(revision, change->variant));
       }
     }
   }
@@ -94,7 +95,7 @@ std::vector<Transition> transitions_of(const FinishedSearch& search) {
     for (const Change* change : group) {
       transition.variants.push_back(search.variants[change->variant].id);
     }
-    weigh(search, group, transition);
+    set_certainty(search, group, transition);
     transition.notes = notes_on(transition, !search.request.paths.empty() && transition.has_culprit() &&
                                                 !first.favoured && transition.after.revision.submodule.empty());
     transitions.push_back(std::move(transition));
@@ -106,24 +107,24 @@ std::vector<TimelineEntry> timeline_of(const FinishedSearch& search) {
   std::vector<TimelineEntry> timeline;
   for (const auto& revision : search.found.tried) {
     TimelineEntry entry{.revision = search.lookup(revision), .build_log = search.probe.facts_about(revision).build_log};
-    const auto& readings = search.evidence.readings().at(revision);
-    for (const auto& [variant, reading] : readings) {
-      const auto& result = reading.result;
-      entry.verdicts[search.variants[variant].id] = reading.unsteady
+    const auto& by_variant = search.measurements.by_revision().at(revision);
+    for (const auto& [variant, measurement] : by_variant) {
+      const auto& result = measurement.result;
+      entry.verdicts[search.variants[variant].id] = measurement.unsteady
                                                         ? TimelineVerdict{Verdict::kInconclusive}
                                                         : TimelineVerdict{result.verdict, result.signature};
     }
-    if (std::ranges::none_of(readings, [](const auto& reading) { return reading.second.testable; })) {
-      entry.untestable = why_untestable(readings.begin()->second);
+    if (std::ranges::none_of(by_variant, [](const auto& measurement) { return measurement.second.testable; })) {
+      entry.untestable = why_untestable(by_variant.begin()->second);
     }
     timeline.push_back(std::move(entry));
   }
   return timeline;
 }
 
-std::string why_untestable(const Reading& reading) {
-  const auto& result = reading.result;
-  if (reading.unsteady || result.verdict == Verdict::kError) {
+std::string why_untestable(const Measurement& measurement) {
+  const auto& result = measurement.result;
+  if (measurement.unsteady || result.verdict == Verdict::kError) {
     return first_line(result.detail);
   }
   return result.verdict == Verdict::kCompiled

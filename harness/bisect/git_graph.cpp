@@ -1,19 +1,19 @@
-#include "harness/bisect/git_history.h"
+#include "harness/bisect/git_graph.h"
 
 #include "harness/bisect/build_command.h"
 #include "harness/git/export.h"
 
 namespace kassay {
 
-GitHistory::GitHistory(const BuildRecipe& recipe, std::vector<std::string> paths)
+GitGraph::GitGraph(const BuildRecipe& recipe, std::vector<std::string> paths)
     : project_(recipe.repo, recipe.submodules), paths_(std::move(paths)) {}
 
-GitHistory::Place GitHistory::place_of(const RevisionId& id) const {
+GitGraph::CommitInRepository GitGraph::place_of(const RevisionId& id) const {
   const auto inner = inner_places_.find(id);
-  return inner != inner_places_.end() ? inner->second : Place{{.commit = id}, &project_.root()};
+  return inner != inner_places_.end() ? inner->second : CommitInRepository{{.commit = id}, &project_.root()};
 }
 
-RevisionId GitHistory::id_at(Place place, const std::string& commit) {
+RevisionId GitGraph::id_at(CommitInRepository place, const std::string& commit) {
   Revision& revision = place.revision;
   if (revision.submodule.empty()) {
     return commit;
@@ -27,14 +27,14 @@ RevisionId GitHistory::id_at(Place place, const std::string& commit) {
   return id;
 }
 
-std::vector<RevisionId> GitHistory::ids_at(const Place& place, std::vector<std::string> commits) {
+std::vector<RevisionId> GitGraph::ids_at(const CommitInRepository& place, std::vector<std::string> commits) {
   for (auto& commit : commits) {
     commit = id_at(place, commit);
   }
   return commits;
 }
 
-Revision GitHistory::revision(const RevisionId& id) {
+Revision GitGraph::revision(const RevisionId& id) {
   auto [revision, repository] = place_of(id);
   const CommitInfo info = repository->describe(revision.commit);
   revision.subject = info.subject;
@@ -42,37 +42,37 @@ Revision GitHistory::revision(const RevisionId& id) {
   return revision;
 }
 
-bool GitHistory::uses_lfs(const RevisionId& id) { return kassay::uses_lfs(project_.files(id)); }
+bool GitGraph::uses_lfs(const RevisionId& id) { return kassay::uses_lfs(project_.files(id)); }
 
-std::vector<RevisionId> GitHistory::parents(const RevisionId& id) {
+std::vector<RevisionId> GitGraph::parents(const RevisionId& id) {
   if (!parents_.contains(id)) {
-    const Place place = place_of(id);
+    const CommitInRepository place = place_of(id);
     parents_.emplace(id, ids_at(place, place.repository->describe(place.revision.commit).parents));
   }
   return parents_.at(id);
 }
 
-std::optional<RevisionId> GitHistory::merge_base(const RevisionId& one, const RevisionId& other) {
-  const Place place = place_of(other);
+std::optional<RevisionId> GitGraph::merge_base(const RevisionId& one, const RevisionId& other) {
+  const CommitInRepository place = place_of(other);
   const auto base = place.repository->merge_base(place_of(one).revision.commit, place.revision.commit);
   return base ? std::optional(id_at(place, *base)) : std::nullopt;
 }
 
-std::vector<RevisionId> GitHistory::range(const std::vector<RevisionId>& hidden, const RevisionId& tip) {
+std::vector<RevisionId> GitGraph::range(const std::vector<RevisionId>& hidden, const RevisionId& tip) {
   std::vector<std::string> hidden_commits;
   hidden_commits.reserve(hidden.size());
   for (const auto& id : hidden) {
     hidden_commits.push_back(place_of(id).revision.commit);
   }
-  const Place place = place_of(tip);
+  const CommitInRepository place = place_of(tip);
   return ids_at(place, place.repository->range(hidden_commits, place.revision.commit));
 }
 
-bool GitHistory::is_favoured(const RevisionId& parent, const RevisionId& child) {
+bool GitGraph::is_favoured(const RevisionId& parent, const RevisionId& child) {
   return !paths_.empty() && !inner_places_.contains(child) && repository().differs_in(parent, child, paths_);
 }
 
-std::vector<std::pair<RevisionId, RevisionId>> GitHistory::inside(const RevisionId& parent, const RevisionId& child) {
+std::vector<std::pair<RevisionId, RevisionId>> GitGraph::inside(const RevisionId& parent, const RevisionId& child) {
   const auto [outer, outer_repository] = place_of(child);
   auto moves = outer_repository->submodule_moves(place_of(parent).revision.commit, outer.commit);
   if (moves.empty()) {
