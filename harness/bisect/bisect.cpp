@@ -90,9 +90,10 @@ std::string repeat_command(const BisectRequest& request, const BisectResults& re
   return shell_join(words);
 }
 
-void search_and_record(RevisionGraph& graph, const RevisionLookup& lookup, const std::vector<Variant>& variants,
-                       const BisectRequest& request, const SweepOptions& options, BisectResults& results) {
-  SweepProbe probe(variants, request, options, lookup, results);
+void search_and_record(Session& session, RevisionGraph& graph, const RevisionLookup& lookup,
+                       const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options,
+                       BisectResults& results) {
+  SweepProbe probe(session, variants, request, options, lookup, results);
   Measurements measurements(std::ref(probe), {options.settings.launches, options.settings.compile_only},
                             request.search.race_rate);
   const SearchResult found = search_revisions(graph, measurements, variants.size(), results.old_end.commit,
@@ -112,7 +113,8 @@ void search_and_record(RevisionGraph& graph, const RevisionLookup& lookup, const
 
 }  // namespace
 
-BisectResults bisect(const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options) {
+BisectResults bisect(Session& session, const std::vector<Variant>& variants, const BisectRequest& request,
+                     const SweepOptions& options) {
   const auto start = Clock::now();
   require_placeholder(options.settings);
   if (!options.out.empty()) {
@@ -131,12 +133,13 @@ BisectResults bisect(const std::vector<Variant>& variants, const BisectRequest& 
     results.old_end.commit = request.releases.front();
     results.new_end.commit = request.releases.back();
     ReleaseList graph(request.releases);
-    search_and_record(graph, [](const RevisionId& id) { return Revision{id}; }, variants, request, options, results);
+    search_and_record(
+        session, graph, [](const RevisionId& id) { return Revision{id}; }, variants, request, options, results);
   } else {
     GitGraph graph(request.recipe, request.paths);
     find_ends(graph, request, results);
     search_and_record(
-        graph, [&](const RevisionId& id) { return graph.revision(id); }, variants, request, options, results);
+        session, graph, [&](const RevisionId& id) { return graph.revision(id); }, variants, request, options, results);
   }
   results.command = repeat_command(request, results);
   results.seconds = seconds_since(start);

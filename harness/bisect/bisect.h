@@ -32,6 +32,7 @@ struct BisectRequest {
 // Finds every revision at which a variant's verdict or signature changed. Logs and generated code go under
 // `options.out`; bisect.json is the caller's to write. On Ctrl-C it returns what is known, with `interrupted` set.
 // Throws UsageError for a request or a repository that cannot be used.
-BisectResults bisect(const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options);
+BisectResults bisect(Session& session, const std::vector<Variant>& variants, const BisectRequest& request,
+                     const SweepOptions& options);
 
 }  // namespace kassay

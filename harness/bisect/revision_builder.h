@@ -9,7 +9,7 @@
 
 #include "harness/results/bisect_results.h"
 #include "harness/support/process.h"
-#include "harness/sweep/session.h"
+#include "harness/sweep/options.h"
 
 namespace kassay {
 

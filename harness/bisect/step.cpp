@@ -12,12 +12,14 @@
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
+#include "harness/sweep/session.h"
 
 namespace kassay {
 namespace {
 
-RunResults sweep_built(const std::vector<Variant>& variants, const BuiltRevision& built, int launches) {
-  RunResults run = Session().sweep(variants, with_launches(built.options, launches));
+RunResults sweep_built(Session& session, const std::vector<Variant>& variants, const BuiltRevision& built,
+                       int launches) {
+  RunResults run = session.sweep(variants, with_launches(built.options, launches));
   if (run.interrupted) {
     throw Interrupted{};
   }
@@ -55,12 +57,13 @@ struct SoughtFault {
   int launches = 0;
 };
 
-SoughtFault fault_at_bad(RevisionBuilder& builder, const StepRequest& request, const SoughtFault& given) {
+SoughtFault fault_at_bad(Session& session, RevisionBuilder& builder, const StepRequest& request,
+                         const SoughtFault& given) {
   const BuiltRevision built = builder.prepare(builder.resolve(request.bad));
   if (!built.failure.empty()) {
     throw UsageError(fmt::format("--bad {}: {}", request.bad, built.failure));
   }
-  const RunResults run = sweep_built(given.variants, built, given.launches);
+  const RunResults run = sweep_built(session, given.variants, built, given.launches);
   SoughtFault fault{only_signature(run, given.signature, request.bad), {}, given.launches};
   for (std::size_t i = 0; i < run.variants.size(); ++i) {
     const auto& result = run.variants[i];
@@ -108,8 +111,9 @@ StepOutcome bisect_step(std::vector<Variant> variants, const StepRequest& reques
   SoughtFault fault{request.signature, std::move(variants),
                     std::max(options.settings.launches, launches_for_rate(request.race_rate))};
   RevisionBuilder builder(request.recipe, std::move(options), request.builder);
+  Session session;
   if (!request.bad.empty()) {
-    fault = fault_at_bad(builder, request, fault);
+    fault = fault_at_bad(session, builder, request, fault);
   }
   BuiltRevision built;
   try {
@@ -120,7 +124,7 @@ StepOutcome bisect_step(std::vector<Variant> variants, const StepRequest& reques
   if (!built.failure.empty()) {
     return {kStepSkip, fmt::format("skip: {} (log: {})", built.failure, built.log.string())};
   }
-  return step_outcome(sweep_built(fault.variants, built, fault.launches), fault.signature);
+  return step_outcome(sweep_built(session, fault.variants, built, fault.launches), fault.signature);
 }
 
 }  // namespace kassay

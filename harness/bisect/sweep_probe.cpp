@@ -91,9 +91,10 @@ std::string describe_step(const ProbeQuery& query, const Revision& revision, con
 
 }  // namespace
 
-SweepProbe::SweepProbe(const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options,
-                       RevisionLookup lookup, BisectResults& results)
-    : variants_(variants),
+SweepProbe::SweepProbe(Session& session, const std::vector<Variant>& variants, const BisectRequest& request,
+                       const SweepOptions& options, RevisionLookup lookup, BisectResults& results)
+    : session_(session),
+      variants_(variants),
       request_(request),
       options_(options),
       lookup_(std::move(lookup)),
@@ -192,7 +193,7 @@ RunResults SweepProbe::build_and_sweep(const ProbeQuery& query, const Revision& 
   }
   std::vector<Variant> asked;
   std::ranges::transform(query.variants, std::back_inserter(asked), [&](std::size_t i) { return variants_[i]; });
-  RunResults run = Session().sweep(asked, options);
+  RunResults run = session_.sweep(asked, options);
   if (run.interrupted) {
     throw Interrupted{};
   }

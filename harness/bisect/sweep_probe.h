@@ -23,8 +23,8 @@ struct RevisionFacts {
 class SweepProbe {
  public:
   // It adds the system, the devices and the number of builds to `results`, and says there why it stopped.
-  SweepProbe(const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options,
-             RevisionLookup lookup, BisectResults& results);
+  SweepProbe(Session& session, const std::vector<Variant>& variants, const BisectRequest& request,
+             const SweepOptions& options, RevisionLookup lookup, BisectResults& results);
 
   std::optional<std::vector<VariantResult>> operator()(const ProbeQuery& query);
   [[nodiscard]] RevisionFacts facts_about(const RevisionId& revision) const;
@@ -39,6 +39,7 @@ class SweepProbe {
   void remember(const ProbeQuery& query, const RunResults& run);
   void say(const std::string& line) const;
 
+  Session& session_;
   const std::vector<Variant>& variants_;
   const BisectRequest& request_;
   const SweepOptions& options_;

@@ -66,7 +66,8 @@ int run_bisect(const BisectArguments& arguments) {
   const BisectRequest request = checked_request(arguments);
   const SweepOptions options = arguments.sweep.options();
   const auto variants = arguments.sweep.variants(arguments.suites);
-  const BisectResults results = bisect(variants, request, options);
+  Session session;
+  const BisectResults results = bisect(session, variants, request, options);
   std::printf("\n%s", render_bisect_terminal(results).c_str());
   write_bisect_results(results, options.out);
   write_file(options.out / "summary.md", render_bisect_markdown(results));

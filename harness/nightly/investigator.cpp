@@ -29,8 +29,8 @@ struct InvestigationTask {
 
 class Investigator {
  public:
-  Investigator(const NightlyConfig& config, const NightHooks& hooks)
-      : history_(config.history), left_(config.limits), hooks_(hooks) {}
+  Investigator(Session& session, const NightlyConfig& config, const NightHooks& hooks)
+      : session_(session), history_(config.history), left_(config.limits), hooks_(hooks) {}
 
   void investigate(InvestigationTask& task) {
     if (const auto remembered = history_.recall(task.finding.key)) {
@@ -79,7 +79,7 @@ class Investigator {
     SweepOptions options = task.nightly->options;
     options.out = task.folder() / "bisect";
     options.time = false;
-    return bisect(variants,
+    return bisect(session_, variants,
                   {.recipe = task.nightly->compiler.recipe,
                    .old_end = task.finding.fine_revision,
                    .new_end = task.run->revision,
@@ -139,6 +139,7 @@ class Investigator {
     }
   }
 
+  Session& session_;
   HistoryFile history_;
   InvestigationLimits left_;
   const NightHooks& hooks_;
@@ -161,7 +162,7 @@ std::vector<InvestigationTask> investigation_tasks(const std::vector<NightlySwee
 
 }  // namespace
 
-void investigate_night(const NightlyConfig& config, const std::vector<NightlySweep>& sweeps,
+void investigate_night(Session& session, const NightlyConfig& config, const std::vector<NightlySweep>& sweeps,
                        std::vector<RunResults>& runs, const NightHooks& hooks) {
   auto tasks = investigation_tasks(sweeps, runs);
   if (tasks.empty()) {
@@ -169,7 +170,7 @@ void investigate_night(const NightlyConfig& config, const std::vector<NightlySwe
   }
   try {
     throw_if_interrupted();
-    Investigator investigator(config, hooks);
+    Investigator investigator(session, config, hooks);
     for (auto& task : tasks) {
       investigator.investigate(task);
       task.run->investigations.push_back(std::move(task.found));

@@ -45,8 +45,8 @@ BuiltRevision build_tonights_revision(const NightlySweep& nightly) {
 }
 
 // `built` keeps the compiler on disk for the repros.
-RunResults sweep_compiler(const NightlyConfig& config, const NightlySweep& nightly, const NightHooks& hooks,
-                          BuiltRevision& built) {
+RunResults sweep_compiler(Session& session, const NightlyConfig& config, const NightlySweep& nightly,
+                          const NightHooks& hooks, BuiltRevision& built) {
   RunResults run{.started = utc_now(), .settings = nightly.options.settings};
   std::optional<std::string> stale;
   try {
@@ -57,7 +57,6 @@ RunResults sweep_compiler(const NightlyConfig& config, const NightlySweep& night
     if (config.slurm) {
       run = sweep_on_slurm(nightly.variants, nightly.only, built.options, *config.slurm, hooks.say);
     } else {
-      Session session;
       run = session.sweep(session.expand_configs(nightly.variants, built.options), built.options);
     }
   } catch (const Interrupted&) {
@@ -83,12 +82,13 @@ std::vector<RunResults> run_night(const NightlyConfig& config, const std::vector
                                   const NightHooks& hooks) {
   std::vector<RunResults> runs;
   std::vector<BuiltRevision> compilers(sweeps.size());
+  Session session;
   for (std::size_t i = 0; i < sweeps.size(); ++i) {
-    runs.push_back(sweep_compiler(config, sweeps[i], hooks, compilers[i]));
+    runs.push_back(sweep_compiler(session, config, sweeps[i], hooks, compilers[i]));
     write_results(runs.back(), sweeps[i].options.out);
   }
   hooks.write_reports(runs);
-  investigate_night(config, sweeps, runs, hooks);
+  investigate_night(session, config, sweeps, runs, hooks);
   for (std::size_t i = 0; i < sweeps.size(); ++i) {
     write_results(runs[i], sweeps[i].options.out);
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/slurm/array.h"
-#include "harness/sweep/session.h"
+#include "harness/sweep/options.h"
 
 namespace kassay {
 
@@ -16,8 +16,8 @@ struct SlurmSettings {
   std::vector<std::string> compile_options;
 };
 
-// As sweep(), but each shard is a task that runs this program under `options.out`/slurm, which every node must see.
-// `variants` must be all that `only` and the settings select from their suites. Shards that never finish make the
+// As Session::sweep(), but each shard is a task that runs this program under `options.out`/slurm, which every node must
+// see. `variants` must be all that `only` and the settings select from their suites. Shards that never finish make the
 // result `incomplete`. On Ctrl-C it cancels the jobs, and returns what was finished with `interrupted` set.
 RunResults sweep_on_slurm(const std::vector<Variant>& variants, const std::vector<std::string>& only,
                           const SweepOptions& options, const SlurmSettings& slurm,
