@@ -27,6 +27,20 @@ struct InvestigationTask {
   [[nodiscard]] fs::path folder() const { return nightly->options.out / "findings" / finding.key.substr(0, 8); }
 };
 
+// From the results, since the sweep may have expanded a variant into one for each autotuner config.
+std::vector<Variant> variants_to_bisect(const InvestigationTask& task) {
+  const auto suite_name = [](const Variant& variant) -> const std::string& { return variant.suite->name; };
+  const auto suite = std::ranges::find(task.nightly->variants, task.finding.suite, suite_name)->suite;
+  std::vector<Variant> variants;
+  for (const auto& result : task.run->variants) {
+    if (std::ranges::count(task.finding.variants, result.id) > 0 ||
+        std::ranges::count(task.finding.passes, result.id) > 0) {
+      variants.push_back(variant_at(suite, result.params).value());
+    }
+  }
+  return variants;
+}
+
 class Investigator {
  public:
   Investigator(Session& session, const NightlyConfig& config, const NightHooks& hooks)
@@ -65,11 +79,7 @@ class Investigator {
   }
 
   [[nodiscard]] BisectResults search(const InvestigationTask& task, Clock::time_point deadline) const {
-    std::vector<Variant> variants;
-    std::ranges::copy_if(task.nightly->variants, std::back_inserter(variants), [&](const Variant& variant) {
-      return std::ranges::count(task.finding.variants, variant.id) > 0 ||
-             std::ranges::count(task.finding.passes, variant.id) > 0;
-    });
+    const std::vector<Variant> variants = variants_to_bisect(task);
     std::vector<std::string> alternatives;
     alternatives.reserve(variants.size());
     for (const auto& variant : variants) {
