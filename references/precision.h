@@ -17,11 +17,13 @@ struct Precision {
   std::optional<DType> multiply;  // Operands of a matrix product may be rounded to this,
   bool tf32 = false;              // or truncated to tf32.
   std::optional<DType> intermediate;
-  bool approximate = false;    // Hardware approximations of exp, log, division and so on.
-  bool flush = false;          // Subnormal f32 values may become zero.
-  bool tensor_cores = false;   // Matrix products may truncate as they add.
-  bool wide = false;           // The kernel has f64 operands, so its constants and converted integers are f64 too.
-  bool wide_integers = false;  // It has 64-bit integer outputs, so its integer arithmetic is that wide.
+  bool approximate = false;      // Hardware approximations of exp, log, division and so on.
+  bool flush = false;            // Subnormal f32 values may become zero.
+  bool tensor_cores = false;     // Matrix products may truncate as they add.
+  bool wide = false;             // The kernel has f64 operands, so its constants and converted integers are f64 too.
+  bool wide_integers = false;    // It has 64-bit integer outputs, so its integer arithmetic is that wide.
+  bool functions_flush = false;  // A maths function may take a subnormal f32 argument for zero.
+  bool short_division = false;   // A quotient may be zero where the divisor is beyond 2^126.
 
   bool operator==(const Precision&) const = default;
 };

@@ -12,15 +12,22 @@ ToolchainDescriptor describe_host() {
   return {.name = "host",
           .language = Language::kHostCpp,
           .starter = data_folder() / "starters/host",
-          .refused_keys = {"call", "options", "target", "launcher", "grid", "block", "shared_bytes", "arch"}};
+          .refused_keys = {"call", "options", "target", "launcher", "grid", "block", "shared_bytes", "arch"},
+          .precision = {{.flags = "^-(ffast-math|Ofast)$", .set = {{"math", "fast"}}}}};
 }
 
 ToolchainDescriptor describe_cuda() {
-  return {.name = "cuda",
-          .language = Language::kCudaCpp,
-          .starter = data_folder() / "starters/cuda",
-          .required_keys = {"grid", "block"},
-          .refused_keys = {"call", "options", "target"}};
+  return {
+      .name = "cuda",
+      .language = Language::kCudaCpp,
+      .starter = data_folder() / "starters/cuda",
+      .required_keys = {"grid", "block"},
+      .refused_keys = {"call", "options", "target"},
+      .precision = {{.source = R"(\b__fdividef\s*\()", .set = {{"shortcut", "short_division"}}},
+                    {.flags = "^--?prec-div=false$", .set = {{"math", "approximate"}, {"shortcut", "short_division"}}},
+                    {.flags = "^--?prec-sqrt=false$", .set = {{"math", "approximate"}}},
+                    {.flags = "^--?ftz=true$", .set = {{"shortcut", "flush"}}},
+                    {.flags = "^--?use_fast_math$", .set = {{"math", "fast"}}}}};
 }
 
 ToolchainDescriptor read_descriptor(const fs::path& file) {
@@ -31,7 +38,12 @@ ToolchainDescriptor read_descriptor(const fs::path& file) {
   descriptor.starter = file.parent_path() / "starter";
   descriptor.required_keys = json.value("required_keys", std::vector<std::string>());
   for (const auto& rule : json.value("precision", Json::array())) {
-    descriptor.precision.push_back({.on_gpu = rule.value("on_gpu", false), .set = rule.at("set")});
+    descriptor.precision.push_back({.on_gpu = rule.value("on_gpu", false),
+                                    .fp8_operands = rule.value("fp8_operands", false),
+                                    .archs = rule.value("archs", std::vector<std::string>()),
+                                    .flags = rule.value("flags", ""),
+                                    .source = rule.value("source", ""),
+                                    .set = rule.at("set")});
   }
   descriptor.repro = json.value("repro", Json::object());
   return descriptor;
@@ -54,18 +66,6 @@ std::vector<ToolchainDescriptor> read_descriptors() {
 }
 
 }  // namespace
-
-PrecisionSettings ToolchainDescriptor::default_precision(bool on_gpu) const {
-  PrecisionSettings settings;
-  for (const auto& rule : precision) {
-    if (on_gpu || !rule.on_gpu) {
-      for (const auto& [key, value] : rule.set) {
-        settings[key] = value;
-      }
-    }
-  }
-  return settings;
-}
 
 const std::vector<ToolchainDescriptor>& built_in_descriptors() {
   static const std::vector<ToolchainDescriptor> kDescriptors = read_descriptors();

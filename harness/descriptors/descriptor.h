@@ -11,11 +11,16 @@ namespace kassay {
 
 enum class Language { kHostCpp, kCudaCpp, kPython };
 
-// Keys and values as under a suite's `precision`.
+// Keys and values as under a suite's `precision`, and `shortcut`, whose values are in resolve_precision.cpp.
 using PrecisionSettings = std::map<std::string, std::string>;
 
+// A default, which holds where all its conditions do. The patterns are RE2's, and an empty one always matches.
 struct PrecisionRule {
-  bool on_gpu = false;  // Only there.
+  bool on_gpu = false;
+  bool fp8_operands = false;       // At least two inputs are fp8 tensors.
+  std::vector<std::string> archs;  // Such as "sm_90", which covers sm_90a. Empty: any.
+  std::string flags;               // Matches one of the flags, or an option written as NAME=VALUE.
+  std::string source;              // Matches the text of the kernel's files.
   PrecisionSettings set;
 };
 
@@ -29,8 +34,6 @@ struct ToolchainDescriptor {
   std::vector<std::string> refused_keys;
   std::vector<PrecisionRule> precision;  // Later ones win.
   Json repro = Json::object();           // What repros and their reports need to know.
-
-  [[nodiscard]] PrecisionSettings default_precision(bool on_gpu) const;
 };
 
 // Host, CUDA, and then the Python toolchains by name.

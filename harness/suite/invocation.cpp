@@ -6,6 +6,26 @@
 #include "harness/support/hash.h"
 
 namespace kassay {
+namespace {
+
+std::string text_of(const Precision& precision) {
+  std::string text;
+  for (const auto& dtype : {precision.accumulate, precision.multiply, precision.intermediate}) {
+    text += fmt::format("{} ", dtype ? name_of(*dtype) : "");
+  }
+  return text + fmt::format("{} {} {} {} {} {} {}", precision.fp8_fast, precision.tf32, precision.approximate,
+                            precision.flush, precision.tensor_cores, precision.functions_flush,
+                            precision.short_division);
+}
+
+std::string text_of_scalar(const Arg& arg) {
+  if (!arg.scalar) {
+    return "";
+  }
+  return arg.scalar->is_real() ? fmt::format("{}", arg.scalar->reals[0]) : to_text(arg.scalar->integers[0]);
+}
+
+}  // namespace
 
 std::int64_t Arg::span_bytes() const {
   std::int64_t last = 0;
@@ -13,6 +33,13 @@ std::int64_t Arg::span_bytes() const {
     last += (shape[axis] - 1) * strides[axis];
   }
   return (last + 1) * bytes_of(dtype);
+}
+
+void Invocation::set_architecture(const std::string& arch) {
+  const auto found = precision_by_arch.find(arch.substr(0, arch.find_last_of("0123456789") + 1));
+  if (found != precision_by_arch.end()) {
+    precision = found->second;
+  }
 }
 
 Json Invocation::args_json() const {
@@ -91,18 +118,15 @@ std::string Invocation::data_key() const {
   for (const auto& arg : args) {
     key.add(fmt::format("{} {} {} {} {} {} {} {}", arg.absent, name_of(arg.dtype), to_text(arg.shape),
                         to_text(arg.strides), arg.at, arg.min.value_or(kNaN), arg.max.value_or(kNaN),
-                        !arg.scalar             ? ""
-                        : arg.scalar->is_real() ? fmt::format("{}", arg.scalar->reals[0])
-                                                : to_text(arg.scalar->integers[0])));
+                        text_of_scalar(arg)));
   }
   for (const auto& axis : suite->reference_axes) {
     key.add(dump_json(params.at(axis)));
   }
-  for (const auto& dtype : {precision.accumulate, precision.multiply, precision.intermediate}) {
-    key.add(dtype ? name_of(*dtype) : "");
+  key.add(text_of(precision));
+  for (const auto& [arch, there] : precision_by_arch) {
+    key.add(arch).add(text_of(there));
   }
-  key.add(fmt::format("{} {} {} {} {}", precision.fp8_fast, precision.tf32, precision.approximate, precision.flush,
-                      precision.tensor_cores));
   return key.digest();
 }
 

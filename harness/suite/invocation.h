@@ -62,6 +62,10 @@ struct Invocation {
   // All buffers lie in one block of memory, the image, with guard bands round each.
   std::int64_t image_bytes = 0;
   Precision precision;
+  std::map<std::string, Precision> precision_by_arch;  // Where an architecture changes it.
+
+  // Takes the precision for a GPU such as sm_90a.
+  void set_architecture(const std::string& arch);
 
   // Equal for variants that one compile serves. It holds no path, and says nothing of the files' contents.
   [[nodiscard]] std::string binary_key() const;

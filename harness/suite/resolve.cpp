@@ -34,7 +34,7 @@ class Resolver {
     }
     lay_out_image();
     resolve_kernel(target);
-    result_.precision = resolve_precision(result_, scope_);
+    resolve_precision(result_, scope_);
   }
 
   Invocation take() && { return std::move(result_); }

@@ -4,7 +4,11 @@
 
 namespace kassay {
 
-// The defaults for the invocation's toolchain and args, with what its suite declares on top. Throws UsageError.
-Precision resolve_precision(const Invocation& invocation, const Scope& scope);
+// The toolchain's defaults that the text of the kernel's files does not rule out.
+std::vector<const PrecisionRule*> precision_rules_for(const Suite& suite);
+
+// Sets the invocation's precision: the defaults for its toolchain, options and args, with what its suite declares on
+// top. Throws UsageError.
+void resolve_precision(Invocation& invocation, const Scope& scope);
 
 }  // namespace kassay

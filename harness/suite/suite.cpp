@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "harness/dependencies/local_sources.h"
+#include "harness/suite/resolve_precision.h"
 #include "harness/suite/sections.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
@@ -212,6 +213,7 @@ Suite parse_suite(const std::string& bytes, const fs::path& file) {
     suite.axes = read_axes(*axes);
   }
   suite.kernel = read_kernel(root.at("kernel"), suite);
+  suite.kernel.precision_rules = precision_rules_for(suite);
   suite.args = read_args(root.at("args"), suite);
   if (const YamlNode* reference = root.find("reference")) {
     read_reference(*reference, suite);

@@ -79,6 +79,8 @@ struct KernelSpec {
   std::optional<Formula> shared_bytes;
   std::optional<Setting> target;
   std::string arch;  // The one architecture that it needs.
+  // Those of the descriptor's whose `source` pattern its files match.
+  std::vector<const PrecisionRule*> precision_rules;
 
   [[nodiscard]] bool is_native() const { return descriptor->language != Language::kPython; }
 };

@@ -42,6 +42,10 @@ Job JobRunner::make_job(const Variant& variant, std::size_t index) {
   job.keys = target.empty() ? variant.keys : job.invocation.keys();
   try {
     job.route = source_.route_for(job.invocation);
+    if (!job.invocation.precision_by_arch.empty() && !options_.settings.compile_only && source_.lack_of_gpu().empty()) {
+      job.invocation.set_architecture(resources_.devices.gpus().all[0].arch);
+      job.keys.data = job.invocation.data_key();
+    }
   } catch (const std::exception& error) {
     job.error = error.what();
   }

@@ -115,7 +115,11 @@ Bounded divide_rule(Bounded a, Bounded b, const RealModel& model) {
   if (b.error >= std::abs(b.value)) {
     return {quotient, kInfinity};
   }
-  const Bounded result{quotient, (a.error + scaled_error(quotient, b.error)) / (std::abs(b.value) - b.error)};
+  Bounded result{quotient, (a.error + scaled_error(quotient, b.error)) / (std::abs(b.value) - b.error)};
+  // The divisor's reciprocal is subnormal, and is flushed.
+  if (model.precision().short_division && model.working().digits < 53 && b.reach() > 0x1p126) {
+    result.error += std::abs(quotient);
+  }
   const bool exact =
       result.error == 0 && (a.value == 0 || is_power_of_two(b.value)) && is_normal_in(model.working(), quotient);
   return exact ? result : model.round(result, model.precision().approximate ? 6 : 3);

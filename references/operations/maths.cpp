@@ -49,6 +49,15 @@ double spread_of(const MathFunction& math, Bounded x, double y) {
   return !tangent ? width : width < 1 && below <= y && y <= above ? spread : kInfinity;
 }
 
+double flushed_argument_error(const MathFunction& math, Bounded x, double y, const RealModel& model) {
+  const bool is_subnormal = x.value != 0 && std::abs(x.value) < format_of(DType::kF32).smallest_normal();
+  if (!model.precision().functions_flush || model.working().digits == 53 || !is_subnormal) {
+    return 0;
+  }
+  const double change = std::abs(math.function(std::copysign(0.0, x.value)) - y);
+  return std::isnan(change) ? kInfinity : change;
+}
+
 Object math_operation(const MathFunction& math, const Call& call) {
   const ValuePtr operand = call.tensor(0);
   return {share(map_reals(operand, operand, call.context, [&](Bounded x, Bounded, const RealModel& model) {
@@ -56,6 +65,7 @@ Object math_operation(const MathFunction& math, const Call& call) {
     // One ulp is two roundings. The spare one is for the reference's own library.
     Bounded result = model.round({y, spread_of(math, x, y)}, 2 * math.ulps + 1);
     result.error += approximation_error(math.approximation, x.value, y, model);
+    result.error += flushed_argument_error(math, x, y, model);
     // 1 / (1 + exp(-x)) reaches zero once the exponential overflows.
     result.error += math.approximation == Approximation::kExponential ? model.working().smallest_normal() : 0;
     return result;
