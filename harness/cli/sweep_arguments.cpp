@@ -21,6 +21,13 @@ std::pair<std::string, std::string> split_assignment(const std::string& text, co
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
+// CLI::Range lets NaN through.
+std::string is_relative_error(const std::string& text) {
+  double size = 0;
+  const bool fits = RE2::FullMatch(text, "(.+)", &size) && size > 0 && size <= 1;
+  return fits ? "" : "it must be above 0 and at most 1, such as 0.02";
+}
+
 // Compilers run in their suite's folder, and results must name them from anywhere.
 std::string anchored(const std::string& path) {
   return contains(path, "/") && !path.starts_with('{') ? fs::absolute(path).string() : path;
@@ -85,7 +92,7 @@ void SweepArguments::declare(CLI::App& command) {
   command
       .add_option("--must-see", settings.must_see, "A pass that would miss a relative error this large is inconclusive")
       ->type_name("0.02")
-      ->check(CLI::Range(1e-300, 1.0).description(""));
+      ->check(is_relative_error);
   command.add_flag("--compile-only", settings.compile_only, "Compile, and launch nothing; needs no GPU");
   command.add_flag("--replay", settings.replay,
                    "Launch a DSL's binaries directly and cache them, in place of using its runtime");
