@@ -15,6 +15,7 @@ option(KASSAY_TESTS "Build the unit tests" ON)
 option(KASSAY_BENCHMARKS "Build the benchmarks of the parts" OFF)
 option(KASSAY_UNITY "Compile each folder as one translation unit" ON)
 option(KASSAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(KASSAY_THREAD_SANITIZE "Build with ThreadSanitizer" OFF)
 option(KASSAY_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 
 include(GNUInstallDirs)
