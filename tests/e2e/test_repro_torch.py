@@ -1,13 +1,9 @@
 """`kassay repro` through the Python writer, on functions of CPU tensors."""
 
-import os
-from pathlib import Path
-
 import pytest
 from repro_folder import make_repros
 
-PYTHON = Path(os.environ.get("KASSAY_ENVS", Path.home() / ".cache/kassay-envs")) / "base/bin/python"
-pytestmark = [pytest.mark.heavy, pytest.mark.skipif(not PYTHON.exists(), reason="needs `ci/dsl-envs base`")]
+pytestmark = pytest.mark.heavy
 
 KERNEL = """
 import torch
@@ -35,17 +31,17 @@ reference:
 """
 
 
-def test_a_wrong_value_is_shrunk_and_shown(kassay):
+def test_a_wrong_value_is_shrunk_and_shown(kassay, python):
     kassay.write("kernel.py", KERNEL)
     kassay.write("sizes.py", "ROW = 2\n")
-    kassay.run(kassay.write("suite.yaml", SUITE), "--compiler", f"torch={PYTHON}", "--jobs", 1, status=1)
-    logging = f'#!/bin/sh\necho "$@" >>"{kassay.folder}/started"\nexec "{PYTHON}" "$@"\n'
-    python = kassay.write("bin/python", logging, executable=True)
-    [repro] = make_repros(kassay, "--jobs", 1, "--compiler", f"torch={python}")
+    kassay.run(kassay.write("suite.yaml", SUITE), "--compiler", f"torch={python}", "--jobs", 1, status=1)
+    logging = f'#!/bin/sh\necho "$@" >>"{kassay.folder}/started"\nexec "{python}" "$@"\n'
+    logged = kassay.write("bin/python", logging, executable=True)
+    [repro] = make_repros(kassay, "--jobs", 1, "--compiler", f"torch={logged}")
     # One process says hello, and one worker serves every probe.
     assert (kassay.folder / "started").read_text().count("torch.adapter") == 2
     assert "`faulty = 1, n = 1`, shrunk from" in repro.issue and "It passes." in repro.issue
     assert "result[2, 0]: expected" in repro.issue and "| With torch.compile turned off | fails too |" in repro.issue
     assert "# The user's own comment." in repro.program and "torch.cumsum(x.cpu().double()" in repro.program
     assert repro.files == ["ISSUE.md", "repro.py", "run.sh"] and repro.added_lines() <= 60
-    assert "FAIL: 1 wrong" in repro.run(1, "--no-control", PYTHON=PYTHON)
+    assert "FAIL: 1 wrong" in repro.run(1, "--no-control", PYTHON=python)
