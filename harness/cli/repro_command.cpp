@@ -35,7 +35,8 @@ int run_repro(ReproArguments& arguments) {
   if (fs::exists(options.out) && !fs::is_directory(options.out)) {
     throw UsageError(fmt::format("--out {}: this is not a folder", arguments.out));
   }
-  const auto reports = write_repros(arguments.source, options);
+  Session session;
+  const auto reports = write_repros(session, arguments.source, options);
   const auto confirmed = std::ranges::count_if(reports, &ReproReport::confirmed);
   if (reports.empty()) {
     fmt::print("{} has no finding, so there is nothing to reproduce.\n", arguments.source);

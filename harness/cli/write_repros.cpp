@@ -29,9 +29,9 @@ std::string repro_outcome(const ReproReport& report) {
 
 }  // namespace
 
-std::vector<ReproReport> write_repros(const fs::path& run_or_bisection, const ReproOptions& options) {
+std::vector<ReproReport> write_repros(Session& session, const fs::path& run_or_bisection, const ReproOptions& options) {
   std::vector<ReproReport> reports;
-  make_repros(run_or_bisection, options, [&](const ReproReport& report) {
+  make_repros(session, run_or_bisection, options, [&](const ReproReport& report) {
     write_file(report.folder / "ISSUE.md", render_issue(report));
     if (options.on_progress) {
       options.on_progress(fmt::format("  {}\n  {}", repro_outcome(report), (report.folder / "ISSUE.md").string()));

@@ -126,7 +126,8 @@ class Investigator {
 
   void write_repro(InvestigationTask& task) const {
     const SweepOptions& options = task.nightly->options;
-    const auto reports = hooks_.write_repros(task.bisection_shows_it ? fs::path(task.found.bisection) : options.out,
+    const fs::path source = task.bisection_shows_it ? fs::path(task.found.bisection) : options.out;
+    const auto reports = hooks_.write_repros(session_, source,
                                              {.out = task.folder() / "repro",
                                               .budget_seconds = left_.repro_seconds / 2,
                                               .signatures = {task.finding.own_signature},

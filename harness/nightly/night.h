@@ -23,7 +23,7 @@ struct NightHooks {
   std::function<void(const std::string& line)> say;
   std::function<void(std::span<const RunResults>)> write_reports;
   std::function<void(const BisectResults&, const fs::path& folder)> write_bisection;
-  std::function<std::vector<ReproReport>(const fs::path& source, const ReproOptions&)> write_repros;
+  std::function<std::vector<ReproReport>(Session&, const fs::path& source, const ReproOptions&)> write_repros;
 };
 
 // Sweeps each compiler, compares with the history, and then bisects and writes repros. Reports are written after the

@@ -247,14 +247,13 @@ IssueForm issue_form_of(const ToolchainDescriptor& toolchain) {
   return form;
 }
 
-void make_repros(const fs::path& source, const ReproOptions& options,
+void make_repros(Session& session, const fs::path& source, const ReproOptions& options,
                  const std::function<void(const ReproReport&)>& on_repro) {
   const auto start = Clock::now();
   auto faults = read_recorded_faults(source, options);
   if (!options.signatures.empty()) {
     keep_signatures(faults, options.signatures);
   }
-  Session session;
   for (std::size_t i = 0; i < faults.size(); ++i) {
     if (options.on_progress) {
       options.on_progress(fmt::format("[{}/{}] {}: {}", i + 1, faults.size(), faults[i].report.suite,
