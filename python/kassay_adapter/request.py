@@ -118,6 +118,7 @@ class Build:
     out: Path
     code: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    spoils_worker: bool = False  # the next variant needs a new process
 
     @property
     def passed(self) -> list[Arg]:

@@ -86,7 +86,7 @@ class Session:
             reply["depends"] = depends
         elif op == "launch":
             reply["depends_unknown"] = True
-        if self._spoiled:
+        if self._spoiled or (self._build and self._build.spoils_worker):
             reply["retire"] = True
         return reply
 

@@ -1,5 +1,7 @@
+import subprocess
+
 import pytest
-from protocol_client import KERNELS, Worker, scalar, tensor
+from protocol_client import KERNELS, ROOT, Worker, scalar, tensor
 
 pytestmark = pytest.mark.heavy
 SOURCE = KERNELS / "for_helion.py"
@@ -42,3 +44,10 @@ def test_a_wrapper_is_compiled_without_autotuning(worker):
     reply = worker.compile("replay", SOURCE, "scale", ARGS, call=call, params={"repeats": 2})
     assert (reply["status"], "plan" in reply) == ("ok", False)
     assert worker.compile("check", SOURCE, "scale", ARGS, call=call, params={"repeats": 0})["status"] == "error"
+
+
+def test_a_release_that_asks_about_the_hardware_compiles_with_no_gpu(tmp_path, dsl_python):
+    release = subprocess.check_output([ROOT / "ci/dsl-envs", "helion-1.4.0"], text=True).strip()
+    with Worker("helion", tmp_path, dsl_python, PYTHONPATH=release) as worker:
+        reply = worker.load("check").ask("probe", mode="check", target="cuda", arch="sm_90a", out=tmp_path)
+    assert reply == {"status": "ok"}

@@ -122,3 +122,10 @@ def test_a_replay_library_launches_through_the_driver(worker, tmp_path):
     subprocess.run([*build, "-o", driver], check=True)
     called = subprocess.check_output([sys.executable, "-c", CALL_LIBRARY, driver, worker.out / plan["file"]], text=True)
     assert called.splitlines()[0] == "main_kernel grid 10 block 128 attributes 0 stream 7 params 1024 2048 37"
+
+
+def test_fp8_before_ada_is_unsupported(worker):
+    args = [tensor("a", [64, 64], "e4m3"), tensor("c", [64, 64])]
+    reply = worker.compile("check", SOURCE, "fp8_product", args, arch="sm_80")
+    assert reply["status"] == "unsupported"
+    assert "SM89+" in reply["message"]

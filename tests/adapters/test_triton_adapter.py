@@ -89,3 +89,42 @@ def test_a_wrapper_has_every_config_compiled(worker):
 )
 def test_a_wrapper_is_never_ok_by_default(worker, name, status):
     assert wrapped(worker, name)["status"] == status
+
+
+def test_too_much_tensor_memory_is_unsupported_with_no_gpu(worker):
+    args = [tensor("a", [256, 16], "f16"), tensor("b", [16, 512], "f16"), tensor("c", [256, 512], "f16")]
+    params = {"COLUMNS": 512, "num_warps": 8}
+    reply = worker.compile("replay", SOURCE, "wide_product", args, params=params, grid=[1], arch="sm_100a")
+    assert reply["status"] == "unsupported"
+    assert "tensor memory" in reply["message"]
+
+
+def test_an_older_gpu_is_told_from_a_wrong_target(tmp_path, dsl_python):
+    args = [tensor("x", [1], "i32")]
+    with Worker("triton", tmp_path, dsl_python) as worker:
+        older = worker.load("check").compile("check", SOURCE, "with_hoppers_fence", args, grid=[1], arch="sm_80")
+        wrong = worker.compile("check", SOURCE, "with_a_wrong_target()", args, grid=[1], arch="sm_90a")
+    assert (older["status"], wrong["status"]) == ("unsupported", "compile-assert")
+
+
+SHARED_STORE = """
+import os
+from triton.runtime.cache import FileCacheManager
+
+class Store(FileCacheManager):
+    def __init__(self, key, **named):
+        os.environ["TRITON_CACHE_DIR"] = os.environ["STORE"]
+        super().__init__(key, **named)
+"""
+
+
+def test_another_revisions_kernel_is_not_served_from_a_shared_store(tmp_path, dsl_python):
+    (tmp_path / "store.py").write_text(SHARED_STORE)
+    shared = {"TRITON_CACHE_MANAGER": "store:Store", "STORE": str(tmp_path / "kept"), "PYTHONPATH": str(tmp_path)}
+    statuses = []
+    for revision, entry in (("old", "with_hoppers_fence"), ("new", "with_a_wrong_target()")):
+        (tmp_path / revision).mkdir()
+        with Worker("triton", tmp_path / revision, dsl_python, **shared) as worker:
+            reply = worker.load("check").compile("check", SOURCE, entry, [tensor("x", [1], "i32")], grid=[1])
+        statuses.append(reply["status"])
+    assert statuses == ["ok", "compile-assert"]

@@ -55,3 +55,16 @@ def adding_in_place(a, b, absent, factor):
     assert absent is None and a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr()
     double(8, 8)(torch.zeros(8))
     b += factor * a
+
+
+def fp8_product():
+    @T.prim_func
+    def main(a: T.Tensor((64, 64), "float8_e4m3fn"), c: T.Tensor((64, 64), "float32")):
+        with T.Kernel(1, threads=128):
+            tile = T.alloc_shared((64, 64), "float8_e4m3fn")
+            total = T.alloc_fragment((64, 64), "float32")
+            T.copy(a, tile)
+            T.gemm(tile, tile, total, transpose_B=True, clear_accum=True)
+            T.copy(total, c)
+
+    return main

@@ -42,3 +42,24 @@ def reading(x):
 
 def idle(x):
     return x
+
+
+@triton.jit
+def wide_product(a, b, c, COLUMNS: tl.constexpr):
+    rows, depth, columns = tl.arange(0, 256), tl.arange(0, 16), tl.arange(0, COLUMNS)
+    left = tl.load(a + rows[:, None] * 16 + depth[None, :])
+    right = tl.load(b + depth[:, None] * COLUMNS + columns[None, :])
+    tl.store(c + rows[:, None] * COLUMNS + columns[None, :], tl.dot(left, right).to(tl.float16))
+
+
+@triton.jit
+def with_hoppers_fence(x):
+    tl.store(x, tl.inline_asm_elementwise("wgmma.fence.sync.aligned; mov.b32 $0, 0;", "=r", [], tl.int32, False, 1))
+
+
+def with_a_wrong_target():
+    from triton.backends.nvidia.compiler import CUDABackend
+
+    make_ptx = CUDABackend.make_ptx
+    CUDABackend.make_ptx = lambda *args: make_ptx(*args).replace(".target sm_90a", ".target sm_90")
+    return with_hoppers_fence

@@ -69,6 +69,7 @@ class FunctionAdapter(TorchAdapter):
     def compile_trivial_kernel(self, build: Build) -> None:
         from kassay_adapter.tensors import blank_args
 
+        build.spoils_worker = True  # inductor remembers that the trivial kernel turned vectors off
         self.compile_copy(build, "kassay.toolchains.torch.trivial")
         if build.mode == "run":
             self.program(*blank_args(build.args, self.device(build)))

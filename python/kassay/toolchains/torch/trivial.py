@@ -8,4 +8,5 @@ def _copy(x: torch.Tensor, y: torch.Tensor) -> None:
 
 
 def copy(x: torch.Tensor, y: torch.Tensor) -> None:
-    torch.compile(_copy)(x, y)
+    # Inductor would first try each vector instruction set, in a new Python for each, which can take a minute.
+    torch.compile(_copy, options={"cpp.vec_isa_ok": False})(x, y)

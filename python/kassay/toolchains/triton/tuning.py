@@ -96,7 +96,8 @@ class Choice:
         return self._use_first_that_fits(tuner, candidates, args, named)
 
     def _use(self, tuner: Any, name: str, config: Any, args: tuple[Any, ...], named: Json) -> Any:
-        self.used[f"{name} (1 of its {len(tuner.configs)} configs)"] = config
+        share = f"1 of its {len(tuner.configs)} configs" if len(tuner.configs) > 1 else "its only config"
+        self.used[f"{name} ({share})"] = config
         return _run_config(tuner, config, args, named, self._hooks)
 
     def _use_first_that_fits(self, tuner: Any, candidates: dict[str, Any], args: tuple[Any, ...], named: Json) -> Any:
