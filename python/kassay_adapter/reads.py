@@ -19,7 +19,8 @@ from . import installed
 
 Stamp = tuple[int, int, int]
 
-_FRAMEWORKS = {"torch", "numpy", "scipy", "sympy", "mpmath", "networkx", "jax", "jaxlib", "setuptools"}
+_FRAMEWORKS = {"numpy", "scipy", "jax", "jaxlib", "torch", "torchgen", "functorch"}
+_FRAMEWORKS |= {"sympy", "mpmath", "gmpy2", "networkx", "optree", "jinja2", "filelock", "tqdm", "setuptools"}  # torch's
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _STARTS_PROGRAM = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"}
 # Modules that start a program or load a library on their caller's behalf.
@@ -97,7 +98,7 @@ class Reads:
         return {
             name: file
             for name, file in modules.items()
-            if file and (name in self._private or file in listed) and not self._is_adapters(name)
+            if file and (name in self._private or (file in listed and self._is_users(name, file)))
         }
 
     def has_changed(self, file: str) -> bool:

@@ -92,9 +92,9 @@ def test_a_wrapper_is_never_ok_by_default(worker, name, status):
 
 
 def test_too_much_tensor_memory_is_unsupported_with_no_gpu(worker):
-    args = [tensor("a", [256, 16], "f16"), tensor("b", [16, 512], "f16"), tensor("c", [256, 512], "f16")]
-    params = {"COLUMNS": 512, "num_warps": 8}
-    reply = worker.compile("replay", SOURCE, "wide_product", args, params=params, grid=[1], arch="sm_100a")
+    args = [tensor("a", [257, 16], "f16"), tensor("c", [256, 256], "f16"), scalar("steps", 3)]
+    kernel = {"params": {"num_warps": 8, "num_stages": 1}, "grid": [1], "arch": "sm_100a"}
+    reply = worker.compile("replay", SOURCE, "two_accumulators", args, **kernel)
     assert reply["status"] == "unsupported"
     assert "tensor memory" in reply["message"]
 

@@ -45,11 +45,15 @@ def idle(x):
 
 
 @triton.jit
-def wide_product(a, b, c, COLUMNS: tl.constexpr):
-    rows, depth, columns = tl.arange(0, 256), tl.arange(0, 16), tl.arange(0, COLUMNS)
-    left = tl.load(a + rows[:, None] * 16 + depth[None, :])
-    right = tl.load(b + depth[:, None] * COLUMNS + columns[None, :])
-    tl.store(c + rows[:, None] * COLUMNS + columns[None, :], tl.dot(left, right).to(tl.float16))
+def two_accumulators(a, c, steps):
+    side, depth = tl.arange(0, 256), tl.arange(0, 16)
+    first, second = tl.zeros((256, 256), tl.float32), tl.zeros((256, 256), tl.float32)
+    for step in range(steps):
+        left = tl.load(a + side[:, None] * 16 + depth[None, :] + step)
+        right = tl.load(a + depth[:, None] * 256 + side[None, :] + step)
+        first = tl.dot(left, right, first)
+        second = tl.dot(right.T, left.T, second)
+    tl.store(c + side[:, None] * 256 + side[None, :], (first * second).to(tl.float16))
 
 
 @triton.jit
