@@ -120,7 +120,7 @@ class Investigator {
     summarise_bisection(results, task.found);
     task.settled = results.gaps.empty() || Clock::now() < deadline;
     task.bisection_shows_it = std::ranges::any_of(results.transitions, [&](const Transition& transition) {
-      return transition.after.signature == task.finding.own_signature;
+      return transition.after.signature == task.finding.signature;
     });
   }
 
@@ -130,16 +130,13 @@ class Investigator {
     const auto reports = hooks_.write_repros(session_, source,
                                              {.out = task.folder() / "repro",
                                               .budget_seconds = left_.repro_seconds / 2,
-                                              .signatures = {task.finding.own_signature},
+                                              .signatures = {task.finding.signature},
                                               .jobs = options.jobs,
                                               .cache = options.cache,
                                               .on_progress = hooks_.say});
     const auto report = std::ranges::find(reports, task.finding.suite, &ReproReport::suite);
     if (report == reports.end()) {
       throw std::runtime_error("none was written");
-    }
-    if (task.finding.own_signature != task.finding.signature) {
-      task.found.conclusions.push_back("the repro is of the same variant's first fault, " + task.finding.own_signature);
     }
     if (!report->confirmed) {
       task.found.conclusions.push_back("the repro is not confirmed: " + report->trouble);

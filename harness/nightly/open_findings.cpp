@@ -32,7 +32,6 @@ OpenFinding open_finding_of(const RunResults& run, std::string_view signature,
   OpenFinding finding{
       .suite = first.suite,
       .signature = std::string(signature),
-      .own_signature = first.signature,
       .since = first.since,
       .fine_revision = run.revision.empty() ? "" : first.fine_revision,
       .key =

@@ -11,7 +11,6 @@ namespace kassay {
 struct OpenFinding {
   std::string suite;
   std::string signature;
-  std::string own_signature;  // Of its first variant, which differs if another output is wrong too. Repros go by this.
   std::string since;
   std::string fine_revision;          // Empty: there is no range to bisect.
   std::vector<std::string> variants;  // A few, all of which were last fine at that revision.

@@ -37,7 +37,7 @@ def test_a_run_works_whatever_locks_the_file_system_has(kassay, source):
     write_suite(kassay, TRIPLE + " y[5] = 7;")
     kassay.run("suite.yaml", status=1)
     assert verdicts(kassay.run("suite.yaml", "--resume", status=1)) == ["wrong"]
-    assert len((kassay.folder / "out/journal.jsonl").read_text().splitlines()) == 1
+    assert (kassay.folder / "out/journal.jsonl").read_text().count('"result":') == 1
     write_suite(kassay)
     kassay.run("suite.yaml", status=0)
     assert not (kassay.folder / "out/artifacts").exists()

@@ -62,3 +62,13 @@ def test_a_bisection_finds_the_commit_that_spoils_a_second_output(kassay):
     commits = [toy.commit(flags) for flags in ("-DSPOIL_Y", "-DSPOIL_Y -DSPOIL_Z", "-DSPOIL_Y -DSPOIL_Z")]
     assert story_of(toy.bisect(*QUICK, "--race-rate", 1)) == [("wrong", "wrong", "changed", commits[1])]
     assert "y: wrong values; z: wrong values" in toy.output
+
+
+def test_a_night_looks_into_the_output_that_no_known_issue_accepts(kassay):
+    write_two_outputs(kassay, "-DSPOIL_Y", "-DSPOIL_Z")
+    kassay.write("known.yaml", json.dumps({"known": [KNOWN_Y]}))
+    config = {"version": 1, "suites": "suite.yaml", "known": "known.yaml", "budget": {"repro_seconds": 0}}
+    kassay.write("nightly.yaml", json.dumps({**config, "compilers": {"name": "host", "options": QUICK}}))
+    kassay("nightly", "nightly.yaml", "--out", "night", status=1)
+    [investigation] = kassay.results("night/host")["investigations"]
+    assert investigation["signature"] == "z: wrong values" and "z: wrong values" in investigation["issue"]

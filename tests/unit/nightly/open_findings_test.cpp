@@ -24,7 +24,6 @@ TEST(OpenFindings, IncludeASecondOutputBesideAKnownOne) {
   const auto findings = open_findings(run);
   ASSERT_EQ(findings.size(), 1);
   EXPECT_EQ(findings[0].signature, "z: wrong values");
-  EXPECT_EQ(findings[0].own_signature, "wrong");
 }
 
 TEST(OpenFindings, TakeAFewVariantsThatWereOnceFine) {
