@@ -93,15 +93,15 @@ std::string repeat_command(const BisectRequest& request, const BisectResults& re
 void search_and_record(Session& session, RevisionGraph& graph, const RevisionLookup& lookup,
                        const std::vector<Variant>& variants, const BisectRequest& request, const SweepOptions& options,
                        BisectResults& results) {
-  SweepProbe probe(session, variants, request, options, lookup, results);
-  Measurements measurements(std::ref(probe), {options.settings.launches, options.settings.compile_only},
+  SweepingTester tester(session, variants, request, options, lookup, results);
+  Measurements measurements(std::ref(tester), {options.settings.launches, options.settings.compile_only},
                             request.search.race_rate);
   const SearchResult found = search_revisions(graph, measurements, variants.size(), results.old_end.commit,
                                               results.new_end.commit, request.search);
   if (!measurements.stopped()) {
-    probe.finish();
+    tester.finish();
   }
-  const FinishedSearch search{variants, request, found, measurements, probe, lookup};
+  const FinishedSearch search{variants, request, found, measurements, tester, lookup};
   results.revisions = static_cast<std::int64_t>(found.chain_size);
   results.timeline = timeline_of(search);
   results.transitions = transitions_of(search);

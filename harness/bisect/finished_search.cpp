@@ -37,7 +37,7 @@ std::vector<Revision> look_up_all(const FinishedSearch& search, const std::vecto
 }
 
 TransitionSide side_at(const FinishedSearch& search, const RevisionId& revision, const ChangeGroup& group) {
-  TransitionSide side{.revision = search.lookup(revision), .compilers = search.probe.facts_about(revision).compilers};
+  TransitionSide side{.revision = search.lookup(revision), .compilers = search.tester.facts_about(revision).compilers};
   for (const Change* change : group) {
     side.results.push_back(search.measurements.find(revision, change->variant)->result);
   }
@@ -106,7 +106,8 @@ std::vector<Transition> transitions_of(const FinishedSearch& search) {
 std::vector<TimelineEntry> timeline_of(const FinishedSearch& search) {
   std::vector<TimelineEntry> timeline;
   for (const auto& revision : search.found.tried) {
-    TimelineEntry entry{.revision = search.lookup(revision), .build_log = search.probe.facts_about(revision).build_log};
+    TimelineEntry entry{.revision = search.lookup(revision),
+                        .build_log = search.tester.facts_about(revision).build_log};
     const auto& by_variant = search.measurements.by_revision().at(revision);
     for (const auto& [variant, measurement] : by_variant) {
       const auto& result = measurement.result;

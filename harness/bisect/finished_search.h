@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/bisect/search.h"
-#include "harness/bisect/sweep_probe.h"
+#include "harness/bisect/sweeping_tester.h"
 
 namespace kassay {
 
@@ -11,7 +11,7 @@ struct FinishedSearch {
   const BisectRequest& request;
   const SearchResult& found;
   const Measurements& measurements;
-  const SweepProbe& probe;
+  const SweepingTester& tester;
   RevisionLookup lookup;
 };
 

@@ -17,8 +17,8 @@ RaceRecord record_of(const VariantResult& fault, std::int64_t other_clean_launch
 
 }  // namespace
 
-Measurements::Measurements(Probe probe, const ProbeRules& rules, double race_rate)
-    : probe_(std::move(probe)),
+Measurements::Measurements(RevisionTester tester, const MeasuringRules& rules, double race_rate)
+    : tester_(std::move(tester)),
       rules_(rules),
       thorough_launches_(std::max(rules.launches, launches_for_rate(race_rate))) {}
 
@@ -41,11 +41,11 @@ std::vector<RevisionId> Measurements::revisions_tried(std::size_t variant) const
   return tried;
 }
 
-void Measurements::measure(const RevisionId& revision, const std::vector<std::size_t>& variants, ProbePurpose purpose) {
-  ProbeQuery query{revision, {}, purpose, purpose == ProbePurpose::kStep ? rules_.launches : thorough_launches_};
+void Measurements::measure(const RevisionId& revision, const std::vector<std::size_t>& variants, QueryPurpose purpose) {
+  RevisionQuery query{revision, {}, purpose, purpose == QueryPurpose::kStep ? rules_.launches : thorough_launches_};
   for (const auto variant : variants) {
     // state() launches a racy variant as often as it needs.
-    if (find(revision, variant) == nullptr && (purpose != ProbePurpose::kStep || !is_racy(variant))) {
+    if (find(revision, variant) == nullptr && (purpose != QueryPurpose::kStep || !is_racy(variant))) {
       query.variants.push_back(variant);
     }
   }
@@ -55,7 +55,7 @@ void Measurements::measure(const RevisionId& revision, const std::vector<std::si
 VariantState Measurements::state(const RevisionId& revision, std::size_t variant, int steps_left) {
   if (find(revision, variant) == nullptr) {
     follow(variant);
-    ProbeQuery query{revision, {}, ProbePurpose::kStep, rules_.launches, steps_left};
+    RevisionQuery query{revision, {}, QueryPurpose::kStep, rules_.launches, steps_left};
     std::ranges::copy_if(followed_, std::back_inserter(query.variants),
                          [&](std::size_t other) { return !is_racy(other) && find(revision, other) == nullptr; });
     ask(query);
@@ -72,7 +72,7 @@ VariantState Measurements::state(const RevisionId& revision, std::size_t variant
 }
 
 bool Measurements::confirm(const RevisionId& revision, const std::set<std::size_t>& variants) {
-  ProbeQuery query{revision, {}, ProbePurpose::kConfirm, thorough_launches_};
+  RevisionQuery query{revision, {}, QueryPurpose::kConfirm, thorough_launches_};
   std::ranges::copy_if(variants, std::back_inserter(query.variants),
                        [&](std::size_t variant) { return !find(revision, variant)->confirmation_asked; });
   ask(query);
@@ -83,24 +83,24 @@ double Measurements::confidence(const RevisionId& revision, std::size_t variant)
   return 1 - chance_of_missing(races_.at(variant).record, find(revision, variant)->clean_launches);
 }
 
-void Measurements::ask(const ProbeQuery& query) {
+void Measurements::ask(const RevisionQuery& query) {
   if (stopped_ || query.variants.empty()) {
     return;
   }
-  auto results = probe_(query);
+  auto results = tester_(query);
   stopped_ = !results;
   for (std::size_t i = 0; results && i < query.variants.size(); ++i) {
     record(query, query.variants[i], std::move(results->at(i)));
   }
 }
 
-void Measurements::record(const ProbeQuery& query, std::size_t variant, VariantResult result) {
+void Measurements::record(const RevisionQuery& query, std::size_t variant, VariantResult result) {
   const auto [position, is_first] = table_[query.revision].try_emplace(variant);
   Measurement& measurement = position->second;
-  measurement.confirmation_asked |= query.purpose == ProbePurpose::kConfirm;
+  measurement.confirmation_asked |= query.purpose == QueryPurpose::kConfirm;
   if (standing_of(result.verdict, rules_.compile_only) == Standing::kUntold) {
     // A confirmation that could not be made leaves the first answer standing, unconfirmed.
-    if (query.purpose != ProbePurpose::kConfirm) {
+    if (query.purpose != QueryPurpose::kConfirm) {
       measurement.result = std::move(result);
       measurement.testable = false;
       if (!is_first) {
@@ -136,8 +136,8 @@ void Measurements::record(const ProbeQuery& query, std::size_t variant, VariantR
     measurement.result.verdict = Verdict::kFlaky;
   }
   measurement.testable = true;
-  measurement.confirmed |= query.purpose == ProbePurpose::kConfirm;
-  if (query.purpose != ProbePurpose::kStep) {
+  measurement.confirmed |= query.purpose == QueryPurpose::kConfirm;
+  if (query.purpose != QueryPurpose::kStep) {
     measurement.launched = true;
     // The race may show on only one kind of input, so the launches on the other kinds do not count.
     if (measurement.result.verdict == Verdict::kPass) {
@@ -175,7 +175,7 @@ int Measurements::launches_owed(const RevisionId& revision, std::size_t variant)
 }
 
 void Measurements::settle_races(const RevisionId& revision, int steps_left) {
-  ProbeQuery query{revision, {}, ProbePurpose::kRace, thorough_launches_, steps_left};
+  RevisionQuery query{revision, {}, QueryPurpose::kRace, thorough_launches_, steps_left};
   for (const auto variant : followed_) {
     if (const int owed = launches_owed(revision, variant); owed > 0) {
       query.variants.push_back(variant);

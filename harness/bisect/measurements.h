@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/bisect/probe.h"
 #include "harness/bisect/race.h"
+#include "harness/bisect/revision_tester.h"
 
 namespace kassay {
 
@@ -27,18 +27,18 @@ using MeasurementTable = std::map<RevisionId, std::map<std::size_t, Measurement>
 // What the search compares: a verdict with its signature. Nothing stands for untestable.
 using VariantState = std::optional<std::string>;
 
-struct ProbeRules {
+struct MeasuringRules {
   int launches = 3;
   bool compile_only = false;
 };
 
-// Remembers the probe's answers, asks nothing twice, and repeats launches until a race's passes can be trusted.
+// Remembers the tester's answers, asks nothing twice, and repeats launches until a race's passes can be trusted.
 class Measurements {
  public:
-  Measurements(Probe probe, const ProbeRules& rules, double race_rate);
+  Measurements(RevisionTester tester, const MeasuringRules& rules, double race_rate);
 
   // These ask about many variants at once, since they share the build.
-  void measure(const RevisionId& revision, const std::vector<std::size_t>& variants, ProbePurpose purpose);
+  void measure(const RevisionId& revision, const std::vector<std::size_t>& variants, QueryPurpose purpose);
   // Also measures the followed variants.
   VariantState state(const RevisionId& revision, std::size_t variant, int steps_left = 0);
   // Whether anything was left to confirm.
@@ -63,14 +63,14 @@ class Measurements {
     int launches_needed = 0;  // All clean, for a pass.
   };
 
-  void ask(const ProbeQuery& query);
-  void record(const ProbeQuery& query, std::size_t variant, VariantResult result);
+  void ask(const RevisionQuery& query);
+  void record(const RevisionQuery& query, std::size_t variant, VariantResult result);
   void note_race(std::size_t variant, const RaceRecord& seen);
   [[nodiscard]] int launches_owed(const RevisionId& revision, std::size_t variant) const;
   void settle_races(const RevisionId& revision, int steps_left);
 
-  Probe probe_;
-  ProbeRules rules_;
+  RevisionTester tester_;
+  MeasuringRules rules_;
   int thorough_launches_;
   MeasurementTable table_;
   std::set<std::size_t> followed_;

@@ -21,7 +21,7 @@ RevisionId look_back(RevisionGraph& graph, Measurements& measurements, RevisionI
     for (std::size_t i = 0; i < stride && !graph.parents(revision).empty(); ++i) {
       revision = graph.parents(revision).front();
     }
-    measurements.measure(revision, failing, ProbePurpose::kEnd);
+    measurements.measure(revision, failing, QueryPurpose::kEnd);
     if (!measurements.stopped()) {
       start = revision;
     }
@@ -35,7 +35,7 @@ void take_samples(Measurements& measurements, const RevisionChain& chain, const 
   for (std::size_t i = 1; i <= count; ++i) {
     const RevisionId& revision = chain[i * (chain.size() - 1) / (count + 1)];
     // As thoroughly as an end: nothing else would show a race that came and went.
-    measurements.measure(revision, variants, ProbePurpose::kEnd);
+    measurements.measure(revision, variants, QueryPurpose::kEnd);
   }
 }
 
@@ -74,7 +74,7 @@ SearchResult search_revisions(RevisionGraph& graph, Measurements& measurements, 
   VariantList all(variants);
   std::iota(all.begin(), all.end(), 0);
   for (const auto& end : {old_end, new_end, base}) {
-    measurements.measure(end, all, ProbePurpose::kEnd);
+    measurements.measure(end, all, QueryPurpose::kEnd);
   }
   VariantList told;
   std::ranges::copy_if(all, std::back_inserter(told), [&](std::size_t variant) {

@@ -17,7 +17,7 @@ struct SearchResult {
 };
 
 // Finds where each variant's state changes between two revisions, which must share an ancestor. It reaches the world
-// only through `graph` and the probe in `measurements`, which afterwards holds the answers.
+// only through `graph` and the tester in `measurements`, which afterwards holds the answers.
 SearchResult search_revisions(RevisionGraph& graph, Measurements& measurements, std::size_t variants,
                               const RevisionId& old_end, const RevisionId& new_end, const SearchOptions& options);
 

@@ -26,7 +26,7 @@ void note_untold_end(const FinishedSearch& search, const RevisionId& end, Bisect
     }
   }
   if (!untold.empty()) {
-    const std::string log = search.probe.facts_about(end).build_log;
+    const std::string log = search.tester.facts_about(end).build_log;
     results.gaps.push_back(fmt::format("{} could not be told at the end {}: {}{}", share_of(untold.size(), search),
                                        short_name(search.lookup(end)), why_untestable(*untold.front()),
                                        log.empty() ? "" : " (build log: " + log + ")"));

@@ -72,7 +72,7 @@ std::vector<int> scan_for_culprits(const SimulatedGraph& graph, const std::vecto
 }
 
 Simulation::World world_of(const std::vector<std::vector<int>>& states, const std::set<int>& broken) {
-  return [=](int commit, std::size_t variant, const ProbeQuery&) {
+  return [=](int commit, std::size_t variant, const RevisionQuery&) {
     return broken.contains(commit) ? result_with(Verdict::kError) : result_in_state(states[variant][commit]);
   };
 }
@@ -167,7 +167,7 @@ int races_found(double rate, RaceEnd end) {
     std::mt19937 random(seed);
     const int first = end == RaceEnd::kFixed ? 0 : pick(random, 1, 98);
     const int last = end == RaceEnd::kNever ? 100 : pick(random, first + 1, 99);
-    Simulation simulation([&](int commit, auto, const ProbeQuery& query) {
+    Simulation simulation([&](int commit, auto, const RevisionQuery& query) {
       if (end == RaceEnd::kAsserted && commit >= last) {
         return result_with(Verdict::kCompileAssert, "assert");
       }
@@ -190,7 +190,7 @@ TEST(RaceProperty, TreatsWrongAndFlakyAsOneState) { EXPECT_GE(races_found(0.95, 
 TEST(RaceProperty, ARarerRaceGetsMoreLaunchesAndNoReusedVerdicts) {
   auto graph = SimulatedGraph::linear(64);
   std::mt19937 random(1);
-  Simulation simulation([&](int commit, auto, const ProbeQuery& query) {
+  Simulation simulation([&](int commit, auto, const RevisionQuery& query) {
     return launch_race(commit >= 40 ? 0.01 : 0, query.launches, random);
   });
   simulation.options.race_rate = 0.01;
@@ -198,7 +198,7 @@ TEST(RaceProperty, ARarerRaceGetsMoreLaunchesAndNoReusedVerdicts) {
   EXPECT_THAT(simulation.blamed(), testing::ElementsAre("40"));
   EXPECT_GE(simulation.measurements->confidence("39", 0), 0.999);
   for (const auto& query : simulation.queries) {
-    EXPECT_NE(query.purpose, ProbePurpose::kStep);
+    EXPECT_NE(query.purpose, QueryPurpose::kStep);
     EXPECT_GT(query.launches, 600);
   }
 }

@@ -11,7 +11,7 @@ using testing::IsEmpty;
 
 // One letter a commit: a digit is a state, x cannot be built.
 Simulation::World spelled(const std::vector<std::string>& by_variant) {
-  return [=](int commit, std::size_t variant, const ProbeQuery&) {
+  return [=](int commit, std::size_t variant, const RevisionQuery&) {
     const char letter = by_variant[variant].at(commit);
     return letter == 'x' ? result_with(Verdict::kError) : result_in_state(letter - '0');
   };
@@ -112,8 +112,8 @@ TEST(Search, VariantsShareEachQuestionAndUnchangedOnesAreLeftOut) {
 
 TEST(Search, AConfirmationOverturnsAStrayTimeout) {
   auto graph = SimulatedGraph::linear(9);
-  Simulation simulation([](int commit, auto, const ProbeQuery& query) {
-    const bool is_stray = commit == 4 && query.purpose == ProbePurpose::kStep;
+  Simulation simulation([](int commit, auto, const RevisionQuery& query) {
+    const bool is_stray = commit == 4 && query.purpose == QueryPurpose::kStep;
     return is_stray ? result_with(Verdict::kTimeout, "slow") : result_in_state(commit >= 7 ? 1 : 0);
   });
   simulation.search(graph);

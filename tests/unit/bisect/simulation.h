@@ -96,20 +96,21 @@ inline VariantResult launch_race(double rate, int launches, std::mt19937& random
   return result;
 }
 
-// A search whose probe is a function, with a record of what it asked.
+// A search whose tester is a function, with a record of what it asked.
 struct Simulation {
-  using World = std::function<VariantResult(int commit, std::size_t variant, const ProbeQuery&)>;
+  using World = std::function<VariantResult(int commit, std::size_t variant, const RevisionQuery&)>;
 
   explicit Simulation(World answers) : world(std::move(answers)) {}
 
   const std::vector<Change>& search(SimulatedGraph& graph, int old_end = 0) {
-    measurements.emplace([this](const ProbeQuery& query) { return answer(query); }, ProbeRules(), options.race_rate);
+    measurements.emplace([this](const RevisionQuery& query) { return answer(query); }, MeasuringRules(),
+                         options.race_rate);
     found =
         search_revisions(graph, *measurements, variants, std::to_string(old_end), std::to_string(graph.tip()), options);
     return found.changes;
   }
 
-  std::optional<std::vector<VariantResult>> answer(const ProbeQuery& query) {
+  std::optional<std::vector<VariantResult>> answer(const RevisionQuery& query) {
     if (queries.size() == most_questions) {
       return std::nullopt;
     }
@@ -139,7 +140,7 @@ struct Simulation {
   std::size_t variants = 1;
   std::size_t most_questions = 1'000'000;
   SearchOptions options;
-  std::vector<ProbeQuery> queries;
+  std::vector<RevisionQuery> queries;
   std::set<RevisionId> built;
   std::optional<Measurements> measurements;
   SearchResult found;

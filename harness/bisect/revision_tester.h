@@ -9,22 +9,22 @@
 
 namespace kassay {
 
-enum class ProbePurpose {
+enum class QueryPurpose {
   kEnd,
   kStep,  // The only one for which a verdict may be reused.
   kRace,
   kConfirm,
 };
 
-struct ProbeQuery {
+struct RevisionQuery {
   RevisionId revision;
   std::vector<std::size_t> variants;
-  ProbePurpose purpose = ProbePurpose::kStep;
+  QueryPurpose purpose = QueryPurpose::kStep;
   int launches = 1;
   int steps_left = 0;  // A guess, for progress; 0 where there is none.
 };
 
 // One result for each variant asked about; `error` where the revision cannot be built. Nothing stops the search.
-using Probe = std::function<std::optional<std::vector<VariantResult>>(const ProbeQuery&)>;
+using RevisionTester = std::function<std::optional<std::vector<VariantResult>>(const RevisionQuery&)>;
 
 }  // namespace kassay

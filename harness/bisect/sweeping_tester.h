@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/bisect/bisect.h"
-#include "harness/bisect/probe.h"
+#include "harness/bisect/revision_tester.h"
 
 namespace kassay {
 
@@ -20,23 +20,23 @@ struct RevisionFacts {
 
 // Answers a search's queries by building and sweeping. Under the bisection's folder it writes builds/NAME.log, and
 // each sweep's results and artifacts in steps/NAME-KEY/.
-class SweepProbe {
+class SweepingTester {
  public:
   // It adds the system, the devices and the number of builds to `results`, and says there why it stopped.
-  SweepProbe(Session& session, const std::vector<Variant>& variants, const BisectRequest& request,
-             const SweepOptions& options, RevisionLookup lookup, BisectResults& results);
+  SweepingTester(Session& session, const std::vector<Variant>& variants, const BisectRequest& request,
+                 const SweepOptions& options, RevisionLookup lookup, BisectResults& results);
 
-  std::optional<std::vector<VariantResult>> operator()(const ProbeQuery& query);
+  std::optional<std::vector<VariantResult>> operator()(const RevisionQuery& query);
   [[nodiscard]] RevisionFacts facts_about(const RevisionId& revision) const;
   // The search has run to its end.
   void finish() { builder_.forget_failures(); }
 
  private:
-  RunResults answer(const ProbeQuery& query, const Revision& revision, const fs::path& step);
-  RunResults build_and_sweep(const ProbeQuery& query, const Revision& revision, const fs::path& step);
-  [[nodiscard]] RunResults untestable(const ProbeQuery& query, const std::string& reason) const;
-  fs::path step_folder(const ProbeQuery& query, const Revision& revision);
-  void remember(const ProbeQuery& query, const RunResults& run);
+  RunResults answer(const RevisionQuery& query, const Revision& revision, const fs::path& step);
+  RunResults build_and_sweep(const RevisionQuery& query, const Revision& revision, const fs::path& step);
+  [[nodiscard]] RunResults untestable(const RevisionQuery& query, const std::string& reason) const;
+  fs::path step_folder(const RevisionQuery& query, const Revision& revision);
+  void remember(const RevisionQuery& query, const RunResults& run);
   void say(const std::string& line) const;
 
   Session& session_;

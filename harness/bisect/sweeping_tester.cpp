@@ -1,4 +1,4 @@
-#include "harness/bisect/sweep_probe.h"
+#include "harness/bisect/sweeping_tester.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -61,21 +61,21 @@ std::optional<RunResults> finished_step(const fs::path& folder) {
 
 bool has_errors(const RunResults& run) { return count_verdicts(run)[Verdict::kError] > 0; }
 
-std::string_view label_of(ProbePurpose purpose) {
+std::string_view label_of(QueryPurpose purpose) {
   switch (purpose) {
-    case ProbePurpose::kEnd:
+    case QueryPurpose::kEnd:
       return "measure";
-    case ProbePurpose::kConfirm:
+    case QueryPurpose::kConfirm:
       return "confirm";
-    case ProbePurpose::kRace:
+    case QueryPurpose::kRace:
       return "repeat";
-    case ProbePurpose::kStep:
+    case QueryPurpose::kStep:
       break;
   }
   return "try";
 }
 
-std::string describe_step(const ProbeQuery& query, const Revision& revision, const RunResults& run) {
+std::string describe_step(const RevisionQuery& query, const Revision& revision, const RunResults& run) {
   std::vector<std::string> counts;
   for (const auto& [verdict, count] : count_verdicts(run)) {
     counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
@@ -91,8 +91,8 @@ std::string describe_step(const ProbeQuery& query, const Revision& revision, con
 
 }  // namespace
 
-SweepProbe::SweepProbe(Session& session, const std::vector<Variant>& variants, const BisectRequest& request,
-                       const SweepOptions& options, RevisionLookup lookup, BisectResults& results)
+SweepingTester::SweepingTester(Session& session, const std::vector<Variant>& variants, const BisectRequest& request,
+                               const SweepOptions& options, RevisionLookup lookup, BisectResults& results)
     : session_(session),
       variants_(variants),
       request_(request),
@@ -107,7 +107,7 @@ SweepProbe::SweepProbe(Session& session, const std::vector<Variant>& variants, c
                 }}),
       search_inputs_hash_(hash_of_search_inputs(variants, request, options.settings)) {}
 
-std::optional<std::vector<VariantResult>> SweepProbe::operator()(const ProbeQuery& query) {
+std::optional<std::vector<VariantResult>> SweepingTester::operator()(const RevisionQuery& query) {
   try {
     throw_if_interrupted();
     if (request_.deadline && Clock::now() >= *request_.deadline) {
@@ -133,12 +133,12 @@ std::optional<std::vector<VariantResult>> SweepProbe::operator()(const ProbeQuer
   return std::nullopt;
 }
 
-RevisionFacts SweepProbe::facts_about(const RevisionId& revision) const {
+RevisionFacts SweepingTester::facts_about(const RevisionId& revision) const {
   const auto found = facts_.find(revision);
   return found == facts_.end() ? RevisionFacts() : found->second;
 }
 
-RunResults SweepProbe::answer(const ProbeQuery& query, const Revision& revision, const fs::path& step) {
+RunResults SweepingTester::answer(const RevisionQuery& query, const Revision& revision, const fs::path& step) {
   if (options_.out.empty()) {
     return build_and_sweep(query, revision, {});
   }
@@ -158,7 +158,7 @@ RunResults SweepProbe::answer(const ProbeQuery& query, const Revision& revision,
   return std::move(*run);
 }
 
-RunResults SweepProbe::build_and_sweep(const ProbeQuery& query, const Revision& revision, const fs::path& step) {
+RunResults SweepingTester::build_and_sweep(const RevisionQuery& query, const Revision& revision, const fs::path& step) {
   BuiltRevision built;
   try {
     built = builder_.prepare(revision);
@@ -179,13 +179,13 @@ RunResults SweepProbe::build_and_sweep(const ProbeQuery& query, const Revision& 
   SweepOptions options = with_launches(built.options, query.launches);
   options.out = step;
   options.resume = false;
-  if (query.purpose == ProbePurpose::kConfirm) {
+  if (query.purpose == QueryPurpose::kConfirm) {
     options.keep_code = Keep::kEverything;
   } else {
     options.keep_code = Keep::kNothing;
     options.dump = Keep::kNothing;
   }
-  if (query.purpose == ProbePurpose::kStep) {
+  if (query.purpose == QueryPurpose::kStep) {
     options.recall = [this](const std::string& fingerprint) {
       const auto known = by_fingerprint_.find(fingerprint);
       return known == by_fingerprint_.end() ? std::nullopt : std::optional(known->second);
@@ -200,7 +200,7 @@ RunResults SweepProbe::build_and_sweep(const ProbeQuery& query, const Revision& 
   return run;
 }
 
-RunResults SweepProbe::untestable(const ProbeQuery& query, const std::string& reason) const {
+RunResults SweepingTester::untestable(const RevisionQuery& query, const std::string& reason) const {
   RunResults run;
   for (const auto index : query.variants) {
     const Variant& variant = variants_[index];
@@ -210,7 +210,7 @@ RunResults SweepProbe::untestable(const ProbeQuery& query, const std::string& re
   return run;
 }
 
-fs::path SweepProbe::step_folder(const ProbeQuery& query, const Revision& revision) {
+fs::path SweepingTester::step_folder(const RevisionQuery& query, const Revision& revision) {
   Hasher hasher;
   hasher.add(search_inputs_hash_).add(query.revision);
   hasher.add(fmt::format("{} {}", static_cast<int>(query.purpose), query.launches));
@@ -222,11 +222,11 @@ fs::path SweepProbe::step_folder(const ProbeQuery& query, const Revision& revisi
   return fs::path("steps") / fmt::format("{}-{}", file_name_for(revision), hasher.digest().substr(0, 12));
 }
 
-void SweepProbe::remember(const ProbeQuery& query, const RunResults& run) {
+void SweepingTester::remember(const RevisionQuery& query, const RunResults& run) {
   for (const auto& result : run.variants) {
     if (result.verdict != Verdict::kPass && result.verdict != Verdict::kWrong) {
       by_fingerprint_.erase(result.fingerprint);
-    } else if (!result.fingerprint.empty() && query.purpose != ProbePurpose::kRace) {
+    } else if (!result.fingerprint.empty() && query.purpose != QueryPurpose::kRace) {
       VariantResult& kept = by_fingerprint_[result.fingerprint] = result;
       kept.artifacts.clear();
       kept.code.clear();
@@ -243,7 +243,7 @@ void SweepProbe::remember(const ProbeQuery& query, const RunResults& run) {
   }
 }
 
-void SweepProbe::say(const std::string& line) const {
+void SweepingTester::say(const std::string& line) const {
   if (request_.on_progress) {
     request_.on_progress(printable(line));
   }
