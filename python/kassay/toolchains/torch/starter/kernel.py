@@ -1,10 +1,10 @@
-"""y = A x, as any function of torch tensors."""
+"""y = A x, a tile of columns at a time. Any function of torch tensors will do, also one under torch.compile."""
 
 import torch
 
 
-def matvec(a: torch.Tensor, x: torch.Tensor, compiled: bool) -> torch.Tensor:
-    def sum_rows(a: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
-        return (a.float() * x.float()).sum(dim=1)
-
-    return torch.compile(sum_rows)(a, x) if compiled else sum_rows(a, x)
+def matvec(a: torch.Tensor, x: torch.Tensor, tile: int) -> torch.Tensor:
+    y = torch.zeros(len(a), device=a.device)
+    for start in range(0, len(x), tile):
+        y += a[:, start : start + tile].float() @ x[start : start + tile].float()
+    return y

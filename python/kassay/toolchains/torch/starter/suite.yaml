@@ -3,11 +3,11 @@ name: matvec
 kernel:
   toolchain: torch
   call: kernel.py:matvec
-  params: {compiled: compiled}  # keywords, from the axes
+  params: {tile: tile}  # keywords, from the axes
   target: cpu  # or cuda
 axes:  # every combination is a variant
   dtype: [f32, bf16]
-  compiled: [false, true]
+  tile: [8, 32]
   size: [{m: 16, n: 64}, {m: 37, n: 301}]  # values that move together
 args:  # in the function's own order
   - {name: a, dtype: dtype, shape: [m, n]}
