@@ -189,7 +189,7 @@ std::optional<Program> ask_writer(const ProgramRequest& request, bool may_comput
   }
   program.files.merge(answer.at("files").get<ReproFiles>());
   program.needs_gpu = answer.at("needs_gpu");
-  program.notes = answer.at("notes");
+  program.notes = answer.at("notes").get<std::vector<std::string>>();
   return program;
 }
 

@@ -37,11 +37,13 @@ bool where_allows(const Suite& suite, const Scope& scope) {
 // Setting one member of an axis of maps crosses its values with the other members'.
 bool override_axis(Axis& axis, const Axis& given) {
   const Json& sample = given.points.front();
-  const bool applies = !sample.empty() && std::ranges::all_of(sample.items(), [&](const auto& item) {
-    return axis.points.front().contains(item.key());
-  });
-  if (!applies) {
+  if (sample.empty()) {
     return false;
+  }
+  for (const auto& item : sample.items()) {
+    if (!axis.points.front().contains(item.key())) {
+      return false;
+    }
   }
   std::vector<Json> points;
   std::set<std::string> seen;

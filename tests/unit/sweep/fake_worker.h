@@ -54,7 +54,7 @@ class FakeWorker {
       return *failure;
     }
     const Json& memory = request.at("memory");
-    const Mapping slots(memory.at("path"));
+    const Mapping slots(memory.at("path").get<std::string>());
     const std::size_t bytes = memory.at("image_bytes");
     const auto contended = memory.value("contended", std::vector<int>());
     for (int slot = 1; slot <= memory.at("launches"); ++slot) {
