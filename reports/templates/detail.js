@@ -80,7 +80,7 @@ function showDetail(variant) {
     ["inputs", detail.kind],
     ["launches", detail.launches],
     ["error / bound", detail.ratio && shareOfBound(detail.ratio)],
-    ["smallest error seen", detail.seen && Object.entries(detail.seen).map((entry) => entry.join(" ")).join(", ")],
+    ["would see an error of", detail.seen && Object.entries(detail.seen).map((entry) => entry.join(" ")).join(", ")],
     ["precision met", detail.precision],
     ["kernel time", detail.seconds && duration(+detail.seconds)],
     ["files", detail.artifacts && artifactLinks(variant, detail)],
