@@ -1,5 +1,6 @@
 #include "harness/git/repository.h"
 
+#include <git2.h>
 #include <gmock/gmock.h>
 
 #include "harness/git/text_diff.h"
@@ -17,8 +18,10 @@ TEST(Repository, ResolvesBranchesAndAnnotatedTagsInEveryLayout) {
   ScratchRepository scratch;
   scratch.run(
       "save one; git tag -a -m note annotated; save two; git clone -q --bare . ../bare;"
-      "git worktree add -q ../linked one; git config core.repositoryformatversion 1;"
-      "git config extensions.worktreeConfig true");
+      "git worktree add -q ../linked one");
+#if LIBGIT2_VER_MAJOR > 1 || LIBGIT2_VER_MINOR >= 3
+  scratch.run("git config core.repositoryformatversion 1; git config extensions.worktreeConfig true");
+#endif
   for (const char* layout : {"repo", "bare", "linked"}) {
     const Repository repository(scratch.path(layout));
     EXPECT_EQ(repository.resolve("annotated"), scratch.hash("one")) << layout;
