@@ -76,21 +76,21 @@ std::vector<Json> nearby_changes(const Json& failing, const std::vector<Json>& p
 }
 
 std::vector<PossibleControl> possible_controls(const RecordedFault& recorded, const EditedVariant& fault,
-                                               const Prober& prober) {
+                                               const VariantTester& tester) {
   std::vector<Json> passing;
   std::vector<Json> failing;
   for (const auto* results : {&recorded.others, &recorded.failures}) {
     for (const auto& result : *results) {
-      auto& list = prober.is_fine(result) ? passing : failing;
+      auto& list = tester.is_fine(result) ? passing : failing;
       list.push_back(result.params);
     }
   }
   const Json& params = fault.candidate.params;
-  const auto problem = resolve(*prober.variant_of(fault)).data_key();
+  const auto problem = resolve(*tester.variant_of(fault)).data_key();
   std::vector<PossibleControl> choices;
   for (const auto& changes : nearby_changes(params, passing, failing)) {
     Control control{.changes = changes, .description = describe_values(changes)};
-    if (const auto variant = prober.variant_of(control.applied_to(fault))) {
+    if (const auto variant = tester.variant_of(control.applied_to(fault))) {
       control.same_problem = resolve(*variant).data_key() == problem;
       choices.push_back({control, std::ranges::count(passing, variant->params) > 0});
     }

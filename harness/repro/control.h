@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/repro/probing.h"
 #include "harness/repro/recorded_fault.h"
+#include "harness/repro/variant_tester.h"
 
 namespace kassay {
 
@@ -31,7 +31,7 @@ struct PossibleControl {
   bool seen = false;
 };
 std::vector<PossibleControl> possible_controls(const RecordedFault& recorded, const EditedVariant& fault,
-                                               const Prober& prober);
+                                               const VariantTester& tester);
 
 // "threads = 128, dtype = f16"
 std::string describe_values(const Json& values);

@@ -49,14 +49,14 @@ bool is_better(const Draft& draft, const Draft& than) {
 }  // namespace
 
 Drafter::Drafter(const RecordedFault& recorded, const Reduction& reduction, const SweepOptions& bad, Reducer& reducer,
-                 Prober& prober)
+                 VariantTester& tester)
     : recorded_(recorded),
       reduction_(reduction),
       bad_(bad),
       reducer_(reducer),
-      prober_(prober),
+      tester_(tester),
       symptom_(symptom_of(finding(), bad.settings.timeout)),
-      invocation_(resolve(*prober.variant_of(reduction.fault))) {}
+      invocation_(resolve(*tester.variant_of(reduction.fault))) {}
 
 const VariantResult& Drafter::finding() const {
   return reduction_.seen ? reduction_.seen->variants.front() : recorded_.failures.front();
@@ -104,7 +104,7 @@ std::optional<Tensors> Drafter::inputs_of(Inputs source) {
       count += inputs[arg.name()]->size();
     }
   }
-  if (!reduction_.probed || count == 0 || count > kMostSimplifiedValues) {
+  if (!reduction_.seen_again || count == 0 || count > kMostSimplifiedValues) {
     return std::nullopt;
   }
   return reducer_.simplify(reduction_, inputs);
@@ -112,14 +112,14 @@ std::optional<Tensors> Drafter::inputs_of(Inputs source) {
 
 std::optional<ProgramVariant> Drafter::program_variant_of(EditedVariant edited, const Tensors& inputs,
                                                           bool patterned) const {
-  const auto plain = resolve(*prober_.variant_of(edited));
+  const auto plain = resolve(*tester_.variant_of(edited));
   const bool is_same_problem = plain.data_key() == invocation_.data_key() || !edited.added_flags.empty();
   if (patterned && symptom_.launches()) {
     edited.inputs = patterned_inputs(plain);
   } else if (is_same_problem) {
     edited.inputs = inputs;
   }
-  ProgramVariant made{.invocation = resolve(*prober_.variant_of(edited), bad_.settings.target)};
+  ProgramVariant made{.invocation = resolve(*tester_.variant_of(edited), bad_.settings.target)};
   // Given inputs replace the limits, by which a pattern is recognised again.
   for (std::size_t i = 0; i < plain.args.size(); ++i) {
     made.invocation.args[i].min = plain.args[i].min;
@@ -128,7 +128,7 @@ std::optional<ProgramVariant> Drafter::program_variant_of(EditedVariant edited, 
   if (!symptom_.launches()) {
     return made;
   }
-  const auto functions = prober_.session().functions(bad_);
+  const auto functions = tester_.session().functions(bad_);
   try {
     made.drawn =
         draw_case(made.invocation, input_kind_for(made.invocation, patterned), bad_.settings.seed, functions->caller());
@@ -181,8 +181,8 @@ void Drafter::run(Draft& draft) const {
   const auto& toolchain = *reduction_.fault.suite->kernel.descriptor;
   const auto environment = script_environment(toolchain, bad_.settings);
   draft.bad = run_script(folder.path(), environment, false, script_timeout());
-  // The probes' workers may hold the GPU's memory, or the one place on a GPU that takes a single process.
-  if (draft.bad.status == 2 && draft.program.needs_gpu && prober_.session().end_workers()) {
+  // The session's workers may hold the GPU's memory, or the one place on a GPU that takes a single process.
+  if (draft.bad.status == 2 && draft.program.needs_gpu && tester_.session().end_workers()) {
     draft.bad = run_script(folder.path(), environment, false, script_timeout());
   }
   if (draft.shows_fault() && reduction_.compiler) {
@@ -219,7 +219,7 @@ Draft Drafter::best_draft() {
     tried.push_back(draft->program.files);
     run(*draft);
     pattern_passes = draft->bad.status == 0;
-    const bool cannot_run = draft->is_drawn && draft->bad.status == 2 && !reduction_.probed;
+    const bool cannot_run = draft->is_drawn && draft->bad.status == 2 && !reduction_.seen_again;
     const bool may_mislead = style.computed && merit_of(*draft) == Merit::kFault;
     if (!may_mislead && (!best || is_better(*draft, *best))) {
       best = std::move(draft);

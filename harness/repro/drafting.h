@@ -23,7 +23,7 @@ struct Draft {
 class Drafter {
  public:
   Drafter(const RecordedFault& recorded, const Reduction& reduction, const SweepOptions& bad, Reducer& reducer,
-          Prober& prober);
+          VariantTester& tester);
 
   Draft best_draft();
 
@@ -49,7 +49,7 @@ class Drafter {
   const Reduction& reduction_;
   const SweepOptions& bad_;
   Reducer& reducer_;
-  Prober& prober_;
+  VariantTester& tester_;
   Symptom symptom_;
   Invocation invocation_;
 };

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "harness/bisect/revision_builder.h"
-#include "harness/repro/probing.h"
+#include "harness/repro/variant_tester.h"
 #include "harness/results/findings.h"
 #include "harness/results/results_json.h"
 #include "harness/support/error.h"
@@ -18,7 +18,7 @@ namespace {
 // The cap on the build cache is the bisection's to set.
 constexpr std::uint64_t kNoEviction = UINT64_MAX;
 
-SweepOptions probing_options(RunSettings settings, const ReproOptions& options) {
+SweepOptions sweep_options_for(RunSettings settings, const ReproOptions& options) {
   return {.settings = std::move(settings), .jobs = options.jobs, .cache = options.cache};
 }
 
@@ -74,7 +74,7 @@ std::vector<RecordedFault> faults_in(const RunResults& run) {
 
 std::vector<RecordedFault> faults_of_run(const RunResults& run, const ReproOptions& options) {
   auto faults = faults_in(run);
-  auto bad = with_choice({probing_options(run.settings, options)}, options.bad);
+  auto bad = with_choice({sweep_options_for(run.settings, options)}, options.bad);
   for (auto& recorded : faults) {
     recorded.bad = [bad] { return bad; };
     if (options.good.is_given()) {
@@ -90,7 +90,7 @@ class BisectionReader {
   BisectionReader(BisectResults results, const ReproOptions& options)
       : results_(std::move(results)),
         options_(options),
-        builder_(std::make_shared<RevisionBuilder>(results_.recipe, probing_options(results_.settings, options),
+        builder_(std::make_shared<RevisionBuilder>(results_.recipe, sweep_options_for(results_.settings, options),
                                                    BuilderOptions{.cache_bytes = kNoEviction})) {}
 
   [[nodiscard]] std::vector<RecordedFault> faults() const {

@@ -15,7 +15,7 @@ namespace {
 // Of the controls on the same problem, and of those on another.
 constexpr std::size_t kControlsTried = 3;
 
-// How many candidates one probe tries.
+// How many candidates one sweep tries.
 std::size_t batch_for(int jobs) {
   const std::size_t workers = jobs > 0 ? jobs : std::thread::hardware_concurrency();
   return std::max<std::size_t>(2, workers / 2);
@@ -28,7 +28,7 @@ std::ptrdiff_t behaviour_flags(const Variant& variant) {
                                [](const std::string& flag) { return RE2::PartialMatch(flag, kFlags); });
 }
 
-std::vector<PossibleControl> worth_probing(const std::vector<PossibleControl>& choices) {
+std::vector<PossibleControl> worth_testing(const std::vector<PossibleControl>& choices) {
   std::vector<PossibleControl> chosen;
   std::map<std::pair<bool, bool>, std::size_t> taken;
   bool settled = false;
@@ -99,19 +99,19 @@ Tensors with_only_kept(const Tensors& inputs, const std::vector<bool>& kept) {
 }  // namespace
 
 void Reducer::choose_control(Reduction& reduction) {
-  const auto choices = worth_probing(possible_controls(recorded_, reduction.fault, prober_));
-  if (prober_.has_time()) {
+  const auto choices = worth_testing(possible_controls(recorded_, reduction.fault, tester_));
+  if (tester_.has_time()) {
     std::vector<EditedVariant> edits{reduction.fault};
     for (const auto& choice : choices) {
       edits.push_back(choice.control.applied_to(reduction.fault));
     }
-    auto run = prober_.run(edits, bad_.options);
+    auto run = tester_.run(edits, bad_.options);
     const auto& again = run.variants.front();
-    reduction.probed = prober_.shows_fault(again);
-    if (reduction.probed) {
+    reduction.seen_again = tester_.shows_fault(again);
+    if (reduction.seen_again) {
       for (std::size_t i = 0; i < choices.size(); ++i) {
         const auto& control = choices[i].control;
-        if (prober_.is_fine(run.variants[i + 1]) && (!reduction.control || !control.added_flags.empty())) {
+        if (tester_.is_fine(run.variants[i + 1]) && (!reduction.control || !control.added_flags.empty())) {
           reduction.control = reduction.control.value_or(control);
           reduction.required_controls.push_back(control);
         }
@@ -140,9 +140,9 @@ void Reducer::choose_compiler(Reduction& reduction, const std::optional<ReadyCom
     return;
   }
   Control control{.compiler = other, .description = other->name};
-  if (reduction.probed && prober_.has_time()) {
-    const auto run = prober_.run({reduction.fault}, other->options);
-    if (!prober_.is_fine(run.variants.front())) {
+  if (reduction.seen_again && tester_.has_time()) {
+    const auto run = tester_.run({reduction.fault}, other->options);
+    if (!tester_.is_fine(run.variants.front())) {
       if (good) {
         reduction.notes.push_back(fmt::format("The compiler that was taken to be good gave `{}`, so it is no control.",
                                               name_of(run.variants.front().verdict)));
@@ -188,7 +188,7 @@ ShrinkSpace Reducer::space_of(const Reduction& reduction) const {
       space.axes.emplace_back(item.key(), has_control ? AllowedSizes::kPowersOfTwo : AllowedSizes::kListed);
     }
   }
-  // Smaller problems make every later probe quicker.
+  // Smaller problems make every later sweep quicker.
   std::ranges::stable_partition(space.axes, [](const auto& axis) { return axis.second == AllowedSizes::kAnySize; });
   for (const auto& axis : fault.suite->axes) {
     space.listed.insert(space.listed.end(), axis.points.begin(), axis.points.end());
@@ -196,32 +196,32 @@ ShrinkSpace Reducer::space_of(const Reduction& reduction) const {
   for (std::size_t i = 0; has_control && i < fault.suite->kernel.flags.size(); ++i) {
     EditedVariant without = fault;
     without.candidate.dropped_flags = {i};
-    if (behaviour_flags(*prober_.variant_of(without)) == behaviour_flags(*prober_.variant_of(fault))) {
+    if (behaviour_flags(*tester_.variant_of(without)) == behaviour_flags(*tester_.variant_of(fault))) {
       space.flags.push_back(i);
     }
   }
   return space;
 }
 
-std::optional<std::vector<bool>> Reducer::probe(const Reduction& reduction, const std::vector<EditedVariant>& edits) {
-  if (!prober_.has_time()) {
+std::optional<std::vector<bool>> Reducer::test(const Reduction& reduction, const std::vector<EditedVariant>& edits) {
+  if (!tester_.has_time()) {
     return std::nullopt;
   }
-  const auto run = prober_.run(edits, bad_.options);
+  const auto run = tester_.run(edits, bad_.options);
   std::vector<bool> answers;
   answers.reserve(run.variants.size());
   for (const auto& result : run.variants) {
-    answers.push_back(prober_.shows_fault(result));
+    answers.push_back(tester_.shows_fault(result));
   }
   // Only the first that holds is taken, so the controls are asked about one at a time.
   for (std::size_t i = 0; i < edits.size(); ++i) {
     for (const auto& control : reduction.required_controls) {
       if (answers[i]) {
-        if (!prober_.has_time()) {
+        if (!tester_.has_time()) {
           return std::nullopt;
         }
         const auto& options = control.compiler ? control.compiler->options : bad_.options;
-        answers[i] = prober_.is_fine(prober_.run({control.applied_to(edits[i])}, options).variants.front());
+        answers[i] = tester_.is_fine(tester_.run({control.applied_to(edits[i])}, options).variants.front());
       }
     }
     if (answers[i]) {
@@ -235,8 +235,8 @@ Reduction Reducer::reduce(EditedVariant fault, const std::optional<ReadyCompiler
   Reduction reduction{.fault = std::move(fault)};
   choose_control(reduction);
   choose_compiler(reduction, good);
-  bool finished = reduction.probed;
-  if (reduction.probed) {
+  bool finished = reduction.seen_again;
+  if (reduction.seen_again) {
     reduction.fault.candidate =
         shrink(reduction.fault.candidate, space_of(reduction), [&](const std::vector<Candidate>& candidates) {
           std::vector<EditedVariant> edits;
@@ -244,12 +244,12 @@ Reduction Reducer::reduce(EditedVariant fault, const std::optional<ReadyCompiler
           for (const auto& candidate : candidates) {
             edits.push_back({reduction.fault.suite, candidate});
           }
-          const auto answers = probe(reduction, edits);
+          const auto answers = test(reduction, edits);
           finished = answers.has_value();
           return answers;
         });
   }
-  if (!finished && (reduction.probed || reduction.notes.empty())) {
+  if (!finished && (reduction.seen_again || reduction.notes.empty())) {
     reduction.notes.emplace_back("The time for shrinking ran out, so a smaller case may exist.");
   }
   return reduction;
@@ -266,7 +266,7 @@ Tensors Reducer::simplify(const Reduction& reduction, const Tensors& inputs) {
                           for (std::size_t i = 0; i < edits.size(); ++i) {
                             edits[i].inputs = with_only_kept(inputs, candidates[i]);
                           }
-                          return probe(reduction, edits);
+                          return test(reduction, edits);
                         }));
 }
 

@@ -14,7 +14,7 @@ struct Reduction {
   std::optional<Control> control;          // On the same compiler; the program runs it.
   std::optional<Control> compiler;         // Another compiler, on which the fault itself passes.
   std::vector<Control> required_controls;  // These and any others that every smaller case must pass.
-  bool probed = false;                     // The fault was seen again here.
+  bool seen_again = false;                 // The fault was seen again here.
   std::optional<RunResults> seen;          // That sweep, for its versions.
   std::vector<std::string> notes;
 
@@ -25,8 +25,8 @@ struct Reduction {
 // Chooses controls, then shrinks sizes, tiles, threads and flags while the signature stays and the controls pass.
 class Reducer {
  public:
-  Reducer(const RecordedFault& recorded, ReadyCompiler bad, Prober& prober)
-      : recorded_(recorded), bad_(std::move(bad)), prober_(prober) {}
+  Reducer(const RecordedFault& recorded, ReadyCompiler bad, VariantTester& tester)
+      : recorded_(recorded), bad_(std::move(bad)), tester_(tester) {}
 
   Reduction reduce(EditedVariant fault, const std::optional<ReadyCompiler>& good);
   // Sets to 1 every value of `inputs` that the fault does not need.
@@ -36,11 +36,11 @@ class Reducer {
   void choose_control(Reduction& reduction);
   void choose_compiler(Reduction& reduction, const std::optional<ReadyCompiler>& good);
   [[nodiscard]] ShrinkSpace space_of(const Reduction& reduction) const;
-  std::optional<std::vector<bool>> probe(const Reduction& reduction, const std::vector<EditedVariant>& edits);
+  std::optional<std::vector<bool>> test(const Reduction& reduction, const std::vector<EditedVariant>& edits);
 
   const RecordedFault& recorded_;
   ReadyCompiler bad_;
-  Prober& prober_;
+  VariantTester& tester_;
 };
 
 }  // namespace kassay

@@ -148,11 +148,11 @@ void make_repro(Session& session, RecordedFault& recorded, ReproReport& report, 
   } catch (const std::exception& error) {
     report.notes.push_back("The good compiler could not be used: " + without_paths(error.what()));
   }
-  Prober prober(session, *start, shrinking_deadline);
+  VariantTester tester(session, *start, shrinking_deadline);
   if (is_miscomputation(start->verdict) && start->output.empty()) {
-    prober.choose_input_kind({suite, {start->params}}, bad.options);
+    tester.choose_input_kind({suite, {start->params}}, bad.options);
   }
-  Reducer reducer(recorded, bad, prober);
+  Reducer reducer(recorded, bad, tester);
   const auto reduction = reducer.reduce({suite, {start->params}}, good);
   const auto& latest = reduction.seen ? reduction.seen->variants.front() : *start;
   const auto& compiler =
@@ -163,7 +163,7 @@ void make_repro(Session& session, RecordedFault& recorded, ReproReport& report, 
 
   const auto write_up = [&](const Reduction& chosen) {
     WrittenRepro written{.report = report};
-    Drafter drafter(recorded, chosen, bad.options, reducer, prober);
+    Drafter drafter(recorded, chosen, bad.options, reducer, tester);
     const auto draft = drafter.best_draft();
     written.files = draft.program.files;
     describe_program(written.report, draft.program, chosen);

@@ -13,8 +13,7 @@ using Candidates = std::vector<Candidate>;
 template <typename T>
 class BatchSearch {
  public:
-  BatchSearch(const ShrinkProbe<T>& probe, std::size_t batch)
-      : probe_(probe), batch_(std::max<std::size_t>(batch, 1)) {}
+  BatchSearch(const ShrinkTest<T>& test, std::size_t batch) : test_(test), batch_(std::max<std::size_t>(batch, 1)) {}
 
   // The first that shows the fault. `refuse` is told of each that does not.
   template <typename Refuse>
@@ -22,7 +21,7 @@ class BatchSearch {
     for (std::size_t begin = 0; begin < candidates.size() && !out_of_time_; begin += batch_) {
       const std::vector<T> chunk(candidates.begin() + begin,
                                  candidates.begin() + std::min(begin + batch_, candidates.size()));
-      const auto answers = probe_(chunk);
+      const auto answers = test_(chunk);
       out_of_time_ = !answers;
       for (std::size_t i = 0; answers && i < chunk.size(); ++i) {
         if (answers->at(i)) {
@@ -35,7 +34,7 @@ class BatchSearch {
   }
 
  private:
-  const ShrinkProbe<T>& probe_;
+  const ShrinkTest<T>& test_;
   std::size_t batch_;
   bool out_of_time_ = false;
 };
@@ -153,8 +152,8 @@ std::size_t next_width(std::size_t width) { return width == 1 ? 0 : (width + 1) 
 
 }  // namespace
 
-Candidate shrink(Candidate start, const ShrinkSpace& space, const ShrinkProbe<Candidate>& probe) {
-  BatchSearch<Candidate> search(probe, space.batch);
+Candidate shrink(Candidate start, const ShrinkSpace& space, const ShrinkTest<Candidate>& test) {
+  BatchSearch<Candidate> search(test, space.batch);
   const auto key_of = [](const Candidate& candidate) {
     return std::pair(dump_json(candidate.params), candidate.dropped_flags);
   };
@@ -189,8 +188,8 @@ Candidate shrink(Candidate start, const ShrinkSpace& space, const ShrinkProbe<Ca
   return start;
 }
 
-std::vector<bool> shrink_values(std::size_t count, std::size_t batch, const ShrinkProbe<std::vector<bool>>& probe) {
-  BatchSearch<std::vector<bool>> search(probe, batch);
+std::vector<bool> shrink_values(std::size_t count, std::size_t batch, const ShrinkTest<std::vector<bool>>& test) {
+  BatchSearch<std::vector<bool>> search(test, batch);
   std::vector<bool> kept(count, true);
   for (std::size_t width = count; width > 0; width = next_width(width)) {
     for (std::size_t next = 0; next < count;) {

@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "harness/repro/probing.h"
+#include "harness/repro/variant_tester.h"
 #include "harness/support/text.h"
 
 namespace kassay {

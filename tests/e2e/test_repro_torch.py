@@ -38,7 +38,7 @@ def test_a_wrong_value_is_shrunk_and_shown(kassay, python):
     logging = f'#!/bin/sh\necho "$@" >>"{kassay.folder}/started"\nexec "{python}" "$@"\n'
     logged = kassay.write("bin/python", logging, executable=True)
     [repro] = make_repros(kassay, "--jobs", 1, "--compiler", f"torch={logged}")
-    # One process says hello, and one worker serves every probe.
+    # One process says hello, and one worker serves every sweep.
     assert (kassay.folder / "started").read_text().count("torch.adapter") == 2
     assert "`faulty = 1, n = 1`, shrunk from" in repro.issue and "It passes." in repro.issue
     assert "result[2, 0]: expected" in repro.issue and "| With torch.compile turned off | fails too |" in repro.issue

@@ -25,11 +25,11 @@ struct EditedVariant {
   Tensors inputs;  // In place of drawn ones.
 };
 
-// Sweeps edited variants as `kassay run` would, until a deadline. One such sweep is a probe.
-class Prober {
+// Sweeps edited variants as `kassay run` would, until a deadline.
+class VariantTester {
  public:
-  // `finding` says how to probe: on which inputs, how often, and whether to launch at all.
-  Prober(Session& session, VariantResult finding, Clock::time_point deadline)
+  // `finding` says how to test: on which inputs, how often, and whether to launch at all.
+  VariantTester(Session& session, VariantResult finding, Clock::time_point deadline)
       : session_(session), finding_(std::move(finding)), deadline_(deadline) {}
 
   [[nodiscard]] Session& session() const { return session_; }

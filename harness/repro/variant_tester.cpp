@@ -1,4 +1,4 @@
-#include "harness/repro/probing.h"
+#include "harness/repro/variant_tester.h"
 
 #include <fmt/format.h>
 
@@ -13,8 +13,8 @@
 namespace kassay {
 namespace {
 
-constexpr int kFlakyProbeLaunches = 24;
-// The first probe may have met only warm workers, and a Python compiler is slow on its first kernel.
+constexpr int kFlakyLaunches = 24;
+// The first sweep may have met only warm workers, and a Python compiler is slow on its first kernel.
 constexpr double kLeastNativeTimeout = 5;
 constexpr double kLeastPythonTimeout = 30;
 
@@ -40,9 +40,9 @@ VariantResult focused_on(VariantResult result, const std::string& signature) {
   return result;
 }
 
-bool Prober::has_time() const { return deadline_after(last_seconds_) < deadline_; }
+bool VariantTester::has_time() const { return deadline_after(last_seconds_) < deadline_; }
 
-SuitePtr Prober::suite_of(const EditedVariant& edited) const {
+SuitePtr VariantTester::suite_of(const EditedVariant& edited) const {
   if (edited.candidate.dropped_flags.empty() && edited.added_flags.empty() && edited.inputs.empty()) {
     return edited.suite;
   }
@@ -66,18 +66,18 @@ SuitePtr Prober::suite_of(const EditedVariant& edited) const {
   return suite;
 }
 
-std::optional<Variant> Prober::variant_of(const EditedVariant& edited) const {
+std::optional<Variant> VariantTester::variant_of(const EditedVariant& edited) const {
   return variant_at(suite_of(edited), edited.candidate.params);
 }
 
-RunResults Prober::run(const std::vector<EditedVariant>& edits, SweepOptions options) {
+RunResults VariantTester::run(const std::vector<EditedVariant>& edits, SweepOptions options) {
   auto& settings = options.settings;
   settings.compile_only = settings.compile_only || fails_to_compile(finding_);
   if (!finding_.input_kind.empty()) {
     settings.inputs = {finding_.input_kind};
   }
   if (finding_.verdict == Verdict::kFlaky) {
-    settings.launches = std::max(settings.launches, kFlakyProbeLaunches);
+    settings.launches = std::max(settings.launches, kFlakyLaunches);
   }
   // A size that the kernel was not made for may hang it, and must not use up the whole budget.
   if (first_seconds_ && finding_.verdict != Verdict::kTimeout) {
@@ -108,7 +108,7 @@ RunResults Prober::run(const std::vector<EditedVariant>& edits, SweepOptions opt
   return run;
 }
 
-void Prober::choose_input_kind(const EditedVariant& edited, const SweepOptions& options) {
+void VariantTester::choose_input_kind(const EditedVariant& edited, const SweepOptions& options) {
   const std::string recorded = finding_.input_kind;
   for (const InputKind kind : input_kinds(resolve(*variant_of(edited)), options.settings.inputs)) {
     finding_.input_kind = name_of(kind);
@@ -119,12 +119,12 @@ void Prober::choose_input_kind(const EditedVariant& edited, const SweepOptions& 
   finding_.input_kind = recorded;
 }
 
-bool Prober::shows_fault(const VariantResult& result) const {
+bool VariantTester::shows_fault(const VariantResult& result) const {
   return is_finding(result.verdict) && result.signature == finding_.signature;
 }
 
 // One kind of input can be too weak to give `pass`. It was still enough to show the fault, so holding up to it counts.
-bool Prober::is_fine(const VariantResult& result) const {
+bool VariantTester::is_fine(const VariantResult& result) const {
   return result.verdict == Verdict::kPass || result.verdict == Verdict::kInconclusive ||
          (result.verdict == Verdict::kCompiled && fails_to_compile(finding_));
 }
