@@ -120,6 +120,7 @@ std::optional<ProgramVariant> Drafter::program_variant_of(EditedVariant edited, 
     edited.inputs = inputs;
   }
   ProgramVariant made{.invocation = resolve(*tester_.variant_of(edited), bad_.settings.target)};
+  made.invocation.set_architecture(arch_of(recorded_, *edited.suite, bad_.settings));
   // Given inputs replace the limits, by which a pattern is recognised again.
   for (std::size_t i = 0; i < plain.args.size(); ++i) {
     made.invocation.args[i].min = plain.args[i].min;
