@@ -92,9 +92,10 @@ class IntervalRule {
   // Nothing if any bits would do.
   [[nodiscard]] std::optional<BitRange> at(std::int64_t i) const {
     const Bounded x = bounded_at(stored_, i);
-    return x.is_unknown()      ? std::nullopt
-           : stored_.is_real() ? real_range(x)
-                               : integer_range(stored_.integers[i], x.error);
+    if (x.is_unknown()) {
+      return std::nullopt;
+    }
+    return stored_.is_real() ? real_range(x) : integer_range(stored_.integers[i], x.error);
   }
   [[nodiscard]] double overflow_bits() const { return overflow_.value(); }
 
@@ -232,10 +233,23 @@ bool Expectation::accepts(const std::byte* actual) const {
       }
     });
   });
-  return accepted;
+  const auto is_an_answer = [&](const auto& entry) {
+    return accepts_at(entry.first, load_bits(actual, entry.first, bytes_of(dtype_)));
+  };
+  return accepted && std::ranges::all_of(answers_, is_an_answer) && !(gains_ && gains_->bias_in(actual));
+}
+
+void Expectation::widen(Expectation lower, Expectation higher, Answers answers) {
+  low_keys_ = std::move(lower.low_keys_);
+  high_keys_ = std::move(higher.high_keys_);
+  answers_ = std::move(answers);
+  exact_ = exact_ && low_keys_ == high_keys_;
 }
 
 bool Expectation::accepts_at(std::int64_t i, std::uint64_t bits) const {
+  if (const auto answers = answers_.find(i); answers != answers_.end() && is_defined(i)) {
+    return answers->second.contains(wrap_to(bits, dtype_));
+  }
   return with_width(bytes_of(dtype_), [&]<typename Word>(Word) {
     const Word key = KeyOrder<Word>(info_of(dtype_)).key(static_cast<Word>(bits));
     return key >= word_at<Word>(low_keys_.data(), i) && key <= word_at<Word>(high_keys_.data(), i);

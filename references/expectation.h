@@ -1,20 +1,32 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <vector>
 
 #include "references/expression/evaluate.h"
+#include "references/gains.h"
 
 namespace kassay {
 
 // The bit patterns that one output may hold. Rounding is monotonic, so each element's are one interval: from its
 // true value less the bound, rounded to the output's dtype, to its true value plus the bound, rounded likewise.
+// An ensemble adds limits on the gains of its rows and columns, and for an index the answers that a near tie allows.
 class Expectation {
  public:
+  using Answers = std::map<std::int64_t, std::set<Integer>>;
+
   // `defined` is a mask or null. Both are broadcast to `shape`. If `unordered`, elements may move within runs of
   // `run` elements, or anywhere if that is zero.
   Expectation(const ValuePtr& reference, const Shape& shape, DType dtype, const ValuePtr& defined, bool unordered,
               Context& context, std::int64_t run = 0);
+
+  // Lowers each interval to that of `lower` and raises it to that of `higher`. Inside it, an element that is in
+  // `answers` must be one of its own.
+  void widen(Expectation lower, Expectation higher, Answers answers);
+  void set_gains(std::shared_ptr<const Gains> gains) { gains_ = std::move(gains); }
+  // Null if only elements are judged.
+  [[nodiscard]] const std::shared_ptr<const Gains>& gains() const { return gains_; }
 
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] const Shape& shape() const { return reference_.shape; }
@@ -64,6 +76,8 @@ class Expectation {
   Array<std::byte> low_keys_;
   Array<std::byte> high_keys_;
   std::vector<Sample> samples_;
+  Answers answers_;
+  std::shared_ptr<const Gains> gains_;
 };
 
 }  // namespace kassay

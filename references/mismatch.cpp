@@ -67,6 +67,9 @@ class Diagnosis {
   }
 
   Mismatch finish() && {
+    if (result_.count == 0) {
+      return std::move(*this).finish_with_bias();
+    }
     const std::string pattern = describe_pattern();
     result_.description = fmt::format("{}{}{} of {} elements {} wrong{}; {}", pattern, pattern.empty() ? "" : "; ",
                                       result_.count, expected_.size(), result_.count == 1 ? "is" : "are",
@@ -75,6 +78,18 @@ class Diagnosis {
   }
 
  private:
+  Mismatch finish_with_bias() && {
+    const Bias bias = expected_.gains()->bias_in(actual_.data()).value();
+    for (std::int64_t i = 0; i < expected_.size(); ++i) {
+      const std::int64_t line = bias.line == Bias::Line::kRow ? i / result_.columns : i % result_.columns;
+      result_.wrong[i] = bias.line == Bias::Line::kWhole || line == bias.index ? 1 : 0;
+    }
+    result_.count = std::ranges::count(result_.wrong, 1);
+    result_.never_written = false;
+    result_.description = bias.description() + "; each element alone is within its bound";
+    return std::move(result_);
+  }
+
   [[nodiscard]] std::uint64_t bits(std::int64_t i) const { return load_bits(actual_.data(), i, type_.bytes); }
   [[nodiscard]] double got(std::int64_t i) const { return decode_number(bits(i), type_); }
   [[nodiscard]] double wanted(std::int64_t i) const { return expected_.reference().number(i); }
@@ -241,7 +256,10 @@ class Diagnosis {
       }
     }
     const std::string place = describe_place();
-    return place.empty() ? values : values.empty() ? "in " + place : place + " " + values;
+    if (place.empty()) {
+      return values;
+    }
+    return values.empty() ? "in " + place : place + " " + values;
   }
 
   const Expectation& expected_;

@@ -1,18 +1,16 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <string>
-
-#include "references/expression/evaluate.h"
+#include "references/ensemble.h"
 
 namespace kassay {
 
-using NamedValues = std::map<std::string, ValuePtr>;
+// Stands in for the roundings inside a function that cannot be seen into, as a C++ one cannot. It rounds the inputs,
+// and adds what the function's own roundings in f64 show, scaled up. `truth` is what it gives for `inputs`, and the
+// result may be run only on those, or plainly.
+ReferenceFunction disturbing_inputs(const ReferenceFunction& function, const NamedValues& inputs, NamedValues truth,
+                                    const EnsembleOutputs& outputs, const Precision& precision);
 
-// Calls a function that cannot be seen into, and estimates a bound for each of its real results from how they move
-// when the inputs are disturbed. docs/bounds.md says what that assumes.
-NamedValues evaluate_opaque(const std::function<NamedValues(const NamedValues&)>& function, const NamedValues& inputs,
-                            Context& context);
+// Each real element times 1 + `size` * a random number from -1 to 1.
+NamedValues jittered(NamedValues inputs, double size, std::uint64_t seed);
 
 }  // namespace kassay

@@ -17,6 +17,8 @@ struct Precision {
   std::optional<DType> multiply;  // Operands of a matrix product may be rounded to this,
   bool tf32 = false;              // or truncated to tf32.
   std::optional<DType> intermediate;
+  // For a function: `intermediate` is only for values that depend on an input as narrow as it is.
+  bool only_after_narrow_inputs = false;
   bool approximate = false;      // Hardware approximations of exp, log, division and so on.
   bool flush = false;            // Subnormal f32 values may become zero.
   bool tensor_cores = false;     // Matrix products may truncate as they add.

@@ -82,10 +82,12 @@ Array<float> narrowest_intervals(const std::vector<const Expectation*>& kinds) {
       }
       const double value = kind->reference().number(i);
       // A NaN or an infinity in the right place says little of the arithmetic, but it is a check.
-      const double width = !kind->is_checked(i) ? kInfinity
-                           : !std::isfinite(value)
-                               ? 1
-                               : (kind->highest(i) - kind->lowest(i)) / 2 / std::max(std::abs(value), typical);
+      double width = 1;
+      if (!kind->is_checked(i)) {
+        width = kInfinity;
+      } else if (std::isfinite(value)) {
+        width = (kind->highest(i) - kind->lowest(i)) / 2 / std::max(std::abs(value), typical);
+      }
       const auto narrowed = static_cast<float>(std::isnan(width) ? kInfinity : width);
       widths[i] = widths[i] == kNeverDefined ? narrowed : std::min(widths[i], narrowed);
     });
@@ -109,7 +111,7 @@ Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds) {
     result.blind_spot = fmt::format("the reference gives no bound for {} of its {} elements",
                                     std::ranges::count(widths, widest), widths.size());
   }
-  result.smallest_error += std::max(widest, 0.0F);
+  result.bound = std::max(widest, 0.0F);
   return result;
 }
 

@@ -11,9 +11,13 @@ namespace kassay {
 struct Sensitivity {
   // A wrong result that every kind would accept; empty if none was found.
   std::string blind_spot;
-  // An error of this size in any one element would be seen. It is relative to the larger of that element and the
-  // output's root mean square.
-  double smallest_error = 0;
+  // Both are relative to the larger of an element and the output's root mean square.
+  double spacing = 0;  // Of the output's dtype.
+  double bound = 0;    // Of the element that is checked most loosely, on the kind that checks it best.
+
+  // An error of this size in any one element would be seen, even against the kernel's own error, which is `used` of
+  // the bound.
+  [[nodiscard]] double smallest_error(double used = 0) const { return spacing + bound * (1 + used); }
 };
 
 Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds);

@@ -57,10 +57,12 @@ class TensorDraw {
       const bool zero = may_be_zero && random.word() >> (64 - draw_.thinning) != 0;
       if (!value.is_real()) {
         value.integers[i] = zero ? 0 : integer(random, whole);
+      } else if (zero) {
+        value.reals[i] = 0;
+      } else if (holds_integers()) {
+        value.reals[i] = to_real(integer(random, whole)) * whole.step;
       } else {
-        value.reals[i] = zero               ? 0
-                         : holds_integers() ? to_real(integer(random, whole)) * whole.step
-                                            : fitted(real(random, i) * scale, random);
+        value.reals[i] = fitted(real(random, i) * scale, random);
       }
     });
     if (draw_.kind == InputKind::kSpecials && value.is_real() && arg_.spec->specials.any()) {
@@ -99,7 +101,10 @@ class TensorDraw {
       case InputKind::kLarge: {
         // Rows of one sign show a maximum that starts from zero.
         const std::int64_t row = i / columns_ % 4;
-        return row == 1 ? -0.25 - std::abs(x) : row == 2 ? std::abs(x) : x;
+        if (row == 1) {
+          return -0.25 - std::abs(x);
+        }
+        return row == 2 ? std::abs(x) : x;
       }
       case InputKind::kSpikes: {
         // A few elements carry most of their row, so that losing one shows even in a long sum that must round.
@@ -117,9 +122,13 @@ class TensorDraw {
     if (x < range_.low || x > range_.high) {
       const double limit = x < range_.low ? range_.low : range_.high;
       const double share = random.uniform();
-      x = random.one_in(16)      ? limit
-          : arg_.min && arg_.max ? range_.low * (1 - share) + range_.high * share
-                                 : limit + std::copysign(x, limit - x);
+      if (random.one_in(16)) {
+        x = limit;
+      } else if (arg_.min && arg_.max) {
+        x = range_.low * (1 - share) + range_.high * share;
+      } else {
+        x = limit + std::copysign(x, limit - x);
+      }
     }
     x = std::abs(x) < format_.smallest_normal() && x != 0 ? std::copysign(format_.smallest_normal(), x) : x;
     return std::clamp(format_.round(x), range_.low, range_.high);
@@ -176,10 +185,11 @@ class TensorDraw {
     if (draw_.kind == InputKind::kWide && !is_float(arg_.dtype) && !(arg_.min && arg_.max)) {
       // A uniform draw would never reach the ends, nor the small values.
       const std::uint64_t choice = random.word() % 32;
-      x = choice == 0   ? range.low
-          : choice == 1 ? range.high
-          : choice < 12 ? x >> random.word() % (8 * static_cast<std::uint64_t>(bytes_of(arg_.dtype)))
-                        : x;
+      if (choice < 2) {
+        x = choice == 0 ? range.low : range.high;
+      } else if (choice < 12) {
+        x >>= random.word() % (8 * static_cast<std::uint64_t>(bytes_of(arg_.dtype)));
+      }
       x = std::clamp(x, range.low, range.high);
     }
     const bool is_index = !is_float(arg_.dtype) && (arg_.dtype == DType::kBool || (arg_.min && arg_.max));
@@ -207,7 +217,9 @@ class TensorDraw {
     }
     std::erase_if(specials,
                   [&](double x) { return x < arg_.min.value_or(-kInfinity) || x > arg_.max.value_or(kInfinity); });
-    specials.insert(specials.end(), wanted.nan ? 1 : 0, kNaN);
+    if (wanted.nan) {
+      specials.push_back(kNaN);
+    }
     const std::int64_t rows = value.size() / columns_;
     const std::int64_t each = std::max<std::int64_t>(rows > 1 ? rows / 16 : value.size() / 64, 1);
     Random random(seed_, -1);
@@ -270,6 +282,11 @@ bool Draw::avoid_overflow(double bits) {
     scale = scale > 2 ? reduced(scale, half_of(bits)) : scale - std::min(half_of(bits), 2);
   }
   return scale > -12;
+}
+
+void Draw::avoid_noise() {
+  scale = scale > 0 ? scale / 2 : scale;
+  float_bits = std::max(float_bits / 2, 2);
 }
 
 bool Draw::avoid_rounding(double bits) {

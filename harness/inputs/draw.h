@@ -17,6 +17,9 @@ struct Draw {
   bool positive = false;  // Of integers.
 
   static Draw first(InputKind kind, const Invocation& invocation);
+  // Whether its floats are far larger than a kernel usually meets. If so, avoid_noise() makes them less so.
+  [[nodiscard]] bool is_magnified() const { return scale > 0 || float_bits > 2; }
+  void avoid_noise();
   // Each of these is false if it can go no further.
   bool avoid_overflow(double bits);
   bool avoid_rounding(double bits);

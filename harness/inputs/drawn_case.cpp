@@ -4,22 +4,16 @@
 
 #include "harness/inputs/draw.h"
 #include "harness/inputs/image.h"
+#include "harness/inputs/rounding_models.h"
 #include "harness/suite/reference.h"
-#include "references/opaque.h"
 #include "references/operations/elementwise.h"
 
 namespace kassay {
 namespace {
 
 constexpr int kMostDraws = 16;
-
-Scope scope_with(const Invocation& invocation, const Tensors& tensors) {
-  Scope scope = invocation.constants();
-  for (const auto& [name, value] : tensors) {
-    scope[name] = {value};
-  }
-  return scope;
-}
+// Where rounding moves a function's result by more than this share, errors no longer simply add up.
+constexpr double kMostNoise = 0.1;
 
 // What is stored in an input is exact, however it was worked out.
 ValuePtr as_input(const ValuePtr& value, const Arg& arg) {
@@ -66,30 +60,57 @@ Tensors draw_inputs(const Invocation& invocation, const Draw& draw, std::uint64_
       given.try_emplace(
           "seed",
           integer_constant(mixed(seed * kInputKindNames.size() + static_cast<std::uint64_t>(draw.kind)) >> 33U));
-      inputs[arg.name()] = as_input(call(*spec.value_function, invocation, given, {&arg}).at(arg.name()), arg);
+      inputs[arg.name()] =
+          as_input(call(*spec.value_function, invocation, given, {&arg}, {}).truth.at(arg.name()), arg);
     }
   }
   reconcile_overlaps(invocation, inputs);
   return inputs;
 }
 
-// Narrows the draw, unless the evaluation in `context` was as good as it gets.
-bool try_narrower(Draw& draw, const Context& context, double& previous_inexact_bits) {
+bool aims_at_exact(InputKind kind) { return kind == InputKind::kExact || kind == InputKind::kWide; }
+
+bool is_too_noisy(const Draw& draw, const Expected& expected) {
+  return expected.noise > kMostNoise && draw.is_magnified();
+}
+
+// Narrows the draw, unless `expected` was as good as it gets.
+bool try_narrower(Draw& draw, const Expected& expected, double& previous_inexact_bits) {
+  const Context& context = expected.context;
   if (!context.undefined.empty()) {
     return draw.avoid_undefined();
   }
   if (context.overflow_bits > 0 && draw.kind != InputKind::kSpecials) {
     return draw.avoid_overflow(context.overflow_bits);
   }
-  const bool aims_at_exact = draw.kind == InputKind::kExact || draw.kind == InputKind::kWide;
+  if (is_too_noisy(draw, expected)) {
+    draw.avoid_noise();
+    return true;
+  }
   const bool gaining = context.inexact_bits < std::exchange(previous_inexact_bits, context.inexact_bits) - 0.25;
-  return aims_at_exact && context.inexact_bits > 0 && gaining && draw.avoid_rounding(context.inexact_bits);
+  return aims_at_exact(draw.kind) && context.inexact_bits > 0 && gaining && draw.avoid_rounding(context.inexact_bits);
 }
 
-// Lower is better: defined, then free of overflow, then exact.
-int shortfall(InputKind kind, const Context& context) {
-  const bool rounds = (kind == InputKind::kExact || kind == InputKind::kWide) && context.inexact_bits > 0;
-  return !context.undefined.empty() ? 3 : context.overflow_bits > 0 ? 2 : rounds ? 1 : 0;
+// The best first.
+enum class Shortfall { kNone, kRounds, kOverflows, kUndefined };
+
+Shortfall shortfall_of(const Draw& draw, const Expected& expected) {
+  if (!expected.context.undefined.empty()) {
+    return Shortfall::kUndefined;
+  }
+  if (expected.context.overflow_bits > 0 || is_too_noisy(draw, expected)) {
+    return Shortfall::kOverflows;
+  }
+  return aims_at_exact(draw.kind) && expected.context.inexact_bits > 0 ? Shortfall::kRounds : Shortfall::kNone;
+}
+
+void take_expected(DrawnCase& drawn, Expected expected) {
+  drawn.expected = std::move(expected.outputs);
+  drawn.trace = std::move(expected.trace);
+  if (!expected.why_untraced.empty()) {
+    drawn.notes.push_back("the reference's operations cannot be followed, so its bound is a rougher estimate: " +
+                          expected.why_untraced);
+  }
 }
 
 }  // namespace
@@ -114,60 +135,43 @@ std::vector<InputKind> input_kinds(const Invocation& invocation, const std::vect
   return kinds;
 }
 
-std::map<std::string, Expectation> expect_outputs(const Invocation& invocation, const Tensors& inputs, Context& context,
-                                                  const FunctionCaller& call) {
-  std::vector<const Arg*> outputs;
-  for (const auto& arg : invocation.args) {
-    if (arg.is_checked()) {
-      outputs.push_back(&arg);
-    }
-  }
-  Scope scope = scope_with(invocation, inputs);
-  Tensors values;
-  if (const auto& function = invocation.suite->reference_function) {
-    values = evaluate_opaque([&](const Tensors& given) { return call(*function, invocation, given, outputs); }, inputs,
-                             context);
-    for (const auto& [name, value] : values) {
-      scope.try_emplace(name, Object{value});
-    }
-  } else {
-    values = evaluate_reference(invocation, scope, context);
-  }
-  std::map<std::string, Expectation> expected;
-  for (const Arg* arg : outputs) {
-    const ValuePtr defined = arg->spec->defined ? evaluate_for_arg(*arg->spec->defined, *arg, scope, context) : nullptr;
-    expected.try_emplace(arg->name(), values.at(arg->name()), arg->shape, arg->dtype, defined, arg->spec->unordered,
-                         context, arg->spec->rows_apart && !arg->shape.empty() ? arg->shape.back() : 0);
-  }
-  return expected;
-}
-
 DrawnCase draw_case(const Invocation& invocation, InputKind kind, std::uint64_t seed, const FunctionCaller& call) {
+  const Precision precision = judged_precision(invocation);
   Draw draw = Draw::first(kind, invocation);
-  DrawnCase best;
-  int best_shortfall = 3;
+  DrawnCase best{.kind = kind};
+  Expected of_best;
+  Shortfall best_shortfall = Shortfall::kUndefined;
+  bool best_was_trial = false;
   double inexact_bits = kInfinity;
   std::string undefined;
   for (int attempt = 0; attempt < kMostDraws; ++attempt) {
-    Context context = invocation.context();
-    context.specials = kind == InputKind::kSpecials;
-    DrawnCase drawn{.kind = kind, .inputs = draw_inputs(invocation, draw, seed, call)};
-    drawn.expected = expect_outputs(invocation, drawn.inputs, context, call);
-    drawn.note = draw.positive
-                     ? fmt::format("integer inputs were narrowed to avoid {}; give them a min and max", undefined)
-                     : "";
-    undefined = context.undefined.empty() ? undefined : context.undefined;
-    if (shortfall(kind, context) < best_shortfall) {
-      best_shortfall = shortfall(kind, context);
-      best = std::move(drawn);
+    // A whole ensemble is dear, so it is spent at once only on a draw that is likely to be kept.
+    const bool trial = invocation.suite->reference_function && (attempt > 0 || draw.is_magnified());
+    Tensors inputs = draw_inputs(invocation, draw, seed, call);
+    Expected expected = expect_outputs(invocation, inputs, kind, precision, call, trial);
+    const Draw tried = draw;
+    const Shortfall shortfall = shortfall_of(tried, expected);
+    const bool goes_on = try_narrower(draw, expected, inexact_bits);
+    if (shortfall == Shortfall::kUndefined) {
+      undefined = expected.context.undefined;
+    } else if (shortfall < best_shortfall) {
+      best_shortfall = shortfall;
+      best_was_trial = trial;
+      best.inputs = std::move(inputs);
+      of_best = std::move(expected);
+      if (tried.positive) {
+        best.notes = {fmt::format("integer inputs were narrowed to avoid {}; give them a min and max", undefined)};
+      }
     }
-    if (!try_narrower(draw, context, inexact_bits)) {
+    if (!goes_on) {
       break;
     }
   }
-  if (best.expected.empty()) {
+  if (best_shortfall == Shortfall::kUndefined) {
     throw UndefinedReference(undefined);
   }
+  take_expected(best,
+                best_was_trial ? expect_outputs(invocation, best.inputs, kind, precision, call) : std::move(of_best));
   return best;
 }
 

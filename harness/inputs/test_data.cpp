@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/inputs/draw.h"
-#include "references/sensitivity.h"
+#include "harness/inputs/second_opinions.h"
 
 namespace kassay {
 namespace {
@@ -27,16 +27,22 @@ void TestData::prepare(std::size_t kind) {
   }
   try {
     DrawnCase drawn = draw_case(invocation_, kinds_[kind], seed_, call_);
-    Array<std::byte> image = make_image(invocation_, drawn);
+    TestCase test_case{drawn.kind, make_image(invocation_, drawn)};
+    const bool is_typical =
+        std::ranges::count(kinds_, InputKind::kNormal) > 0 ? drawn.kind == InputKind::kNormal : kind == 0;
+    if (is_typical && has_rounding_models(invocation_)) {
+      add_models(drawn, test_case);
+    }
     for (const auto& arg : invocation_.args) {
       if (arg.is_in_image()) {
         drawn.inputs.erase(arg.name());
       }
     }
-    cases_[kind] = {drawn.kind, std::move(image), std::move(drawn.inputs), std::move(drawn.expected)};
-    if (const std::lock_guard lock(mutex_); !drawn.note.empty()) {
-      notes_ = {drawn.note};
-    }
+    test_case.hidden = std::move(drawn.inputs);
+    test_case.expected = std::move(drawn.expected);
+    cases_[kind] = std::move(test_case);
+    const std::lock_guard lock(mutex_);
+    std::ranges::move(drawn.notes, std::back_inserter(notes_));
   } catch (const UndefinedReference& error) {
     const std::lock_guard lock(mutex_);
     undefined_ = error.what();
@@ -49,7 +55,17 @@ void TestData::prepare(std::size_t kind) {
   }
 }
 
+void TestData::add_models(const DrawnCase& drawn, TestCase& test_case) const {
+  test_case.models = rounding_models(invocation_, &drawn.trace);
+  for (std::size_t i = 0; i + 1 < test_case.models.size(); ++i) {
+    test_case.expected_by_tighter_models.push_back(
+        expect_outputs(invocation_, drawn.inputs, drawn.kind, test_case.models[i].precision, call_).outputs);
+  }
+}
+
 void TestData::finish() {
+  std::ranges::sort(notes_);
+  notes_.erase(std::ranges::unique(notes_).begin(), notes_.end());
   finished_ = true;
   for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
     if (cases_[kind].image.empty() && failure_.empty()) {
@@ -71,22 +87,43 @@ void TestData::finish() {
       notes_.push_back(arg.name() + " is sorted across its rows; `compare: unordered_rows` keeps them apart");
     }
   }
-  for (const auto& output : cases_[0].expected) {
+  for (const Arg* output : checked_args(invocation_)) {
+    measure_output(*output);
+  }
+}
+
+void TestData::measure_output(const Arg& output) {
+  std::string blind_spot;
+  if (!output.spec->accept) {
     std::vector<const Expectation*> kinds;
     kinds.reserve(cases_.size());
     for (const auto& test_case : cases_) {
-      kinds.push_back(&test_case.expected.at(output.first));
+      kinds.push_back(&test_case.expected.at(output.name()));
     }
-    const Sensitivity sensitivity = measure_sensitivity(kinds);
-    smallest_errors_[output.first] = sensitivity.smallest_error;
-    if (sensitivity.blind_spot.empty() && sensitivity.smallest_error > kLooseError) {
+    const Sensitivity& sensitivity = sensitivities_[output.name()] = measure_sensitivity(kinds);
+    blind_spot = sensitivity.blind_spot;
+    if (blind_spot.empty() && sensitivity.smallest_error() > kLooseError) {
       notes_.push_back(fmt::format("{} is checked loosely: one element could be off by {:.0f}% of its size and pass",
-                                   output.first, 100 * sensitivity.smallest_error));
+                                   output.name(), 100 * sensitivity.smallest_error()));
     }
-    if (blind_spot_.empty() && !sensitivity.blind_spot.empty()) {
-      blind_spot_ = fmt::format("the checks are too weak for {}: {}", output.first, sensitivity.blind_spot);
-    }
+  } else if (accepts_poison(output)) {
+    blind_spot = "its `accept` passes a kernel that does nothing";
   }
+  if (blind_spot_.empty() && !blind_spot.empty()) {
+    blind_spot_ = fmt::format("the checks are too weak for {}: {}", output.name(), blind_spot);
+  }
+}
+
+bool TestData::accepts_poison(const Arg& output) const {
+  return std::ranges::all_of(cases_, [&](const TestCase& test_case) {
+    try {
+      const auto rejected =
+          rejected_by_accept(invocation_, output, inputs_of(test_case), test_case.image.data(), call_);
+      return std::ranges::count(rejected, 1) == 0;
+    } catch (const std::runtime_error&) {
+      return false;  // Poison makes a poor index.
+    }
+  });
 }
 
 Tensors TestData::inputs_of(const TestCase& test_case) const {
@@ -99,18 +136,32 @@ Tensors TestData::inputs_of(const TestCase& test_case) const {
   return inputs;
 }
 
-const std::map<std::string, Expectation>& TestData::expected_under(const TestCase& test_case, const std::string& name,
-                                                                   const Precision& precision) {
+const Expectations& TestData::expected_under(const TestCase& test_case, const std::string& name,
+                                             const Precision& precision) {
   const std::lock_guard lock(mutex_);
   const std::pair key{test_case.kind, name};
   if (!relaxed_.contains(key)) {
-    Context context = invocation_.context();
-    context.precision = precision;
-    context.specials = test_case.kind == InputKind::kSpecials;
-    auto expected = expect_outputs(invocation_, inputs_of(test_case), context, call_);
-    relaxed_.emplace(key, std::move(expected));
+    relaxed_.emplace(key, expect_outputs(invocation_, inputs_of(test_case), test_case.kind, precision, call_).outputs);
   }
   return relaxed_.at(key);
+}
+
+std::string TestData::fault_of_reference(const TestCase& test_case, const std::string& output) {
+  const auto& function = invocation_.suite->reference_function;
+  if (!function || function->language != UserFunction::Language::kPython) {
+    return "";
+  }
+  // A reference need not keep to what a suite declares of its kernel.
+  const RoundingModel loosest = rounding_models(invocation_).back();
+  const Expectations& expected = has_rounding_models(invocation_)
+                                     ? test_case.expected
+                                     : expected_under(test_case, "undeclared", loosest.precision);
+  const std::lock_guard lock(mutex_);
+  if (!faults_of_reference_.contains(test_case.kind)) {
+    faults_of_reference_[test_case.kind] =
+        faults_of_native_reference(invocation_, inputs_of(test_case), expected, call_);
+  }
+  return faults_of_reference_[test_case.kind][output];
 }
 
 DataSize estimate_size(const Invocation& invocation, std::size_t kinds) {
@@ -119,9 +170,18 @@ DataSize estimate_size(const Invocation& invocation, std::size_t kinds) {
     if (arg.is_tensor()) {
       const std::uint64_t count = element_count(arg.shape);
       const std::uint64_t element = is_float(arg.dtype) ? sizeof(double) : sizeof(Integer);
-      size.kept_bytes += arg.is_checked()    ? count * (element + std::uint64_t{2} * bytes_of(arg.dtype))
-                         : arg.is_in_image() ? 0
-                                             : count * element;
+      if (arg.is_checked()) {
+        // Gains keep a centre and a weight for each element.
+        const std::uint64_t gains = invocation.suite->reference_function ? 2 * sizeof(double) : 0;
+        size.kept_bytes += count * (element + gains + std::uint64_t{2} * bytes_of(arg.dtype));
+      } else if (!arg.is_in_image()) {
+        size.kept_bytes += count * element;
+      }
+      if (arg.is_checked() && invocation.suite->reference_function) {
+        // A batch of runs, in the worker's memory and in ours.
+        size.working_bytes +=
+            2 * element * std::max(count, std::min<std::uint64_t>(kEnsembleRuns * count, kElementsInBatch));
+      }
       // A value, its errors, and a copy or two on the way.
       size.working_bytes += 4 * count * element;
     }

@@ -3,6 +3,8 @@
 #include <mutex>
 
 #include "harness/inputs/image.h"
+#include "harness/inputs/rounding_models.h"
+#include "references/sensitivity.h"
 
 namespace kassay {
 
@@ -11,7 +13,10 @@ struct TestCase {
   InputKind kind = InputKind::kExact;
   Array<std::byte> image;
   Tensors hidden;
-  std::map<std::string, Expectation> expected;
+  Expectations expected;
+  // On one kind of input, where the suite has models: each, with what it expects. The last expects `expected`.
+  std::vector<RoundingModel> models;
+  std::vector<Expectations> expected_by_tighter_models;
 };
 
 // The inputs and references that all variants of one size and dtype share.
@@ -33,14 +38,22 @@ class TestData {
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   // A wrong result that would pass; empty if none was found.
   [[nodiscard]] const std::string& blind_spot() const { return blind_spot_; }
-  [[nodiscard]] const std::map<std::string, double>& smallest_errors() const { return smallest_errors_; }
+  // By output, but for those that have an `accept`.
+  [[nodiscard]] const std::map<std::string, Sensitivity>& sensitivities() const { return sensitivities_; }
+  [[nodiscard]] const FunctionCaller& caller() const { return call_; }
 
   [[nodiscard]] Tensors inputs_of(const TestCase& test_case) const;
   // What a test case's outputs may be under another precision. `name` stands for that precision in the cache.
-  const std::map<std::string, Expectation>& expected_under(const TestCase& test_case, const std::string& name,
-                                                           const Precision& precision);
+  const Expectations& expected_under(const TestCase& test_case, const std::string& name, const Precision& precision);
+  // How the reference function itself fails the checks of an output, when it is run in the kernel's dtypes; empty if it
+  // does not.
+  std::string fault_of_reference(const TestCase& test_case, const std::string& output);
 
  private:
+  void add_models(const DrawnCase& drawn, TestCase& test_case) const;
+  void measure_output(const Arg& output);
+  [[nodiscard]] bool accepts_poison(const Arg& output) const;
+
   Invocation invocation_;
   std::vector<InputKind> kinds_;
   std::uint64_t seed_;
@@ -52,9 +65,10 @@ class TestData {
   std::string undefined_;
   std::vector<std::string> notes_;
   std::string blind_spot_;
-  std::map<std::string, double> smallest_errors_;
+  std::map<std::string, Sensitivity> sensitivities_;
   bool finished_ = false;
-  std::map<std::pair<InputKind, std::string>, std::map<std::string, Expectation>> relaxed_;
+  std::map<std::pair<InputKind, std::string>, Expectations> relaxed_;
+  std::map<InputKind, std::map<std::string, std::string>> faults_of_reference_;
 };
 
 struct DataSize {

@@ -7,7 +7,7 @@ namespace kassay {
 namespace {
 
 constexpr std::size_t kMostArgs = 256;
-constexpr std::array<std::string_view, 5> kRoleNames{"in", "out", "inout", "scratch", "hidden"};
+constexpr std::array<std::string_view, 6> kRoleNames{"in", "out", "inout", "scratch", "hidden", "clobbered"};
 
 std::size_t read_choice(const YamlNode& node, std::string_view what, const std::vector<std::string>& choices) {
   const auto found = std::ranges::find(choices, node.text());
@@ -41,7 +41,10 @@ void check_arg_keys(const YamlNode& node, const ArgSpec& arg, const Suite& suite
     }
   }
   if (!arg.is_checked()) {
-    refuse({"defined", "compare"}, "which is not an output");
+    refuse({"defined", "compare", "accept"}, "which is not an output");
+  }
+  if (arg.accept) {
+    refuse({"defined"}, "whose `accept` says which elements are right");
   }
   if (arg.role == Role::kOut) {
     refuse({"min", "max", "fill", "file", "value", "specials"}, "an output that is poisoned; use `role: inout`");
@@ -57,9 +60,17 @@ void check_arg_keys(const YamlNode& node, const ArgSpec& arg, const Suite& suite
   }
 }
 
+UserFunction read_function_map(const YamlNode& node, const Suite& suite) {
+  if (node.kind != YamlNode::Kind::kMap) {
+    node.place.fail("a function is written {python: file.py:name} or {cpp: file.cpp:name}");
+  }
+  node.allow_keys({"python", "cpp"});
+  return read_user_function(node.at(node.find("cpp") != nullptr ? "cpp" : "python"), suite.file);
+}
+
 ArgSpec read_arg(const YamlNode& node, const Suite& suite) {
   node.allow_keys({"name", "dtype", "shape", "role", "strides", "offset", "when", "min", "max", "fill", "file", "value",
-                   "specials", "alias", "returned", "defined", "compare"});
+                   "specials", "alias", "returned", "defined", "compare", "accept"});
   ArgSpec arg{.name = node.at("name").text(), .place = node.place, .dtype = Formula(node.at("dtype"))};
   check_identifier(arg.name, node.place);
   if (const YamlNode* role = node.find("role")) {
@@ -76,10 +87,12 @@ ArgSpec read_arg(const YamlNode& node, const Suite& suite) {
     *member = read_formula(node, key);
   }
   if (const YamlNode* value = node.find("value"); value != nullptr && value->kind == YamlNode::Kind::kMap) {
-    value->allow_keys({"python", "cpp"});
-    arg.value_function = read_user_function(value->at(value->find("cpp") != nullptr ? "cpp" : "python"), suite.file);
+    arg.value_function = read_function_map(*value, suite);
   } else {
     arg.value = read_formula(node, "value");
+  }
+  if (const YamlNode* accept = node.find("accept")) {
+    arg.accept = read_function_map(*accept, suite);
   }
   if (const YamlNode* file = node.find("file")) {
     arg.file = read_file_path(file->text(), file->place, suite.file);

@@ -45,7 +45,7 @@ void check_outputs(const Suite& suite, const Place& args_place) {
     args_place.fail("no arg has `role: out` or `role: inout`, so there is nothing to check");
   }
   for (const auto& arg : suite.args) {
-    if (arg.is_checked() && !suite.reference_function &&
+    if (arg.is_checked() && !arg.accept && !suite.reference_function &&
         std::ranges::count(suite.reference, arg.name, &ReferenceEntry::name) == 0) {
       arg.place.fail(fmt::format("the output '{}' has no reference", arg.name));
     }
@@ -77,13 +77,13 @@ std::set<std::string> axes_in_reference(const Suite& suite) {
   for (const auto& entry : suite.reference) {
     mentioned.merge(entry.formula.expression().names());
   }
-  mentioned.merge(suite.reference_function ? axes_of_function(*suite.reference_function, axes)
-                                           : std::set<std::string>());
+  for (const UserFunction* function : suite.functions()) {
+    mentioned.merge(axes_of_function(*function, axes));
+  }
   for (const auto& arg : suite.args) {
     for (const auto* formula : {&arg.fill, &arg.value, &arg.defined}) {
       mentioned.merge(*formula && arg.shape ? (*formula)->expression().names() : std::set<std::string>());
     }
-    mentioned.merge(arg.value_function ? axes_of_function(*arg.value_function, axes) : std::set<std::string>());
   }
   std::erase_if(mentioned, [&](const std::string& name) { return std::ranges::count(axes, name) == 0; });
   return mentioned;
@@ -172,9 +172,27 @@ std::vector<std::string> Suite::axis_names() const {
   return names;
 }
 
+std::vector<const UserFunction*> Suite::functions() const {
+  std::vector<const UserFunction*> all;
+  if (reference_function) {
+    all.push_back(&*reference_function);
+  }
+  for (const auto& arg : args) {
+    for (const auto* function : {&arg.value_function, &arg.accept}) {
+      if (*function) {
+        all.push_back(&**function);
+      }
+    }
+  }
+  return all;
+}
+
 std::vector<fs::path> Suite::data_files() const {
   std::vector<fs::path> files = reference_function ? reference_function->sources : std::vector<fs::path>();
   for (const auto& arg : args) {
+    if (arg.accept) {
+      std::ranges::copy(arg.accept->sources, std::back_inserter(files));
+    }
     if (arg.value_function) {
       std::ranges::copy(arg.value_function->sources, std::back_inserter(files));
     } else if (!arg.file.empty()) {

@@ -14,7 +14,7 @@ namespace kassay {
 
 inline constexpr int kSuiteVersion = 1;
 
-enum class Role { kIn, kOut, kInOut, kScratch, kHidden };
+enum class Role { kIn, kOut, kInOut, kScratch, kHidden, kClobbered };
 
 std::string_view name_of(Role role);
 
@@ -51,6 +51,7 @@ struct ArgSpec {
   std::optional<Formula> value;
   std::optional<Formula> defined;
   std::optional<UserFunction> value_function;
+  std::optional<UserFunction> accept;  // It judges the output, in place of the reference.
   fs::path file;
   std::string alias;
   Specials specials;
@@ -119,6 +120,8 @@ struct Suite {
 
   // The names that its variants' params have.
   [[nodiscard]] std::vector<std::string> axis_names() const;
+  // Its reference, and those of its args.
+  [[nodiscard]] std::vector<const UserFunction*> functions() const;
   // The files besides the kernel that its inputs and reference come from.
   [[nodiscard]] std::vector<fs::path> data_files() const;
   // The kernel's source and wrapper with their local helpers, unless it is a module named for Python to find.

@@ -4,28 +4,18 @@
 
 #include <cstring>
 
+#include "harness/inputs/second_opinions.h"
 #include "harness/support/text.h"
 #include "references/mismatch.h"
-#include "references/sensitivity.h"
 
 namespace kassay {
 namespace {
 
 constexpr std::int64_t kErrorMapCells = 32;
+constexpr std::int64_t kLargestImageTriedForTies = 64 << 20;
 
 bool is_untouched(const ByteRange& range, const TestCase& test_case, const std::byte* after) {
   return std::memcmp(test_case.image.data() + range.begin, after + range.begin, range.end - range.begin) == 0;
-}
-
-// The first output that is not as expected.
-const Arg* rejected_output(const Invocation& invocation, const std::map<std::string, Expectation>& expected,
-                           const std::byte* after) {
-  for (const auto& arg : invocation.args) {
-    if (arg.is_checked() && !expected.at(arg.name()).accepts(DenseView(after, arg).data())) {
-      return &arg;
-    }
-  }
-  return nullptr;
 }
 
 ErrorMap map_errors(const std::string& output, const Mismatch& mismatch) {
@@ -77,43 +67,103 @@ std::optional<Fault> stray_write(const Invocation& invocation, const TestData& d
                .strayed = true};
 }
 
-std::vector<std::pair<std::string, Precision>> wider_precisions(const Invocation& invocation) {
-  std::vector<std::pair<std::string, Precision>> wider;
-  const auto add = [&](const std::string& name, const auto& change) {
-    Precision precision = invocation.precision;
-    change(precision);
-    if (precision != invocation.precision) {
-      wider.emplace_back(name, precision);
-    }
-  };
-  const auto has_input = [&](DType dtype) {
-    return std::ranges::any_of(invocation.args, [&](const Arg& arg) { return arg.is_tensor() && arg.dtype == dtype; });
-  };
-  add("math: fast", [](Precision& precision) { precision.approximate = precision.flush = true; });
-  if (invocation.precision.wide) {
-    add("accumulate: f32", [](Precision& precision) { precision.accumulate = DType::kF32; });
+bool is_unwritten(const Arg& arg, const TestCase& test_case, const std::byte* after) {
+  return arg.spec->role == Role::kOut && is_untouched({arg.at, arg.at + arg.span_bytes()}, test_case, after);
+}
+
+// Nothing if `accept` takes every element.
+std::optional<Mismatch> mismatch_by_accept(const Invocation& invocation, const TestData& data,
+                                           const TestCase& test_case, const Arg& arg, const std::byte* after) {
+  const std::int64_t size = element_count(arg.shape);
+  Mismatch mismatch{.columns = arg.shape.empty() ? 1 : arg.shape.back(),
+                    .never_written = is_unwritten(arg, test_case, after)};
+  mismatch.rows = size / mismatch.columns;
+  mismatch.wrong = mismatch.never_written
+                       ? Array<std::uint8_t>(size, 1)
+                       : rejected_by_accept(invocation, arg, data.inputs_of(test_case), after, data.caller());
+  mismatch.count = std::ranges::count(mismatch.wrong, 1);
+  if (mismatch.count == 0) {
+    return std::nullopt;
   }
-  add("multiply: tf32", [](Precision& precision) { precision.tf32 = true; });
-  if (has_input(DType::kE4M3) || has_input(DType::kE5M2)) {
-    add("accumulate: fp8_fast", [](Precision& precision) { precision.fp8_fast = true; });
+  const std::int64_t first = std::ranges::find(mismatch.wrong, 1) - mismatch.wrong.begin();
+  mismatch.description = mismatch.never_written
+                             ? "never written"
+                             : fmt::format("{} rejects {} of {}; the first, at {}, is {}", arg.spec->accept->name,
+                                           mismatch.count, counted(size, "element"),
+                                           to_text(unflatten(first, arg.shape)), read_tensor(after, arg).number(first));
+  return mismatch;
+}
+
+// Before a kernel is accused, the reference itself must pass the same check.
+std::string doubt_about(TestData& data, const TestCase& test_case, const Arg& arg, const std::byte* after) {
+  const std::string fault = is_unwritten(arg, test_case, after) ? "" : data.fault_of_reference(test_case, arg.name());
+  if (fault.empty()) {
+    return "";
   }
-  for (const DType dtype :
-       has_input(DType::kBF16) ? std::vector{DType::kBF16} : std::vector{DType::kF16, DType::kBF16}) {
-    add(fmt::format("intermediate: {}", name_of(dtype)), [&](Precision& precision) { precision.intermediate = dtype; });
-    add(fmt::format("accumulate: {}", name_of(dtype)), [&](Precision& precision) { precision.accumulate = dtype; });
+  return fmt::format(
+      "{} fails its check on {} inputs, but so does the reference itself when it is run in the kernel's dtypes: {}",
+      arg.name(), name_of(test_case.kind), fault);
+}
+
+std::optional<Mismatch> mismatch_by_reference(const Invocation& invocation, TestData& data, const TestCase& test_case,
+                                              const Arg& arg, const std::byte* after) {
+  const Expectation& expected = test_case.expected.at(arg.name());
+  const DenseView output(after, arg);
+  if (expected.accepts(output.data()) || !doubt_about(data, test_case, arg, after).empty()) {
+    return std::nullopt;
   }
-  return wider;
+  Mismatch mismatch = diagnose(expected, output.data(), DenseView(test_case.image.data(), arg).data());
+  if (is_float(arg.dtype) || mismatch.never_written || invocation.image_bytes > kLargestImageTriedForTies) {
+    return mismatch;
+  }
+  const std::int64_t ties = count_ties(invocation, arg, data.inputs_of(test_case), mismatch.wrong, data.caller());
+  if (2 * ties > mismatch.count) {
+    mismatch.description += fmt::format(
+        "; {} of them are ties, where the reference picks one of several equal answers: if any will do, say so with "
+        "`accept`",
+        ties);
+  }
+  return mismatch;
 }
 
 }  // namespace
 
-bool is_right(const Invocation& invocation, const TestData& data, const TestCase& test_case, const std::byte* after) {
-  return std::ranges::all_of(data.protected_bytes(),
-                             [&](const ByteRange& range) { return is_untouched(range, test_case, after); }) &&
-         rejected_output(invocation, test_case.expected, after) == nullptr;
+bool accepts_outputs(const Invocation& invocation, const Expectations& expected, const std::byte* after) {
+  return std::ranges::all_of(invocation.args, [&](const Arg& arg) {
+    return !arg.is_checked() || expected.at(arg.name()).accepts(DenseView(after, arg).data());
+  });
 }
 
-std::vector<Fault> describe_faults(const Invocation& invocation, const TestData& data, const TestCase& test_case,
+LaunchCheck check_launch(const Invocation& invocation, TestData& data, const TestCase& test_case,
+                         const std::byte* after) {
+  LaunchCheck check{std::ranges::all_of(data.protected_bytes(),
+                                        [&](const ByteRange& range) { return is_untouched(range, test_case, after); })};
+  for (const Arg& arg : invocation.args) {
+    if (!check.right || !arg.is_checked()) {
+      continue;
+    }
+    if (arg.spec->accept) {
+      check.right = !mismatch_by_accept(invocation, data, test_case, arg, after);
+    } else if (!test_case.expected.at(arg.name()).accepts(DenseView(after, arg).data())) {
+      check.doubt = doubt_about(data, test_case, arg, after);
+      check.right = !check.doubt.empty();
+    }
+  }
+  return check;
+}
+
+const RoundingModel* tightest_model_met(const Invocation& invocation, const TestCase& test_case,
+                                        const std::byte* after) {
+  if (test_case.models.empty()) {
+    return nullptr;
+  }
+  const auto& tighter = test_case.expected_by_tighter_models;
+  const auto met = std::ranges::find_if(
+      tighter, [&](const Expectations& expected) { return accepts_outputs(invocation, expected, after); });
+  return &test_case.models[met - tighter.begin()];
+}
+
+std::vector<Fault> describe_faults(const Invocation& invocation, TestData& data, const TestCase& test_case,
                                    const std::byte* after, const std::set<std::string>& known) {
   std::vector<Fault> faults;
   if (auto stray = stray_write(invocation, data, test_case, after)) {
@@ -123,14 +173,12 @@ std::vector<Fault> describe_faults(const Invocation& invocation, const TestData&
     if (!arg.is_checked() || known.contains(arg.name())) {
       continue;
     }
-    const Expectation& expected = test_case.expected.at(arg.name());
-    const DenseView output(after, arg);
-    if (expected.accepts(output.data())) {
-      continue;
+    const auto mismatch = arg.spec->accept ? mismatch_by_accept(invocation, data, test_case, arg, after)
+                                           : mismatch_by_reference(invocation, data, test_case, arg, after);
+    if (mismatch) {
+      faults.push_back({arg.name(), mismatch->never_written ? "not written" : "wrong values", mismatch->description,
+                        map_errors(arg.name(), *mismatch)});
     }
-    const Mismatch mismatch = diagnose(expected, output.data(), DenseView(test_case.image.data(), arg).data());
-    faults.push_back({arg.name(), mismatch.never_written ? "not written" : "wrong values", mismatch.description,
-                      map_errors(arg.name(), mismatch)});
   }
   // A stray write is often meant for the elements that are wrong.
   if (faults.size() > 1 && faults[0].strayed) {
@@ -138,31 +186,6 @@ std::vector<Fault> describe_faults(const Invocation& invocation, const TestData&
     faults[0].map = faults[1].map;
   }
   return faults;
-}
-
-std::optional<std::string> precision_that_passes(const Invocation& invocation, TestData& data,
-                                                 const std::vector<FailedLaunch>& launches) {
-  for (const auto& [name, precision] : wider_precisions(invocation)) {
-    const auto expected_of = [&, &name = name, &precision = precision](const TestCase& test_case) -> const auto& {
-      return data.expected_under(test_case, name, precision);
-    };
-    const auto passes = [&](const FailedLaunch& launch) {
-      return rejected_output(invocation, expected_of(*launch.test_case), launch.after.data()) == nullptr;
-    };
-    // Otherwise the verdict would be `inconclusive`.
-    const auto is_still_checked = [&](const auto& output) {
-      std::vector<const Expectation*> kinds;
-      kinds.reserve(data.cases().size());
-      for (const auto& test_case : data.cases()) {
-        kinds.push_back(&expected_of(test_case).at(output.first));
-      }
-      return measure_sensitivity(kinds).blind_spot.empty();
-    };
-    if (std::ranges::all_of(launches, passes) && std::ranges::all_of(data.cases()[0].expected, is_still_checked)) {
-      return name;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace kassay

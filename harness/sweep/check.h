@@ -5,8 +5,21 @@
 
 namespace kassay {
 
-// Whether a launch left nothing but right outputs in `after`, its image.
-bool is_right(const Invocation& invocation, const TestData& data, const TestCase& test_case, const std::byte* after);
+struct LaunchCheck {
+  bool right = true;  // It left nothing but right outputs, and those in doubt.
+  // Why an output that failed its checks is not called wrong; empty if there is none.
+  std::string doubt;
+};
+
+// `after` is the image that a launch left.
+LaunchCheck check_launch(const Invocation& invocation, TestData& data, const TestCase& test_case,
+                         const std::byte* after);
+
+bool accepts_outputs(const Invocation& invocation, const Expectations& expected, const std::byte* after);
+
+// The tightest of the test case's models that a right launch meets. Null if it has none.
+const RoundingModel* tightest_model_met(const Invocation& invocation, const TestCase& test_case,
+                                        const std::byte* after);
 
 struct Fault {
   std::string arg;
@@ -17,16 +30,7 @@ struct Fault {
 };
 
 // What is wrong with each arg, a stray write first. Outputs in `known` are passed over.
-std::vector<Fault> describe_faults(const Invocation& invocation, const TestData& data, const TestCase& test_case,
+std::vector<Fault> describe_faults(const Invocation& invocation, TestData& data, const TestCase& test_case,
                                    const std::byte* after, const std::set<std::string>& known);
-
-struct FailedLaunch {
-  const TestCase* test_case;
-  Array<std::byte> after;
-};
-
-// The first declaration, such as "multiply: tf32", under which all of these would have been right.
-std::optional<std::string> precision_that_passes(const Invocation& invocation, TestData& data,
-                                                 const std::vector<FailedLaunch>& launches);
 
 }  // namespace kassay

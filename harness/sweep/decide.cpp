@@ -37,14 +37,17 @@ Outcome tally(const LaunchRecord& record) {
   Outcome outcome{
       .launches = static_cast<int>(record.launches.size()),
       .failed_launches = static_cast<int>(std::ranges::count(record.launches, false, &CheckedLaunch::right))};
+  bool all_bounded = true;
   for (const auto& [name, error] : record.smallest_errors) {
     OutputResult& output = outcome.outputs[name];
-    if (std::isfinite(error)) {
+    if (error && std::isfinite(*error)) {
       output.smallest_error = error;
-      outcome.smallest_error = std::max(outcome.smallest_error.value_or(0), error);
+      outcome.smallest_error = std::max(outcome.smallest_error.value_or(0), *error);
+    } else if (error) {
+      all_bounded = false;
     }
   }
-  if (std::ranges::any_of(outcome.outputs, [](const auto& output) { return !output.second.smallest_error; })) {
+  if (!all_bounded) {
     outcome.smallest_error.reset();
   }
   for (const auto& [fault, kind] : record.faults) {
@@ -110,8 +113,8 @@ Outcome decide_faulty(const LaunchRecord& record) {
     }
     outcome.detail += fmt::format("; only these kinds of input fail: {}", fmt::join(names, ", "));
   }
-  if (record.passing_precision) {
-    outcome.detail += fmt::format("; it would pass with `precision: {{{}}}`", *record.passing_precision);
+  if (!record.precision_hint.empty()) {
+    outcome.detail += "; " + record.precision_hint;
   }
   return outcome;
 }
@@ -121,14 +124,17 @@ std::string weakness_of(const LaunchRecord& record) {
   if (record.launches.empty()) {
     return "nothing was launched";
   }
+  if (!record.doubt.empty()) {
+    return record.doubt;
+  }
   if (!record.blind_spot.empty()) {
     return record.blind_spot;
   }
   for (const auto& [name, error] : record.smallest_errors) {
-    if (record.must_see > 0 && !(error <= record.must_see)) {
+    if (record.must_see > 0 && error && !(*error <= record.must_see)) {
       return fmt::format(
           "the checks are too weak for {}: must_see is {:g}, and the smallest error that they would see is {:.3g}",
-          name, record.must_see, error);
+          name, record.must_see, *error);
     }
   }
   return "";
@@ -153,6 +159,8 @@ void Outcome::copy_to(VariantResult& result) const {
   result.needs_contention = needs_contention;
   result.smallest_error = smallest_error;
   result.outputs = outputs;
+  result.precision_met = precision_met;
+  result.precision_rank = precision_rank;
 }
 
 Outcome decide(const LaunchRecord& record) {
@@ -168,6 +176,10 @@ Outcome decide(const LaunchRecord& record) {
   Outcome outcome = tally(record);
   outcome.detail = weakness_of(record);
   outcome.verdict = outcome.detail.empty() ? Verdict::kPass : Verdict::kInconclusive;
+  if (record.doubt.empty()) {
+    outcome.precision_met = record.precision_met;
+    outcome.precision_rank = record.precision_rank;
+  }
   return outcome;
 }
 

@@ -30,10 +30,13 @@ struct LaunchRecord {
   std::vector<CheckedLaunch> launches;
   std::vector<SeenFault> faults;  // The first of each arg, in the order in which they showed.
   std::optional<BrokenLaunch> broken;
-  std::optional<std::string> passing_precision;  // A declaration under which every launch would have been right.
+  std::string precision_hint;  // Names a declaration under which every launch would have been right.
+  std::string doubt;           // Why an output that failed its checks is not among the faults.
+  std::string precision_met;
+  int precision_rank = 0;
 
-  std::string blind_spot;                         // A wrong result that would have passed; empty if none was found.
-  std::map<std::string, double> smallest_errors;  // By output.
+  std::string blind_spot;  // A wrong result that would have passed; empty if none was found.
+  std::map<std::string, std::optional<double>> smallest_errors;  // By output. One with an `accept` has none.
   double must_see = 0;
   std::vector<std::string> unsupported_if;
 
@@ -54,6 +57,8 @@ struct Outcome {
   bool needs_contention = false;
   std::optional<double> smallest_error;
   std::map<std::string, OutputResult> outputs;
+  std::string precision_met;
+  int precision_rank = 0;
 
   void copy_to(VariantResult& result) const;
 };

@@ -8,6 +8,7 @@
 #include "harness/suite/npy.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
+#include "harness/sweep/precision_hint.h"
 #include "harness/sweep/timing.h"
 
 namespace kassay {
@@ -57,7 +58,6 @@ class LaunchLoop {
     const Suite& suite = *invocation.suite;
     done_.notes = data.notes();
     record_.blind_spot = data.blind_spot();
-    record_.smallest_errors = data.smallest_errors();
     record_.must_see = options.settings.must_see > 0 ? options.settings.must_see : suite.must_see;
     record_.unsupported_if = suite.unsupported_if;
   }
@@ -73,8 +73,9 @@ class LaunchLoop {
       done_.output_hash = output_hashes_.digest();
     }
     if (is_always_wrong() && !failures_.empty()) {
-      record_.passing_precision = precision_that_passes(invocation_, data_, failures_);
+      record_.precision_hint = precision_hint(invocation_, data_, failures_);
     }
+    record_smallest_errors();
     if (options_.time && !record_.broken && record_.faults.empty()) {
       time();
     }
@@ -112,7 +113,7 @@ class LaunchLoop {
     for (int slot = 1; slot <= count; ++slot) {
       const std::byte* after = stage_.data() + slot * bytes;
       if (slot == 1 || std::memcmp(after, after - bytes, bytes) != 0) {
-        right = violations.empty() && is_right(invocation_, data_, test_case, after);
+        right = violations.empty() && check(test_case, after);
       }
       if (launched_kinds_.insert(test_case.kind).second) {
         measure_first_launch(test_case, after);
@@ -121,6 +122,28 @@ class LaunchLoop {
         record_faults(test_case, after, violations);
       }
       record_.launches.push_back({test_case.kind, right, contends && std::ranges::count(contended, slot) > 0});
+    }
+  }
+
+  bool check(const TestCase& test_case, const std::byte* after) {
+    const LaunchCheck checked = check_launch(invocation_, data_, test_case, after);
+    if (checked.right && record_.doubt.empty()) {
+      record_.doubt = checked.doubt;
+    }
+    const RoundingModel* model = checked.right ? tightest_model_met(invocation_, test_case, after) : nullptr;
+    if (model != nullptr && model->rank >= record_.precision_rank) {
+      record_.precision_met = model->name;
+      record_.precision_rank = model->rank;
+    }
+    return checked.right;
+  }
+
+  void record_smallest_errors() {
+    for (const Arg* output : checked_args(invocation_)) {
+      std::optional<double>& error = record_.smallest_errors[output->name()];
+      if (!output->spec->accept) {
+        error = data_.sensitivities().at(output->name()).smallest_error(error_ratios_[output->name()]);
+      }
     }
   }
 
@@ -166,7 +189,9 @@ class LaunchLoop {
         record_.faults.push_back({std::move(fault), test_case.kind});
       }
     }
-    if (done_.strayed()) {
+    const bool refused_by_accept = std::ranges::any_of(
+        invocation_.args, [&](const Arg& arg) { return arg.spec->accept && known.contains(arg.name()); });
+    if (done_.strayed() || refused_by_accept) {
       failures_.clear();  // No precision excuses that.
     } else if (is_small()) {
       failures_.push_back({&test_case, Array<std::byte>(after, after + invocation_.image_bytes)});
@@ -183,7 +208,9 @@ class LaunchLoop {
     for (const auto& arg : invocation_.args) {
       if (arg.is_checked()) {
         const DenseView output(after, arg);
-        done_.error_ratio = std::max(done_.error_ratio, test_case.expected.at(arg.name()).error_ratio(output.data()));
+        double& ratio = error_ratios_[arg.name()];
+        ratio = std::max(ratio, test_case.expected.at(arg.name()).error_ratio(output.data()));
+        done_.error_ratio = std::max(done_.error_ratio, ratio);
         output_hashes_.add(hash_text({reinterpret_cast<const char*>(output.data()),
                                       static_cast<std::size_t>(element_count(arg.shape) * bytes_of(arg.dtype))}));
       }
@@ -242,6 +269,7 @@ class LaunchLoop {
   const TestCase* first_failed_case_ = nullptr;
   std::vector<FailedLaunch> failures_;
   Hasher output_hashes_;
+  std::map<std::string, double> error_ratios_;  // By output.
 };
 
 }  // namespace

@@ -6,73 +6,14 @@
 #include "harness/suite/spelling.h"
 #include "harness/support/hash.h"
 #include "harness/support/locations.h"
-#include "harness/support/mapping.h"
 #include "harness/support/text.h"
-#include "references/encoding.h"
+#include "harness/sweep/function_exchange.h"
 
 namespace kassay {
 namespace {
 
 // Each may import torch.
-constexpr int kMostReferenceWorkers = 4;
-
-// The tensors of one call, laid out in memory that the worker shares.
-class Exchange {
- public:
-  Exchange(const Tensors& inputs, const std::vector<const Arg*>& outputs, bool has_bool) : has_bool_(has_bool) {
-    for (const auto& [name, value] : inputs) {
-      request_["inputs"].push_back(place(name, value->shape, value->dtype));
-    }
-    for (const Arg* arg : outputs) {
-      request_["outputs"].push_back(place(arg->name(), arg->shape, arg->dtype));
-    }
-    memory_.reserve(bytes_);
-    request_["memory"] = {{"path", memory_.path()}, {"bytes", bytes_}};
-    for (const auto& tensor : request_["inputs"]) {
-      encode_tensor(*inputs.at(tensor["name"]), dtype_of(tensor), data_of(tensor));
-    }
-    // An element that the function leaves out must not look like a zero.
-    for (const auto& tensor : request_["outputs"]) {
-      std::memset(data_of(tensor), dtype_of(tensor) == DType::kF64 ? 0xff : 0,
-                  element_count(tensor["shape"]) * bytes_of(dtype_of(tensor)));
-    }
-  }
-
-  Json& request() { return request_; }
-
-  [[nodiscard]] Tensors results(const std::vector<const Arg*>& outputs) const {
-    Tensors results;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const Json& tensor = request_["outputs"][i];
-      const DType dtype = outputs[i]->dtype == DType::kU64 ? DType::kU64 : dtype_of(tensor);
-      results[outputs[i]->name()] = share(decode_tensor(data_of(tensor), outputs[i]->shape, dtype));
-    }
-    return results;
-  }
-
- private:
-  Json place(const std::string& name, const Shape& shape, DType dtype) {
-    DType wide = is_float(dtype) ? DType::kF64 : DType::kI64;
-    if (dtype == DType::kBool && has_bool_) {
-      wide = dtype;
-    }
-    Json tensor{{"name", name}, {"dtype", name_of(wide)}, {"shape", shape}, {"at", bytes_}};
-    if (dtype == DType::kU64) {
-      tensor["unsigned"] = true;
-    }
-    bytes_ += (element_count(shape) * bytes_of(wide) / 64 + 1) * 64;
-    return tensor;
-  }
-  static DType dtype_of(const Json& tensor) { return *canonical_dtype(tensor["dtype"].get<std::string>()); }
-  [[nodiscard]] std::byte* data_of(const Json& tensor) const {
-    return memory_.data() + tensor["at"].get<std::size_t>();
-  }
-
-  bool has_bool_;
-  std::size_t bytes_ = 0;
-  Json request_{{"op", "reference"}, {"inputs", Json::array()}, {"outputs", Json::array()}};
-  SharedMemory memory_;
-};
+constexpr int kMostReferenceWorkers = 8;
 
 // The scalar args, and the axes that the suite's functions mention. Others would differ between variants that
 // share this reference.
@@ -83,19 +24,6 @@ Scope constants_for_function(const Invocation& invocation) {
            std::ranges::count(invocation.args, entry.first, &Arg::name) == 0;
   });
   return constants;
-}
-
-std::vector<const UserFunction*> functions_in(const Suite& suite) {
-  std::vector<const UserFunction*> functions;
-  if (suite.reference_function) {
-    functions.push_back(&*suite.reference_function);
-  }
-  for (const auto& arg : suite.args) {
-    if (arg.value_function) {
-      functions.push_back(&*arg.value_function);
-    }
-  }
-  return functions;
 }
 
 bool is_python(const UserFunction* function) { return function->language == UserFunction::Language::kPython; }
@@ -114,15 +42,15 @@ UserFunctions::UserFunctions(std::shared_ptr<Compilers> compilers)
 
 FunctionCaller UserFunctions::caller() {
   return [self = weak_from_this()](const UserFunction& function, const Invocation& invocation, const Tensors& inputs,
-                                   const std::vector<const Arg*>& outputs) {
-    return std::shared_ptr(self)->call(function, invocation, inputs, outputs);
+                                   const std::vector<const Arg*>& outputs, const RunRequest& run) {
+    return std::shared_ptr(self)->call(function, invocation, inputs, outputs, run);
   };
 }
 
 Dependencies UserFunctions::dependencies_of(const Suite& suite) {
   Dependencies all = Dependencies::none();
   const std::lock_guard lock(read_mutex_);
-  for (const UserFunction* function : functions_in(suite)) {
+  for (const UserFunction* function : suite.functions()) {
     if (const auto read = read_.find(function->file); read != read_.end()) {
       all.add(read->second);
     }
@@ -131,7 +59,7 @@ Dependencies UserFunctions::dependencies_of(const Suite& suite) {
 }
 
 std::string UserFunctions::interpreter_for(const Suite& suite) const {
-  if (std::ranges::none_of(functions_in(suite), is_python)) {
+  if (std::ranges::none_of(suite.functions(), is_python)) {
     return "";
   }
   const ToolchainSetup& setup = compilers_->setup();
@@ -140,7 +68,7 @@ std::string UserFunctions::interpreter_for(const Suite& suite) const {
 }
 
 std::string UserFunctions::state_for(const Suite& suite) const {
-  return functions_in(suite).empty() ? "" : std::to_string(serial_);
+  return suite.functions().empty() ? "" : std::to_string(serial_);
 }
 
 bool UserFunctions::is_current() {
@@ -148,8 +76,8 @@ bool UserFunctions::is_current() {
   return std::ranges::all_of(read_, [&](const auto& entry) { return entry.second.hold(compilers_->contents()); });
 }
 
-Tensors UserFunctions::call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
-                            const std::vector<const Arg*>& outputs) {
+Runs UserFunctions::call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
+                         const std::vector<const Arg*>& outputs, const RunRequest& run) {
   const bool python = is_python(&function);
   Scope constants = constants_for_function(invocation);
   if (const auto seed = inputs.find("seed"); seed != inputs.end() && seed->second->constant) {
@@ -163,19 +91,20 @@ Tensors UserFunctions::call(const UserFunction& function, const Invocation& invo
       inputs.try_emplace(name, value.tensor());
     }
   }
-  Exchange exchange(inputs, outputs, python);
+  FunctionExchange exchange(inputs, outputs, run, python);
   const std::string name = function.file.string() + ":" + function.name;
   exchange.request().update(
       {{"function", name}, {"constants", constants_json}, {"file", python ? "" : library_for(function).string()}});
-  ask(function, *invocation.suite, exchange.request()).require_ok("the function " + name + " failed");
-  return exchange.results(outputs);
+  const Reply reply = ask(function, *invocation.suite, exchange.request(), timeout_ * (python ? 1 + run.count : 1));
+  reply.require_ok("the function " + name + " failed");
+  return exchange.results(reply.body);
 }
 
-Reply UserFunctions::ask(const UserFunction& function, const Suite& suite, const Json& request) {
+Reply UserFunctions::ask(const UserFunction& function, const Suite& suite, const Json& request, double timeout) {
   if (!is_python(&function)) {
-    return cpp_workers_.lease()->ask(request, timeout_);
+    return cpp_workers_.lease()->ask(request, timeout);
   }
-  Reply reply = python_pool(suite).lease()->ask(request, timeout_);
+  Reply reply = python_pool(suite).lease()->ask(request, timeout);
   note_read(function, files_read_for(reply, compilers_->contents()));
   return reply;
 }
@@ -237,7 +166,7 @@ Binary UserFunctions::compile_reference(const UserFunction& function) {
   const Invocation invocation{.suite = suite,
                               .kernel = {.params = {{"KASSAY_SOURCE", "\"" + function.file.string() + "\""},
                                                     {"KASSAY_FUNCTION", function.name}},
-                                         .flags = {"-O1", "-ffp-contract=off"}}};
+                                         .flags = {"-O1", "-ffp-contract=off", "-frounding-math"}}};
   return compilers_->compile(*toolchain, {invocation, "cpu", "", Purpose::kReference});
 }
 

@@ -24,9 +24,9 @@ class UserFunctions : public std::enable_shared_from_this<UserFunctions> {
   bool is_current();
 
  private:
-  Tensors call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
-               const std::vector<const Arg*>& outputs);
-  Reply ask(const UserFunction& function, const Suite& suite, const Json& request);
+  Runs call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
+            const std::vector<const Arg*>& outputs, const RunRequest& run);
+  Reply ask(const UserFunction& function, const Suite& suite, const Json& request, double timeout);
   [[nodiscard]] std::optional<std::string> chosen_interpreter(const Suite& suite) const;
   WorkerPool& python_pool(const Suite& suite);
   fs::path library_for(const UserFunction& function);

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cfenv>
 #include <csignal>
 #include <cstring>
 #include <deque>
@@ -77,7 +78,9 @@ Json call_cpp_reference(const Json& request) {
   const auto inputs = tensors_of(request.at("inputs"));
   const auto outputs = tensors_of(request.at("outputs"));
   const auto function = SharedLibrary(request.at("file")).get<KassayReference>("kassay_reference");
+  std::fesetround(request.value("rounding_direction", FE_TONEAREST));
   const char* failure = function(inputs.data(), std::ssize(inputs), outputs.data(), std::ssize(outputs));
+  std::fesetround(FE_TONEAREST);
   return failure != nullptr ? status_reply("error", failure) : Json{{"status", "ok"}};
 }
 

@@ -99,7 +99,11 @@ class Evaluator {
         positional.push_back(value_of(child));
       }
     }
-    return library_.call(node.text, std::move(positional), keywords, context_);
+    Object result = library_.call(node.text, std::move(positional), keywords, context_);
+    if (const auto* tensor = result.get_if<ValuePtr>(); tensor != nullptr && context_.after_operation) {
+      return {context_.after_operation(node.text, *tensor)};
+    }
+    return result;
   }
 
   Object short_circuit(const Node& node) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -50,6 +51,8 @@ struct Context {
   bool specials = false;
   bool shapes_only = false;              // Tensors are placeholders; only numbers and short lists are computed.
   std::map<std::string, Shape> strides;  // For stride(arg, axis).
+  // If set, it sees each tensor that an operation gives, and returns the one to go on with.
+  std::function<ValuePtr(const std::string& operation, const ValuePtr& result)> after_operation;
 
   double overflow_bits = 0;  // By how much some value was too large for its type.
   double inexact_bits = 0;   // By how much some sum of exact terms was too large to be exact.

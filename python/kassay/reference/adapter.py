@@ -1,9 +1,14 @@
 """kassay's worker for references and inputs that are NumPy or PyTorch functions."""
 
+import ctypes
 import inspect
+import linecache
 import sys
-from collections.abc import Callable
-from types import ModuleType
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import FrameType, ModuleType
 from typing import Any
 
 from kassay_adapter import Adapter, Failure, Json, installed, serve, sources
@@ -48,27 +53,56 @@ def _arguments(function: Function, available: Json) -> tuple[list[Any], Json]:
     return positional, named
 
 
-def _call_numpy(function: Function, inputs: Json, constants: Json) -> Any:
-    import numpy as np
+@contextmanager
+def _blaming(function: Function) -> Iterator[None]:
+    """Turns what the user's function raises into an error that shows their line."""
+    try:
+        yield
+    except Failure:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        file = getattr(getattr(inspect.unwrap(function), "__code__", None), "co_filename", "")
+        own = [frame for frame in frames if Path(frame.filename).is_relative_to(Path(file).parent)]
+        last = [frame for frame in own if "site-packages" not in frame.filename] or own or frames
+        cause = next(iter(str(error).strip().splitlines()), "")
+        place = _line(last[-1].filename, last[-1].lineno or 0)
+        raise Failure("error", f"{type(error).__name__}: {cause}, at {place}") from error
 
-    positional, named = _arguments(function, {**spelled(constants, lambda dtype: dtype.name), **inputs})
-    with np.errstate(all="ignore"):  # NaN and infinity are inputs like any other
-        return function(*positional, **named)
+
+def _line(file: str, number: int) -> str:
+    return f"{file}:{number}: {linecache.getline(file, number).strip()}"
 
 
-def _call_torch(function: Function, inputs: Json, constants: Json) -> Any:
-    import torch
+def _returning_line(function: Function, call: Callable[[], Any]) -> str:
+    """Calls the function again, to see which of its lines returns."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    lines = []
 
-    from kassay.reference.widening import Float32IsFloat64
+    def note(frame: FrameType, event: str, _: object) -> None:
+        if event == "return" and frame.f_code is code:
+            lines.append(", at " + _line(frame.f_code.co_filename, frame.f_lineno))
 
-    torch.set_default_dtype(torch.float64)
-    if "seed" in constants:
-        torch.manual_seed(int(constants["seed"]) % 2**64)
-    tensors = {name: torch.from_numpy(array) for name, array in inputs.items()}
-    constants = spelled(constants, lambda dtype: getattr(torch, dtype.name))
-    positional, named = _arguments(function, {**constants, **tensors})
-    with Float32IsFloat64():
-        return function(*positional, **named)
+    sys.setprofile(note)
+    try:
+        call()
+    finally:
+        sys.setprofile(None)
+    return lines[-1] if lines else ""
+
+
+@contextmanager
+def _rounding_towards(direction: int | None) -> Iterator[None]:
+    if direction is None:
+        yield
+        return
+    library = ctypes.CDLL("libm.so.6")
+    before = library.fegetround()
+    library.fesetround(direction)
+    try:
+        yield
+    finally:
+        library.fesetround(before)
 
 
 def _by_output(result: Any, names: list[str]) -> list[Any]:
@@ -98,6 +132,109 @@ def _store(name: str, value: Any, place: Any) -> None:
     np.copyto(place, array, casting="unsafe")
 
 
+class _Request:
+    """One `reference` request: the function, and its tensors in the shared memory."""
+
+    def __init__(self, request: Json) -> None:
+        import numpy as np
+
+        self._request = request
+        self._memory = map_file(request["memory"]["path"], request["memory"]["bytes"])
+        self._function = sources.find_function(request["function"], request.get("folder", "."))
+        self._torch = _wants_torch(self._function)
+        self._inputs = {tensor["name"]: self._view(tensor) for tensor in request["inputs"]}
+        if not self._torch:  # whose uint64 has almost no operations
+            unsigned = [tensor["name"] for tensor in request["inputs"] if tensor.get("unsigned")]
+            self._inputs.update({name: self._inputs[name].view(np.uint64) for name in unsigned})
+
+    def _view(self, tensor: Json, shift: int = 0) -> Any:
+        import numpy as np
+
+        return np.ndarray(tensor["shape"], DTYPES[tensor["dtype"]].name, self._memory, tensor["at"] + shift)
+
+    def _call(self, inputs: Json) -> Any:
+        import numpy as np
+
+        constants = self._request.get("constants") or {}
+        seed = int(constants.get("seed", 0))
+        np.random.seed(seed % 2**32)
+        if self._torch:
+            import torch
+
+            torch.default_generator.manual_seed(seed % 2**64)
+            constants = spelled(constants, lambda dtype: getattr(torch, dtype.name))
+        else:
+            constants = spelled(constants, lambda dtype: dtype.name)
+        positional, named = _arguments(self._function, {**constants, **inputs})
+        return self._function(*positional, **named)
+
+    def _outputs(self, result: Any) -> list[Any]:
+        return _by_output(result, [tensor["name"] for tensor in self._request["outputs"]])
+
+    def _store(self, values: list[Any], shift: int = 0) -> None:
+        for tensor, value in zip(self._request["outputs"], values, strict=True):
+            _store(tensor["name"], value, self._view(tensor, shift))
+
+    def _call_in_f64(self) -> Any:
+        copies = {name: array.copy() for name, array in self._inputs.items()}  # it may work in place
+        with _blaming(self._function), _rounding_towards(self._request.get("rounding_direction")):
+            if not self._torch:
+                return self._call(copies)
+            import torch
+
+            from kassay.reference.widening import Float32IsFloat64
+
+            with Float32IsFloat64():
+                return self._call({name: torch.from_numpy(array) for name, array in copies.items()})
+
+    def _call_natively(self) -> Any:
+        dtypes = {tensor["name"]: DTYPES[tensor["declared"]].name for tensor in self._request["inputs"]}
+        floats = {name: array for name, array in self._inputs.items() if array.dtype.kind == "f"}
+        copies = {name: array.copy() for name, array in self._inputs.items()}
+        with _blaming(self._function):
+            if not self._torch:
+                return self._call(copies | {name: array.astype(dtypes[name]) for name, array in floats.items()})
+            import torch
+
+            torch.set_default_dtype(torch.float32)
+            tensors = {name: torch.from_numpy(array) for name, array in copies.items()}
+            return self._call(tensors | {name: tensors[name].to(getattr(torch, dtypes[name])) for name in floats})
+
+    def _run_once(self) -> None:
+        call = self._call_natively if self._request.get("native") else self._call_in_f64
+        result = call()
+        try:
+            self._store(self._outputs(result))
+        except Failure as misfit:
+            raise Failure("error", misfit.message + _returning_line(self._function, call)) from None
+
+    def _run_ensemble(self) -> Json:
+        from kassay.reference.ensemble import Ensemble
+
+        ensemble = Ensemble(self._request, lambda inputs: self._outputs(self._call(inputs)), self._inputs, self._torch)
+        self._store(ensemble.truth)
+        for number, values in enumerate(ensemble.runs(), 1):
+            self._store(values, number * self._request["ensemble"]["stride"])
+        return ensemble.description()
+
+    def answer(self) -> Json:
+        if self._torch:
+            import torch
+
+            torch.set_default_dtype(torch.float64)
+            torch.set_num_threads(1)  # kassay runs several workers
+        if "ensemble" not in self._request:
+            self._run_once()
+            return {}
+        try:
+            return {"trace": self._run_ensemble()}
+        except Exception as error:
+            why = str(error).partition("\n")[0]
+        # If the function itself is at fault, this says where.
+        self._run_once()
+        return {"why_untraced": why}
+
+
 class ReferenceAdapter(Adapter):
     def hello(self) -> Json:
         installed.required_folder("numpy")
@@ -107,26 +244,8 @@ class ReferenceAdapter(Adapter):
     def reference(self, request: Json) -> Json:
         import numpy as np
 
-        memory = map_file(request["memory"]["path"], request["memory"]["bytes"])
-
-        def view(tensor: Json) -> Any:
-            return np.ndarray(tensor["shape"], DTYPES[tensor["dtype"]].name, memory, tensor["at"])
-
-        function = sources.find_function(request["function"], request.get("folder", "."))
-        constants = request.get("constants") or {}
-        if "seed" in constants:
-            np.random.seed(int(constants["seed"]) % 2**32)
-        inputs = {tensor["name"]: view(tensor).copy() for tensor in request["inputs"]}  # it may work in place
-        if _wants_torch(function):
-            result = _call_torch(function, inputs, constants)  # whose uint64 has almost no operations
-        else:
-            unsigned = [tensor["name"] for tensor in request["inputs"] if tensor.get("unsigned")]
-            inputs.update({name: inputs[name].view(np.uint64) for name in unsigned})
-            result = _call_numpy(function, inputs, constants)
-        outputs = request["outputs"]
-        for tensor, value in zip(outputs, _by_output(result, [tensor["name"] for tensor in outputs]), strict=True):
-            _store(tensor["name"], value, view(tensor))
-        return {}
+        with np.errstate(all="ignore"):  # NaN and infinity are inputs like any other
+            return _Request(request).answer()
 
 
 if __name__ == "__main__":

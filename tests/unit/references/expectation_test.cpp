@@ -1,5 +1,5 @@
+#include "references/ensemble.h"
 #include "references/mismatch.h"
-#include "references/opaque.h"
 #include "references/sensitivity.h"
 #include "tests/unit/references/tensors.h"
 
@@ -29,11 +29,15 @@ TEST(Expectation, ComparesInAnyOrderOrInPart) {
 }
 
 Expectation opaque_expectation(const char* expression, const Floats& x) {
-  const auto function = [&](const NamedValues& inputs) {
-    return NamedValues{{"y", value_of(expression, {{"x", {inputs.at("x")}}})}};
+  const auto function = [&](const NamedValues& inputs, const RunRequest& /*request*/) {
+    Value result = *value_of(expression, {{"x", {inputs.at("x")}}});
+    result.errors.clear();
+    return Runs{.truth = {{"y", share(std::move(result))}}};
   };
+  const NamedValues inputs{{"x", tensor(x).tensor()}};
   Context context;
-  return expectation_of(evaluate_opaque(function, {{"x", tensor(x).tensor()}}, context).at("y"));
+  const EnsembleOptions options{.outputs = {{"y", {function(inputs, {}).truth.at("y")->shape}}}};
+  return run_ensemble(function, inputs, options, context).expected.at("y");
 }
 
 TEST(OpaqueFunction, AllowsRoundingButNoLostTerm) {
@@ -88,7 +92,7 @@ TEST(Sensitivity, FindsElementsThatNoKindChecks) {
 TEST(Sensitivity, ReportsAnErrorThatIsSeen) {
   const Floats x = Source(1).floats(100, 0, 1);
   const Expectation sum = expectation_of(value_of("sum(x)", {{"x", tensor(x)}}));
-  const double smallest = measure_sensitivity({&sum}).smallest_error;
+  const double smallest = measure_sensitivity({&sum}).smallest_error();
   EXPECT_FALSE(accepts(sum, {static_cast<float>(sum.reference().number(0) * (1 + smallest))}));
   EXPECT_TRUE(accepts(sum, {static_cast<float>(sum.reference().number(0) * (1 + smallest / 2))}));
 }

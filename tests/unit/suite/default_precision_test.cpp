@@ -34,10 +34,9 @@ bool accepts_zero(const Kernel& kernel, float a, float b) {
   const auto tensor = [](const float& value) {
     return share(decode_tensor(reinterpret_cast<const std::byte*>(&value), {1}, DType::kF32));
   };
-  Context context = invocation.context();
   const float zero = 0;
-  return expect_outputs(invocation, {{"a", tensor(a)}, {"b", tensor(b)}}, context, {})
-      .at("y")
+  return expect_outputs(invocation, {{"a", tensor(a)}, {"b", tensor(b)}}, InputKind::kNormal, invocation.precision, {})
+      .outputs.at("y")
       .accepts(reinterpret_cast<const std::byte*>(&zero));
 }
 

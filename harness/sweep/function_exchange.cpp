@@ -1,0 +1,138 @@
+#include "harness/sweep/function_exchange.h"
+
+#include <cfenv>
+
+#include "references/encoding.h"
+
+namespace kassay {
+namespace {
+
+DType dtype_of(const Json& tensor) { return canonical_dtype(tensor["dtype"].get<std::string>()).value(); }
+
+Json format_json(const Format& format, bool flushes, bool truncates = false) {
+  return {{"digits", format.digits},
+          {"min_exponent", format.min_exponent},
+          {"largest", format.largest},
+          {"flushes", flushes && format.min_exponent == format_of(DType::kF32).min_exponent},
+          {"truncates", truncates}};
+}
+
+Json model_json(const Precision& precision, bool specials) {
+  // Formulas such as 1 / (1 + exp(-x)) lose them anyway, so subnormals are required only where a suite asks for some.
+  const bool flushes = !specials || precision.flush || precision.functions_flush;
+  const Format& working = format_of(precision.wide ? DType::kF64 : DType::kF32);
+  const Format& accumulate = precision.accumulate ? format_of(*precision.accumulate) : working;
+  Json model{{"working", format_json(working, flushes)},
+             {"accumulate", format_json(accumulate, flushes)},
+             {"matrix_accumulate", format_json(precision.fp8_fast ? kFp8Accumulator : accumulate, flushes)},
+             {"multiply", nullptr},
+             {"intermediate", nullptr},
+             {"narrows_everything", !precision.only_after_narrow_inputs},
+             {"approximate", precision.approximate},
+             {"fast", precision.approximate && precision.flush},
+             {"tensor_cores", precision.tensor_cores || precision.fp8_fast}};
+  if (precision.multiply && format_of(*precision.multiply).digits < working.digits) {
+    model["multiply"] = format_json(format_of(*precision.multiply), flushes);
+  } else if (precision.tf32 && !precision.wide) {
+    model["multiply"] = format_json(kTf32, flushes, true);
+  }
+  if (precision.intermediate && format_of(*precision.intermediate).digits < working.digits) {
+    model["intermediate"] = format_json(format_of(*precision.intermediate), flushes);
+  }
+  return model;
+}
+
+const char* ensemble_mode(RunMode mode) {
+  if (mode == RunMode::kTies) {
+    return "ties";
+  }
+  return mode == RunMode::kFree ? "free" : "rounded";
+}
+
+Trace parse_trace(const Json& json) {
+  Trace trace{json.at("jumps"), json.at("products"), json.at("approximations")};
+  for (const auto& [name, output] : json.at("outputs").items()) {
+    trace.outputs[name] = {output.at("summed"), output.at("stepped"), output.at("narrowed")};
+  }
+  return trace;
+}
+
+}  // namespace
+
+FunctionExchange::FunctionExchange(const Tensors& inputs, std::vector<const Arg*> outputs, const RunRequest& run,
+                                   bool python)
+    : outputs_(std::move(outputs)), python_(python), runs_(python ? run.count : 0) {
+  for (const auto& [name, value] : inputs) {
+    request_["inputs"].push_back(place(name, value->shape, value->dtype));
+  }
+  const std::size_t input_bytes = bytes_;
+  for (const Arg* arg : outputs_) {
+    request_["outputs"].push_back(place(arg->name(), arg->shape, arg->dtype));
+  }
+  stride_ = bytes_ - input_bytes;
+  bytes_ += runs_ * stride_;
+  memory_.reserve(bytes_);
+  request_["memory"] = {{"path", memory_.path()}, {"bytes", bytes_}};
+  for (const auto& tensor : request_["inputs"]) {
+    encode_tensor(*inputs.at(tensor["name"]), dtype_of(tensor), data_of(tensor));
+  }
+  // An element that the function leaves out must not look like a zero.
+  for (const auto& tensor : request_["outputs"]) {
+    std::memset(data_of(tensor), dtype_of(tensor) == DType::kF64 ? 0xff : 0,
+                element_count(tensor["shape"]) * bytes_of(dtype_of(tensor)));
+  }
+  if (runs_ > 0) {
+    request_["ensemble"] = {{"model", model_json(run.precision, run.specials)},
+                            {"mode", ensemble_mode(run.mode)},
+                            {"first", run.first},
+                            {"count", runs_},
+                            {"stride", stride_},
+                            {"limit", run.limit},
+                            {"measuring_runs", kEnsembleRuns}};
+  } else if (run.mode == RunMode::kUpward || run.mode == RunMode::kDownward) {
+    request_["rounding_direction"] = run.mode == RunMode::kUpward ? FE_UPWARD : FE_DOWNWARD;
+  } else if (run.mode == RunMode::kNative) {
+    request_["native"] = true;
+  }
+}
+
+Runs FunctionExchange::results(const Json& reply) const {
+  Runs runs{.truth = outputs_of_run(0), .why_untraced = reply.value("why_untraced", "")};
+  if (reply.contains("trace")) {
+    runs.trace = parse_trace(reply["trace"]);
+    for (int run = 1; run <= runs_; ++run) {
+      runs.disturbed.push_back(outputs_of_run(run));
+    }
+  }
+  return runs;
+}
+
+Json FunctionExchange::place(const std::string& name, const Shape& shape, DType dtype) {
+  DType wide = is_float(dtype) ? DType::kF64 : DType::kI64;
+  if (dtype == DType::kBool && python_) {
+    wide = dtype;
+  }
+  Json tensor{{"name", name}, {"dtype", name_of(wide)}, {"declared", name_of(dtype)}, {"shape", shape}, {"at", bytes_}};
+  if (dtype == DType::kU64) {
+    tensor["unsigned"] = true;
+  }
+  bytes_ += (element_count(shape) * bytes_of(wide) / 64 + 1) * 64;
+  return tensor;
+}
+
+std::byte* FunctionExchange::data_of(const Json& tensor) const {
+  return memory_.data() + tensor["at"].get<std::size_t>();
+}
+
+Tensors FunctionExchange::outputs_of_run(std::size_t run) const {
+  Tensors results;
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    const Arg& arg = *outputs_[i];
+    const Json& tensor = request_["outputs"][i];
+    const DType dtype = arg.dtype == DType::kU64 ? DType::kU64 : dtype_of(tensor);
+    results[arg.name()] = share(decode_tensor(data_of(tensor) + run * stride_, arg.shape, dtype));
+  }
+  return results;
+}
+
+}  // namespace kassay

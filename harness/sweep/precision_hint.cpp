@@ -1,0 +1,74 @@
+#include "harness/sweep/precision_hint.h"
+
+#include <fmt/format.h>
+
+#include "harness/sweep/check.h"
+
+namespace kassay {
+namespace {
+
+using ExpectedOf = std::function<const Expectations&(const TestCase&)>;
+
+// The largest over the outputs. Nothing if the verdict would be `inconclusive`.
+std::optional<double> smallest_error_under(const TestData& data, const std::vector<const TestCase*>& cases,
+                                           const ExpectedOf& expected_of) {
+  double largest = 0;
+  for (const auto& output : data.sensitivities()) {
+    std::vector<const Expectation*> kinds;
+    kinds.reserve(cases.size());
+    for (const TestCase* test_case : cases) {
+      kinds.push_back(&expected_of(*test_case).at(output.first));
+    }
+    const Sensitivity sensitivity = measure_sensitivity(kinds);
+    if (!sensitivity.blind_spot.empty()) {
+      return std::nullopt;
+    }
+    largest = std::max(largest, sensitivity.smallest_error());
+  }
+  return largest;
+}
+
+// A function needs a whole ensemble for each declaration on each kind of input, so it gets only the first kind that
+// failed, and `normal`.
+std::vector<const TestCase*> cases_to_try(const Invocation& invocation, const TestData& data, const TestCase* first) {
+  std::vector<const TestCase*> cases;
+  for (const auto& test_case : data.cases()) {
+    if (!invocation.suite->reference_function || &test_case == first || test_case.kind == InputKind::kNormal) {
+      cases.push_back(&test_case);
+    }
+  }
+  return cases;
+}
+
+}  // namespace
+
+std::string precision_hint(const Invocation& invocation, TestData& data, const std::vector<FailedLaunch>& launches) {
+  const auto cases = cases_to_try(invocation, data, launches.front().test_case);
+  for (const auto& wider : wider_precisions(invocation)) {
+    const ExpectedOf expected_of = [&](const TestCase& test_case) -> const Expectations& {
+      return data.expected_under(test_case, wider.first, wider.second);
+    };
+    const auto passes = [&](const FailedLaunch& launch) {
+      return std::ranges::count(cases, launch.test_case) == 0 ||
+             accepts_outputs(invocation, expected_of(*launch.test_case), launch.after.data());
+    };
+    const auto then =
+        std::ranges::all_of(launches, passes) ? smallest_error_under(data, cases, expected_of) : std::nullopt;
+    if (!then || *then > 1) {
+      continue;
+    }
+    std::string hint = fmt::format("it would pass with `precision: {{{}}}`", wider.first);
+    if (cases.size() < data.cases().size()) {
+      hint = "on these inputs " + hint;
+    }
+    const auto now = smallest_error_under(
+        data, cases, [](const TestCase& test_case) -> const Expectations& { return test_case.expected; });
+    if (now && *then > 1.05 * *now) {
+      hint += fmt::format(", which raises the smallest error seen from {:.2g}% to {:.3g}%", 100 * *now, 100 * *then);
+    }
+    return hint;
+  }
+  return "";
+}
+
+}  // namespace kassay

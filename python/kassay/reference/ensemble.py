@@ -1,0 +1,67 @@
+"""Runs a reference once for its true results, and then with the roundings that a correct kernel may make."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from kassay_adapter import Json
+
+from kassay.reference.formats import BY_NAME, Array
+from kassay.reference.model import Kind, Model
+from kassay.reference.operations import Output, Run, Tracing
+
+_MODES = ("rounded", "free", "ties")
+
+
+class Ensemble:
+    """`call` takes the inputs by name, as tensors or as arrays, and gives the outputs in order."""
+
+    def __init__(self, request: Json, call: Callable[[Any], list[Any]], inputs: dict[str, Array], torch: bool) -> None:
+        self._asked = request["ensemble"]
+        model = Model.parse(self._asked["model"])
+        self._tracing = Tracing(model)
+        declared = {tensor["name"]: tensor["declared"] for tensor in request["inputs"]}
+        given = {name: (array, model.origin_of_input(declared[name])) for name, array in inputs.items()}
+        self._recording = _recording_class(torch)(self._tracing, call, given)
+        self.truth: list[Array] = self._recording.truth
+        self._outputs = {
+            tensor["name"]: Output(self._tracing, truth, origin, BY_NAME.get(tensor["declared"]))
+            for tensor, truth, origin in zip(request["outputs"], self.truth, self._recording.origins, strict=True)
+        }
+
+    def runs(self) -> Iterator[list[Array]]:
+        asked = self._asked
+        if asked["mode"] == "ties":
+            for number in range(asked["measuring_runs"]):
+                self._run("rounded", number)
+        for number in range(asked["first"], asked["first"] + asked["count"]):
+            yield self._run(asked["mode"], number)
+
+    def _run(self, mode: str, number: int) -> list[Array]:
+        run = Run(mode, number, self._asked["limit"], np.random.default_rng([_MODES.index(mode), number]))
+        results = self._recording.run(run)
+        return [output.run(values, run) for output, values in zip(self._outputs.values(), results, strict=True)]
+
+    def description(self) -> Json:
+        origins = {name: output.origin for name, output in self._outputs.items()}
+        return {
+            "jumps": self._tracing.jumps,
+            "products": Kind.PRODUCT in self._tracing.kinds,
+            "approximations": bool({Kind.NEAR_ONE, Kind.TANH} & self._tracing.kinds),
+            "outputs": {
+                name: {"summed": one.summed and not one.exact, "stepped": one.stepped, "narrowed": one.narrowed}
+                for name, one in origins.items()
+            },
+        }
+
+
+def _recording_class(torch: bool) -> Any:
+    if torch:
+        from kassay.reference.torch_recording import TorchRecording
+
+        return TorchRecording
+    from kassay.reference.numpy_recording import NumpyRecording
+
+    return NumpyRecording

@@ -1,0 +1,92 @@
+"""Floating-point formats, and rounding f64 arrays to them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+Array = np.ndarray[Any, Any]
+
+_F64_DIGITS = 53
+
+
+@dataclass(frozen=True)
+class Format:
+    digits: int
+    min_exponent: int
+    largest: float
+    truncates: bool = False
+    flushes: bool = False  # subnormals become zero
+
+    @property
+    def unit(self) -> float:
+        """The largest relative error of rounding to nearest."""
+        return 2.0**-self.digits
+
+    def holds(self, values: Array) -> bool:
+        # In f64 a result that rounded looks like one that did not, unless its last digits are zeros.
+        digits = min(self.digits, 44)
+        if int(np.bitwise_or.reduce(values.view(np.int64), axis=None)) & ((1 << (_F64_DIGITS - digits)) - 1):
+            return False
+        return not self.is_left_by(values)
+
+    def is_left_by(self, values: Array) -> bool:
+        """Whether some finite value is subnormal in this format, or within a factor of 2 of overflowing it."""
+        sizes = np.abs(values)
+        subnormal = (sizes < 2.0**self.min_exponent) & (sizes > 0)
+        return bool(subnormal.any() or ((sizes > self.largest / 2) & (sizes < np.inf)).any())
+
+    def with_digits(self, digits: int) -> Format:
+        return replace(self, digits=digits)
+
+    def with_any_size(self) -> Format:
+        return replace(self, largest=np.inf)
+
+
+F16 = Format(11, -14, 65504.0)
+BF16 = Format(8, -126, float.fromhex("0x1.fep127"))
+F32 = Format(24, -126, float.fromhex("0x1.fffffep127"))
+BY_NAME = {"f16": F16, "bf16": BF16, "f32": F32, "e4m3": Format(4, -6, 448.0), "e5m2": Format(3, -14, 57344.0)}
+
+
+class Rounding:
+    """One place where a kernel may round. `truth` is what passes through it when nothing does."""
+
+    def __init__(self, to: Format, truth: Array) -> None:
+        self.format = to
+        self._leaves_range = to.is_left_by(truth)
+        dropped = _F64_DIGITS - to.digits
+        self._half = np.int64(0 if to.truncates else 1 << dropped >> 1)
+        self._mask = np.int64(-(1 << dropped))
+
+    def apply(self, values: Array, random: np.random.Generator) -> Array:
+        """Rounds to the format's grid, stretched by a random factor.
+
+        Each value's error is then random, even next to a grid point, but equal values get equal errors, as they do in
+        a kernel. Independent noise would average out over a constant row, and a kernel's errors do not.
+        """
+        stretch = 2.0 ** random.random()
+        rounded: Array = np.asarray(values * stretch)
+        bits = rounded.view(np.int64)
+        bits += self._half
+        bits &= self._mask
+        if self._leaves_range:
+            self._limit_range(rounded, stretch)
+        rounded /= stretch
+        return rounded
+
+    def _limit_range(self, rounded: Array, stretch: float) -> None:
+        sizes = np.abs(rounded)
+        normal = 2.0**self.format.min_exponent * stretch
+        spacing = 2 * normal * (1 if self.format.flushes else self.format.unit)
+        np.copyto(rounded, np.rint(rounded / spacing) * spacing, where=sizes < normal)
+        np.copyto(rounded, rounded * np.inf, where=sizes > self.format.largest)
+
+
+def last_place(values: Array) -> float:
+    """The largest power of two of which every finite value is a multiple."""
+    fractions, exponents = np.frexp(values[np.isfinite(values) & (values != 0)])
+    whole = (fractions * 2.0**_F64_DIGITS).astype(np.int64)
+    return float(np.ldexp((whole & -whole).astype(np.float64), exponents - _F64_DIGITS).min(initial=1.0e100))
