@@ -1,0 +1,3 @@
+from published.operation import Operation
+
+OPERATIONS: list[Operation] = []

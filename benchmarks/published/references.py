@@ -1,0 +1,77 @@
+"""Plain torch, as the libraries' users write it."""
+
+from __future__ import annotations
+
+import torch
+import torch.nn.functional as F
+
+from published.operation import Tensor
+
+EPS = 1e-6
+
+
+def rms_norm(x: Tensor, w: Tensor) -> Tensor:
+    wide = x.float()
+    return w * (wide * torch.rsqrt(wide.pow(2).mean(-1, keepdim=True) + EPS)).to(x.dtype)
+
+
+def layer_norm(x: Tensor, w: Tensor, b: Tensor) -> Tensor:
+    return F.layer_norm(x, w.shape, w, b, EPS)
+
+
+def swiglu(a: Tensor, b: Tensor) -> Tensor:
+    return F.silu(a) * b
+
+
+def rotated(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    first, second = x.chunk(2, -1)
+    return x * cos + torch.cat([-second, first], -1) * sin
+
+
+def sparsemax(x: Tensor) -> Tensor:
+    ordered = x.float().sort(-1, descending=True).values
+    sums = ordered.cumsum(-1) - 1
+    support = (ordered * torch.arange(1, x.shape[-1] + 1) > sums).sum(-1, keepdim=True)
+    return torch.relu(x.float() - sums.gather(-1, support - 1) / support).to(x.dtype)
+
+
+def attention(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    """Causal, over [batch, step, head, channel]."""
+    scores = torch.einsum("bihc,bjhc->bhij", q.float(), k.float()) * q.shape[-1] ** -0.5
+    future = torch.ones(scores.shape[-2:], dtype=torch.bool).triu(1)
+    weights = scores.masked_fill(future, -torch.inf).softmax(-1)
+    return torch.einsum("bhij,bjhc->bihc", weights, v.float()).to(q.dtype)
+
+
+def linear_attention(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    scores = torch.einsum("bihc,bjhc->bhij", q.float() * q.shape[-1] ** -0.5, k.float())
+    return torch.einsum("bhij,bjhc->bihc", scores.tril(), v.float()).to(q.dtype)
+
+
+def gated_linear_attention(q: Tensor, k: Tensor, v: Tensor, g: Tensor) -> Tensor:
+    state, out = torch.zeros(q.shape[0], q.shape[2], q.shape[3], v.shape[3]), []
+    steps = (x.unbind(1) for x in (q.float() * q.shape[-1] ** -0.5, k.float(), v.float(), g.float().exp()))
+    for query, key, value, decay in zip(*steps, strict=True):
+        state = state * decay[..., None] + key[..., None] * value[..., None, :]
+        out.append((query[..., None] * state).sum(-2))
+    return torch.stack(out, 1).to(v.dtype)
+
+
+def gated_delta_rule(q: Tensor, k: Tensor, v: Tensor, g: Tensor, beta: Tensor) -> Tensor:
+    out = torch.zeros_like(v)
+    q, k, v, g, beta = q.float() * q.shape[-1] ** -0.5, k.float(), v.float(), g.float(), beta.float()
+    state = q.new_zeros(q.shape[0], q.shape[2], q.shape[3], v.shape[3])
+    for t in range(q.shape[1]):
+        state *= g[:, t].exp()[..., None, None]
+        new = (v[:, t] - (state * k[:, t, :, :, None]).sum(-2)) * beta[:, t, :, None]
+        state += k[:, t, :, :, None] * new[:, :, None]
+        out[:, t] = torch.einsum("bhc,bhcd->bhd", q[:, t], state)
+    return out
+
+
+def gated_recurrence(x: Tensor, g: Tensor) -> Tensor:
+    state, states = torch.zeros_like(x[:, 0], dtype=torch.float32), []
+    for step, gate in zip(x.float().unbind(1), g.float().exp().unbind(1), strict=True):
+        state = gate * state + step
+        states.append(state)
+    return torch.stack(states, 1).to(x.dtype)
