@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from kassay_adapter import Json
 
 from kassay.reference.formats import BY_NAME, Array
-from kassay.reference.model import Kind, Model
+from kassay.reference.model import CallReference, Kind, Model
 from kassay.reference.operations import Output, Run, Tracing
 
 _MODES = ("rounded", "free", "ties")
 
 
 class Ensemble:
-    """`call` takes the inputs by name, as tensors or as arrays, and gives the outputs in order."""
-
-    def __init__(self, request: Json, call: Callable[[Any], list[Any]], inputs: dict[str, Array], torch: bool) -> None:
+    def __init__(self, request: Json, call: CallReference, inputs: dict[str, Array], torch: bool) -> None:
         self._asked = request["ensemble"]
         model = Model.parse(self._asked["model"])
         self._tracing = Tracing(model)

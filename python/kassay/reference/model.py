@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
 from kassay_adapter import Json
 
-from kassay.reference.formats import BY_NAME, Format
+from kassay.reference.formats import BY_NAME, Array, Format
 
 
 class Kind(Enum):
@@ -89,3 +89,8 @@ class Origin:
             additions=max((origin.additions for origin in origins), default=0),
             cast=min(casts, key=lambda cast: cast.digits, default=None),
         )
+
+
+# From the inputs by name, as tensors or as arrays, to the outputs in order.
+CallReference = Callable[[Any], list[Any]]
+Inputs = dict[str, tuple[Array, Origin]]

@@ -14,7 +14,7 @@ from unittest import mock
 import numpy as np
 
 from kassay.reference.formats import BF16, F16, Array
-from kassay.reference.model import Kind, Origin
+from kassay.reference.model import CallReference, Inputs, Kind, Origin
 from kassay.reference.operations import Operation, Run, Tracing, Untraceable, is_float, operation_for
 
 _NAMES = {
@@ -183,9 +183,7 @@ def _note_write(target: Any, value: Any) -> None:
 
 
 class NumpyRecording:
-    def __init__(
-        self, tracing: Tracing, call: Callable[[Any], list[Any]], inputs: dict[str, tuple[Array, Origin]]
-    ) -> None:
+    def __init__(self, tracing: Tracing, call: CallReference, inputs: Inputs) -> None:
         self._tracing = tracing
         self._call = call
         self._inputs = inputs

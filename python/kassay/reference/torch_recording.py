@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +13,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from kassay.reference.formats import BF16, F16, Array
-from kassay.reference.model import Kind, Origin
+from kassay.reference.model import CallReference, Inputs, Kind, Origin
 from kassay.reference.operations import Run, Tracing, Untraceable, operation_for
 from kassay.reference.torch_kinds import FUSED, kind_of, name_of
 from kassay.reference.torch_tape import Call, Entry, Place, Tape, Tensor, as_array, is_real, replaced, tensors_in
@@ -202,9 +201,7 @@ class _NoArrays(TorchFunctionMode):  # type: ignore[misc,unused-ignore]
 
 
 class TorchRecording:
-    def __init__(
-        self, tracing: Tracing, call: Callable[[Any], list[Any]], inputs: dict[str, tuple[Array, Origin]]
-    ) -> None:
+    def __init__(self, tracing: Tracing, call: CallReference, inputs: Inputs) -> None:
         recorder = _Recorder(tracing)
         tensors = {name: torch.from_numpy(array.copy()) for name, (array, _) in inputs.items()}
         for name, (_, origin) in inputs.items():
