@@ -66,8 +66,11 @@ std::string markdown_text(std::string_view text) {
 
 std::string markdown_code(std::string_view text) {
   const std::string line = printable_line(text);
+  if (line.empty()) {
+    return "";
+  }
   const std::string fence = fence_for(line, 1);
-  return line.empty() ? "" : fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", line);
+  return fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", line);
 }
 
 std::string markdown_block(std::string_view text, std::string_view language) {

@@ -178,7 +178,7 @@ class Resolver {
       }
     }
     if (!spec.is_native()) {
-      kernel.target = !target.empty() ? target : spec.target ? plain_text(spec.target->evaluate(scope_)) : "";
+      kernel.target = target.empty() && spec.target ? plain_text(spec.target->evaluate(scope_)) : target;
     }
     kernel.grid = launch_extents(spec.grid);
     kernel.block = launch_extents(spec.block);

@@ -18,7 +18,10 @@ std::string spell_non_finite(double value, Language language) {
   if (language == Language::kPython) {
     return fmt::format("{}", value);
   }
-  return std::isnan(value) ? "(0.0/0.0)" : value > 0 ? "(1.0/0.0)" : "(-1.0/0.0)";
+  if (std::isnan(value)) {
+    return "(0.0/0.0)";
+  }
+  return value > 0 ? "(1.0/0.0)" : "(-1.0/0.0)";
 }
 
 }  // namespace
@@ -40,15 +43,19 @@ std::string spell(const Json& value, Language language) {
     return dtype ? spell_dtype(*dtype, language) : value.get<std::string>();
   }
   if (value.is_array()) {
+    const std::string separator = python ? ", " : ",";
     std::string items;
     for (const auto& item : value) {
-      items += (items.empty() ? "" : python ? ", " : ",") + spell(item, language);
+      items += (items.empty() ? "" : separator) + spell(item, language);
     }
     return python ? "[" + items + "]" : items;
   }
   if (value.is_boolean()) {
+    if (python) {
+      return value.get<bool>() ? "True" : "False";
+    }
     // 1 and 0 serve both `#if` and template arguments.
-    return value.get<bool>() ? (python ? "True" : "1") : (python ? "False" : "0");
+    return value.get<bool>() ? "1" : "0";
   }
   if (value.is_null()) {
     return python ? "None" : "";

@@ -67,9 +67,11 @@ class CompilerSearch {
     if (word.empty()) {
       return;
     }
-    add(word.starts_with('/') ? fs::path(word)
-        : contains(word, "/") ? ""
-                              : find_program(word, setup_.variable("PATH")).value_or(""));
+    if (word.starts_with('/')) {
+      add(word);
+    } else if (!contains(word, "/")) {
+      add(find_program(word, setup_.variable("PATH")).value_or(""));
+    }
     for (const auto& folder : folders) {
       add(folder / fs::path(word).relative_path());
     }

@@ -23,7 +23,10 @@ int normalise_axis(std::int64_t axis, int rank) {
 
 // torch's names for NumPy's keywords.
 std::string numpy_keyword(const std::string& keyword) {
-  return keyword == "dim" ? "axis" : keyword == "keepdim" ? "keepdims" : keyword;
+  if (keyword == "dim") {
+    return "axis";
+  }
+  return keyword == "keepdim" ? "keepdims" : keyword;
 }
 
 Object without_bulk(Object result) {

@@ -7,16 +7,25 @@
 namespace kassay {
 namespace {
 
-[[noreturn]] void wrong_kind(const Object& object, std::string_view wanted) {
-  std::string found = object.is_none() ? "null" : object.get_if<Object::List>() != nullptr ? "a list" : "a slice";
-  if (const auto* text = object.get_if<std::string>()) {
-    found = fmt::format("'{}'", *text);
-  } else if (const auto* value = object.get_if<ValuePtr>()) {
-    found = (*value)->rank() > 0    ? "a tensor of shape " + to_text((*value)->shape)
-            : (*value)->placeholder ? "a value that depends on the inputs"
-                                    : fmt::format("{}", (*value)->number(0));
+std::string describe_kind(const Object& object) {
+  if (object.is_none()) {
+    return "null";
   }
-  throw ExpressionError(fmt::format("expected {}, but found {}", wanted, found));
+  if (const auto* text = object.get_if<std::string>()) {
+    return fmt::format("'{}'", *text);
+  }
+  const auto* value = object.get_if<ValuePtr>();
+  if (value == nullptr) {
+    return object.get_if<Object::List>() != nullptr ? "a list" : "a slice";
+  }
+  if ((*value)->rank() > 0) {
+    return "a tensor of shape " + to_text((*value)->shape);
+  }
+  return (*value)->placeholder ? "a value that depends on the inputs" : fmt::format("{}", (*value)->number(0));
+}
+
+[[noreturn]] void wrong_kind(const Object& object, std::string_view wanted) {
+  throw ExpressionError(fmt::format("expected {}, but found {}", wanted, describe_kind(object)));
 }
 
 const Value& scalar_of(const Object& object, std::string_view wanted) {

@@ -124,7 +124,12 @@ class Parser {
         continue;
       }
       chained = precedence == kComparison;
-      const auto kind = precedence == kOr ? Node::Kind::kOr : precedence == kAnd ? Node::Kind::kAnd : Node::Kind::kCall;
+      auto kind = Node::Kind::kCall;
+      if (precedence == kOr) {
+        kind = Node::Kind::kOr;
+      } else if (precedence == kAnd) {
+        kind = Node::Kind::kAnd;
+      }
       left = branch(kind, function, std::move(left), std::move(right));
     }
     --depth_;

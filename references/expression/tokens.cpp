@@ -9,6 +9,17 @@
 namespace kassay {
 namespace {
 
+char escaped_by(char letter) {
+  switch (letter) {
+    case 'n':
+      return '\n';
+    case 't':
+      return '\t';
+    default:
+      return letter;
+  }
+}
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 bool is_word_character(char c) {
@@ -39,7 +50,7 @@ Token take_string(std::string_view& text) {
     }
     if (text[i] == '\\' && i + 1 < text.size()) {
       ++i;
-      token.text += text[i] == 'n' ? '\n' : text[i] == 't' ? '\t' : text[i];
+      token.text += escaped_by(text[i]);
     } else {
       token.text += text[i];
     }
@@ -95,7 +106,12 @@ ValuePtr parse_number(std::string_view text) {
   }
   std::string digits(text);
   std::erase(digits, '_');
-  const int base = digits.starts_with("0x") ? 16 : digits.starts_with("0b") ? 2 : 10;
+  int base = 10;
+  if (digits.starts_with("0x")) {
+    base = 16;
+  } else if (digits.starts_with("0b")) {
+    base = 2;
+  }
   const char* end = digits.data() + digits.size();
   std::uint64_t whole = 0;
   if (const auto parsed = std::from_chars(digits.data() + (base == 10 ? 0 : 2), end, whole, base);

@@ -122,7 +122,8 @@ Bounded divide_rule(Bounded a, Bounded b, const RealModel& model) {
   }
   const bool exact =
       result.error == 0 && (a.value == 0 || is_power_of_two(b.value)) && is_normal_in(model.working(), quotient);
-  return exact ? result : model.round(result, model.precision().approximate ? 6 : 3);
+  const double roundings = model.precision().approximate ? 6 : 3;
+  return exact ? result : model.round(result, roundings);
 }
 
 ValuePtr multiply_reals(const ValuePtr& given_a, const ValuePtr& given_b, Context& context) {

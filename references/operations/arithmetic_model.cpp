@@ -151,9 +151,10 @@ Bounded RealModel::settle(Bounded result, Bounded a, Bounded b) const {
 SumModel::SumModel(const RealModel& reals, Unit unit) : reals_(reals) {
   const Precision& precision = reals.precision();
   const bool matrix = unit == Unit::kMatrix;
-  format_ = matrix && precision.fp8_fast ? kFp8Accumulator
-            : precision.accumulate       ? format_of(*precision.accumulate)
-                                         : reals.working();
+  format_ = precision.accumulate ? format_of(*precision.accumulate) : reals.working();
+  if (matrix && precision.fp8_fast) {
+    format_ = kFp8Accumulator;
+  }
   const bool truncates = matrix && (precision.tensor_cores || precision.fp8_fast) && format_.digits < 53;
   step_ = (truncates ? 3 : 1) * format_.unit() + 0x1p-53;
   exact_digits_ = format_.digits - (truncates ? 2 : 0);

@@ -26,7 +26,10 @@ void cast_to_real(const Value& source, Value& result, Context& context) {
     const double y = format.round(x.value);
     const double below = format.round(x.value - x.error);
     const double above = format.round(x.value + x.error);
-    double error = x.is_unknown() ? kInfinity : below == above || std::isnan(y) ? 0 : std::max(y - below, above - y);
+    double error = below == above || std::isnan(y) ? 0 : std::max(y - below, above - y);
+    if (x.is_unknown()) {
+      error = kInfinity;
+    }
     if (std::isinf(below) || std::isinf(above)) {
       overflow.note(std::isfinite(x.reach()) ? std::log2(x.reach() / format.largest) : 0);
       // Conversions to fp8 may saturate or not.
@@ -46,7 +49,8 @@ void cast_to_integer(const Value& source, Value& result, Context& context) {
     const Bounded x = bounded_at(source, i);
     if (result.dtype == DType::kBool) {
       result.integers[i] = x.value != 0 ? 1 : 0;
-      result.errors[i] = x.is_unknown() ? kInfinity : x.error > 0 && std::abs(x.value) <= x.error ? 1 : 0;
+      const bool may_be_either = x.error > 0 && std::abs(x.value) <= x.error;
+      result.errors[i] = x.is_unknown() ? kInfinity : static_cast<double>(may_be_either);
       return;
     }
     if (!source.is_real() && x.error == 0) {

@@ -142,7 +142,13 @@ class Einsum {
     std::string inner;
     std::string columns;
     for (const char label : a.labels) {
-      (!has_label(b.labels, label) ? rows : has_label(needed, label) ? batch : inner) += label;
+      if (!has_label(b.labels, label)) {
+        rows += label;
+      } else if (has_label(needed, label)) {
+        batch += label;
+      } else {
+        inner += label;
+      }
     }
     std::ranges::copy_if(b.labels, std::back_inserter(columns),
                          [&](char label) { return !has_label(a.labels, label); });

@@ -10,7 +10,16 @@ bool all_within(const Value& value, DType dtype) {
 }
 
 DType signed_type_of(int bytes) {
-  return bytes >= 8 ? DType::kI64 : bytes == 4 ? DType::kI32 : bytes == 2 ? DType::kI16 : DType::kI8;
+  switch (bytes) {
+    case 1:
+      return DType::kI8;
+    case 2:
+      return DType::kI16;
+    case 4:
+      return DType::kI32;
+    default:
+      return DType::kI64;
+  }
 }
 
 ValuePtr relabelled(const ValuePtr& value, DType dtype, bool computed) {

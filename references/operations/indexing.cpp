@@ -21,7 +21,10 @@ SliceRange resolve_slice(const Slice& slice, std::int64_t extent) {
   const std::int64_t first = step > 0 ? 0 : -1;
   const std::int64_t last = step > 0 ? extent : extent - 1;
   const auto position = [&](std::optional<std::int64_t> given, std::int64_t otherwise) {
-    return given ? std::clamp(*given < 0 ? *given + extent : *given, first, last) : otherwise;
+    if (!given) {
+      return otherwise;
+    }
+    return std::clamp(*given < 0 ? *given + extent : *given, first, last);
   };
   const std::int64_t start = position(slice.start, step > 0 ? first : last);
   const std::int64_t stop = position(slice.stop, step > 0 ? last : first);
@@ -48,7 +51,11 @@ class Selection {
         add_axis(range.count, range.step * dense[axis]);
       } else {
         // As in NumPy, index tensors that are apart put their axes first.
-        insertion_ = tensors_.empty() ? std::ssize(shape_) : last_tensor + 1 == i ? insertion_ : 0;
+        if (tensors_.empty()) {
+          insertion_ = std::ssize(shape_);
+        } else if (last_tensor + 1 != i) {
+          insertion_ = 0;
+        }
         last_tensor = i;
         add_tensor(indices[i].tensor(), source.shape[axis], dense[axis]);
       }

@@ -15,7 +15,10 @@ constexpr Integer kSaturated = Integer{1} << 120;
 Integer integer_product(Integer a, Integer b, bool wraps) {
   Integer product = 0;
   const bool overflowed = __builtin_mul_overflow(a, b, &product);
-  return wraps ? wrap_to(product, DType::kU64) : overflowed ? kSaturated : std::clamp(product, -kSaturated, kSaturated);
+  if (wraps) {
+    return wrap_to(product, DType::kU64);
+  }
+  return overflowed ? kSaturated : std::clamp(product, -kSaturated, kSaturated);
 }
 
 Integer integer_power(Integer base, Integer exponent, bool wraps) {
@@ -114,9 +117,8 @@ void add_bit_operations(Library& library) {
   add("right_shift(a, b)", Op::kRightShift);
   library.add("invert|bitwise_not(x)", [](const Call& call) {
     const ValuePtr x = call.tensor(0);
-    const ValuePtr ones = x->dtype == DType::kBool
-                              ? bool_constant(true)
-                              : integer_constant(is_unsigned(x->dtype) ? highest_of(x->dtype) : -1);
+    const Integer all_bits = is_unsigned(x->dtype) ? highest_of(x->dtype) : -1;
+    const ValuePtr ones = x->dtype == DType::kBool ? bool_constant(true) : integer_constant(all_bits);
     return Object{integer_operation(Op::kXor, x, ones, call.context)};
   });
   library.add("bitwise_count(x)", [](const Call& call) { return count_bits(*call.tensor(0), true); });

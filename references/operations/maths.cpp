@@ -46,7 +46,10 @@ double spread_of(const MathFunction& math, Bounded x, double y) {
     return std::isnan(spread) ? kInfinity : std::max(std::abs(below - y), std::abs(above - y));
   }
   const bool tangent = math.function(1.5) > 1;
-  return !tangent ? width : width < 1 && below <= y && y <= above ? spread : kInfinity;
+  if (!tangent) {
+    return width;
+  }
+  return width < 1 && below <= y && y <= above ? spread : kInfinity;
 }
 
 double flushed_argument_error(const MathFunction& math, Bounded x, double y, const RealModel& model) {
@@ -88,8 +91,10 @@ Bounded power_rule(Bounded a, Bounded b, const RealModel& model) {
   const auto power = [](double x, double y) { return std::pow(x, y); };
   const double y = power(a.value, b.value);
   const bool near_zero = a.error > 0 && std::abs(a.value) <= a.error;
-  const double spread =
-      near_zero && b.value < 0 ? kInfinity : corner_spread(power, a, b) + (near_zero ? std::abs(y) : 0);
+  double spread = corner_spread(power, a, b);
+  if (near_zero) {
+    spread = b.value < 0 ? kInfinity : spread + std::abs(y);
+  }
   // It may be repeated multiplication, or exp2(b * log2(a)).
   const double logarithm = model.precision().approximate && a.value != 0 ? std::abs(std::log2(std::abs(a.value))) : 0;
   return model.round({y, spread}, 9 + std::abs(b.value) * (model.precision().approximate ? 8 + 6 * logarithm : 1));

@@ -155,8 +155,12 @@ Object matmul_operation(const Call& call) {
   const ProductShape sizes{element_count(batch), a->rank() > 1 ? a->shape[a->rank() - 2] : 1, a->shape.back(),
                            b->rank() > 1 ? b->shape.back() : 1};
   Shape shape = batch;
-  shape.insert(shape.end(), a->rank() > 1 ? 1 : 0, sizes.m);
-  shape.insert(shape.end(), b->rank() > 1 ? 1 : 0, sizes.n);
+  if (a->rank() > 1) {
+    shape.push_back(sizes.m);
+  }
+  if (b->rank() > 1) {
+    shape.push_back(sizes.n);
+  }
   const auto in_every_batch = [&](const ValuePtr& x) {
     Shape full = batch;
     full.insert(full.end(), x->shape.end() - std::min(x->rank(), 2), x->shape.end());

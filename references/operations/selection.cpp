@@ -22,7 +22,7 @@ ValuePtr compare_values(const ValuePtr& given_a, const ValuePtr& given_b, bool (
     if (!result.errors.empty()) {
       const double doubt = left[i].error + right[i].error;
       const bool close = doubt > 0 && std::abs(left[i].value - right[i].value) <= doubt;
-      result.errors[i] = doubt == kInfinity ? kInfinity : close && !result.constant ? 1 : 0;
+      result.errors[i] = doubt == kInfinity ? kInfinity : static_cast<double>(close && !result.constant);
     }
   });
   return share(std::move(result));
@@ -130,7 +130,8 @@ Object extreme_operation(const Call& call, bool largest, bool skips_nan) {
     const bool has_nan = std::isnan(x.value) || std::isnan(y.value);
     const bool first = has_nan ? std::isnan(x.value) != skips_nan : greater == largest;
     const bool may_swap = std::abs(x.value - y.value) <= x.error + y.error || x.is_unknown() || y.is_unknown();
-    return Choice{first, may_swap ? std::max(x.error, y.error) : (first ? x : y).error};
+    const Bounded chosen = first ? x : y;
+    return Choice{first, may_swap ? std::max(x.error, y.error) : chosen.error};
   };
   return {share(pick_between(a, call.tensor(1), *a, call.context, choose))};
 }

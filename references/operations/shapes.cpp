@@ -172,8 +172,9 @@ Object pad_operation(const Call& call) {
 ValuePtr repeat_along(const ValuePtr& x, int axis, std::int64_t times, bool whole) {
   Shape shape = x->shape;
   Shape strides = dense_strides(shape);
-  shape.insert(shape.begin() + axis + (whole ? 0 : 1), times);
-  strides.insert(strides.begin() + axis + (whole ? 0 : 1), 0);
+  const int position = whole ? axis : axis + 1;
+  shape.insert(shape.begin() + position, times);
+  strides.insert(strides.begin() + position, 0);
   const ValuePtr repeated = restride(*x, shape, strides, 0);
   shape = x->shape;
   shape[axis] *= times;

@@ -114,7 +114,8 @@ TEST(Search, AConfirmationOverturnsAStrayTimeout) {
   auto graph = SimulatedGraph::linear(9);
   Simulation simulation([](int commit, auto, const RevisionQuery& query) {
     const bool is_stray = commit == 4 && query.purpose == QueryPurpose::kStep;
-    return is_stray ? result_with(Verdict::kTimeout, "slow") : result_in_state(commit >= 7 ? 1 : 0);
+    const int state = commit >= 7 ? 1 : 0;
+    return is_stray ? result_with(Verdict::kTimeout, "slow") : result_in_state(state);
   });
   simulation.search(graph);
   EXPECT_THAT(simulation.blamed(), ElementsAre("7"));

@@ -89,8 +89,10 @@ inline VariantResult result_in_state(int state) {
 
 inline VariantResult launch_race(double rate, int launches, std::mt19937& random) {
   const int failures = std::binomial_distribution(launches, rate)(random);
-  VariantResult result = failures == 0 ? result_with(Verdict::kPass)
-                                       : result_with(failures == launches ? Verdict::kWrong : Verdict::kFlaky, "race");
+  VariantResult result = result_with(Verdict::kPass);
+  if (failures > 0) {
+    result = result_with(failures == launches ? Verdict::kWrong : Verdict::kFlaky, "race");
+  }
   result.launches = launches;
   result.failed_launches = failures;
   return result;

@@ -18,7 +18,8 @@ class NarrowFormat {
   void check_every_pattern() const {
     for (unsigned bits = 0; bits < sign_; ++bits) {
       const bool is_nan = bits > overflow_ || (bits == overflow_ && type_.dtype == DType::kE4M3);
-      const double value = is_nan ? kNaN : bits == overflow_ ? kInfinity : magnitude(bits);
+      const double number = bits == overflow_ ? kInfinity : magnitude(bits);
+      const double value = is_nan ? kNaN : number;
       ASSERT_TRUE(decodes(bits, value) && decodes(bits | sign_, -value)) << bits;
       ASSERT_TRUE(encodes(static_cast<float>(value), is_nan ? sign_ - 1 : bits)) << bits;
       ASSERT_TRUE(bits >= overflow_ || rounds_after(bits)) << bits;

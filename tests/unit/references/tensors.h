@@ -72,7 +72,7 @@ class Source {
 
   // By turns: zero-mean, positive, far from zero, of very different sizes, and all alike.
   Floats varied(std::size_t count, int turn) {
-    const double low = turn % 5 == 1 ? 0 : turn % 5 == 2 ? 0.75 : -1;
+    const double low = std::vector{-1.0, 0.0, 0.75, -1.0, -1.0}[turn % 5];
     Floats elements = turn % 5 == 4 ? Floats(count, floats(1, 0.1, 1)[0]) : floats(count, low, 1);
     for (float& element : elements) {
       element = std::ldexp(element, turn % 5 == 3 ? -static_cast<int>(below(20)) : 0);
