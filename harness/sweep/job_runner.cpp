@@ -255,6 +255,9 @@ JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr
   for (const auto& note : result.notes) {
     launches.add_note(note);
   }
+  if (runtime && result.verdict == Verdict::kTimeout && launches.record.launches.empty()) {
+    launches.add_note("a first launch may also compile and autotune: raise --timeout, or choose an `autotune_config`");
+  }
   result.notes = std::move(launches.notes);
   result.device = device_for(job, finished.binary.get()).name;
   result.output_hash = launches.output_hash;
