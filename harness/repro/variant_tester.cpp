@@ -14,9 +14,9 @@ namespace kassay {
 namespace {
 
 constexpr int kFlakyLaunches = 24;
-// The first sweep may have met only warm workers, and a Python compiler is slow on its first kernel.
-constexpr double kLeastNativeTimeout = 5;
-constexpr double kLeastPythonTimeout = 30;
+
+// What a sweep may spend on starting workers, which then last for the session.
+double start_up_seconds(const Suite& suite) { return suite.kernel.is_native() ? 5 : 30; }
 
 Template literal_flag(const std::string& flag) {
   const auto text = replace_all(replace_all(flag, "{", "{{"), "}", "}}");
@@ -71,6 +71,7 @@ std::optional<Variant> VariantTester::variant_of(const EditedVariant& edited) co
 }
 
 RunResults VariantTester::run(const std::vector<EditedVariant>& edits, SweepOptions options) {
+  const double start_up = start_up_seconds(*edits.front().suite);
   auto& settings = options.settings;
   settings.compile_only = settings.compile_only || fails_to_compile(finding_);
   if (!finding_.input_kind.empty()) {
@@ -81,8 +82,7 @@ RunResults VariantTester::run(const std::vector<EditedVariant>& edits, SweepOpti
   }
   // A size that the kernel was not made for may hang it, and must not use up the whole budget.
   if (first_seconds_ && finding_.verdict != Verdict::kTimeout) {
-    const double least = edits.front().suite->kernel.is_native() ? kLeastNativeTimeout : kLeastPythonTimeout;
-    settings.timeout = std::min(settings.timeout, least + 3 * *first_seconds_);
+    settings.timeout = std::min(settings.timeout, start_up + 3 * *first_seconds_);
   }
 
   std::vector<Variant> variants;
@@ -98,7 +98,10 @@ RunResults VariantTester::run(const std::vector<EditedVariant>& edits, SweepOpti
   RunResults run = variants.empty() ? RunResults{} : session_.sweep(variants, options);
   throw_if_interrupted();
   last_seconds_ = seconds_since(start);
-  first_seconds_ = first_seconds_.value_or(last_seconds_);
+  if (!first_seconds_) {
+    first_seconds_ = last_seconds_;
+    last_seconds_ = std::max(last_seconds_ - start_up, 0.0);
+  }
 
   std::vector<VariantResult> results(edits.size(), {.detail = "the suite no longer has this variant"});
   for (std::size_t i = 0; i < run.variants.size(); ++i) {

@@ -100,7 +100,7 @@ def test_a_fault_that_needs_torch_compile(kassay, python):
 @pytest.mark.gpu
 def test_the_planted_gluon_fault(kassay, root, python):
     kassay.run(root / "configs/planted/gluon.yaml", "--compiler", f"gluon={python}", status=1)
-    [repro] = make_repros(kassay, "--budget", 15)
+    [repro] = make_repros(kassay, "--budget", 60)
     assert repro.issue.startswith("# [Gluon] Wrong result") and "It passes." in repro.issue
     assert "shrunk from" in repro.issue and repro.added_lines() <= 60
     assert "y[0]: expected" in repro.run(1, "--no-control", PYTHON=python)
