@@ -110,8 +110,11 @@ std::string issue_symptom(const ReproReport& report) {
   }
   text += fmt::format("- Over the variants that were swept: {}.\n", markdown_text(report.condition));
   if (!report.params.empty()) {
-    text += fmt::format("- The program has {}{}.\n", issue_values(report.params),
-                        report.params == report.found_at ? "" : ", shrunk from " + issue_values(report.found_at));
+    auto values = issue_values(report.params);
+    if (report.params != report.found_at) {
+      values += ", shrunk from " + issue_values(report.found_at);
+    }
+    text += fmt::format("- The {} has {}.\n", report.program_name.empty() ? "variant" : "program", values);
   }
   if (!report.control.empty()) {
     text += fmt::format("- The control is the same program with {}. {}\n", markdown_code(report.control),

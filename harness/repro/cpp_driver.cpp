@@ -255,11 +255,29 @@ class LaunchAndCheck {
     }
   }
 
+  // Returns sum `i`.
+  std::string add_up(const TensorCheck& check, const std::string& element) {
+    const WeightedSums& sums = *check.sums;
+    const auto& name = check.arg->name();
+    std::string line = "0";
+    if (sums.line != Bias::Line::kWhole) {
+      line = fmt::format("i {} {}", sums.line == Bias::Line::kRow ? '/' : '%', sums.columns);
+    }
+    const auto weight = element_of(sums.weights, name + "_weights");
+    out_.add("  auto* {}_sums = allocate<double>({}, 0);  // A bias that hides in each element shows in these.", name,
+             check.count);
+    out_.add("  for (long i = 0; i < {0}; ++i) if ({1} != 0) {2}_sums[{3}] += {1} * double({4});", sums.weights.count,
+             weight, name, line, element);
+    return name + "_sums[i]";
+  }
+
   void compare(const TensorCheck& check) {
     const Arg& arg = *check.arg;
     auto actual = cpp_number(
         arg, cpp_element(arg, check.positions ? element_of(*check.positions, arg.name() + "_defined") : "i"));
-    if (check.unordered) {
+    if (check.sums) {
+      actual = add_up(check, actual);
+    } else if (check.unordered) {
       out_.add("  auto* {}_sorted = allocate<long double>({}, 0);  // Any order will do.", arg.name(), check.count);
       out_.add("  for (long i = 0; i < {}; ++i) {}_sorted[i] = {};", check.count, arg.name(), actual);
       out_.add(
@@ -280,7 +298,8 @@ class LaunchAndCheck {
       expected = arg.name() + "_expected[i]";
       expected = arg.dtype == DType::kF32 ? fmt::format("float({})", expected) : cpp_number(arg, stored(arg, expected));
     }
-    out_.add("  for (long i = 0; i < {}; ++i) expect(\"{}\", i, {}, {});", check.count, arg.name(), actual, expected);
+    const auto& name = check.sums ? check.sums->name : arg.name();
+    out_.add("  for (long i = 0; i < {}; ++i) expect(\"{}\", i, {}, {});", check.count, name, actual, expected);
   }
 
   void compare_guard_bands(const Allocation& allocation) {

@@ -139,7 +139,7 @@ std::optional<ProgramVariant> Drafter::program_variant_of(EditedVariant edited, 
   return made;
 }
 
-std::optional<Draft> Drafter::write(Inputs source, const ProgramStyle& style) {
+std::optional<Drafter::Variants> Drafter::variants_with(Inputs source) {
   const auto inputs = inputs_of(source);
   if (!inputs) {
     return std::nullopt;
@@ -161,17 +161,24 @@ std::optional<Draft> Drafter::write(Inputs source, const ProgramStyle& style) {
     }
     fault->label = describe_values(differing);
   }
+  return Variants{std::move(*fault), std::move(control)};
+}
+
+Draft Drafter::write(const Variants& variants, const ProgramStyle& style) const {
   const Suite& suite = *reduction_.fault.suite;
-  const ProgramRequest request{*fault,
-                               control ? &*control : nullptr,
+  const ProgramRequest request{variants.fault,
+                               variants.control ? &*variants.control : nullptr,
                                symptom_,
                                style,
                                fmt::format("{}: {}", suite.name, recorded_.report.signature),
                                arch_of(recorded_, suite, bad_.settings),
                                script_environment(*suite.kernel.descriptor, bad_.settings)};
   Draft draft{.program = suite.kernel.is_native() ? write_cpp_program(request) : write_python_program(request),
-              .has_control = control.has_value(),
-              .is_drawn = source == Inputs::kDrawn};
+              .has_control = variants.control.has_value()};
+  if (style.gains) {
+    draft.program.notes.emplace_back(
+        "The program checks weighted sums, which show a bias that can hide in the rounding of each element.");
+  }
   draft.program.files["run.sh"] = write_run_script(request, draft.program, bad_.settings);
   return draft;
 }
@@ -200,29 +207,48 @@ std::vector<std::pair<Drafter::Inputs, ProgramStyle>> Drafter::attempts() const 
       {Inputs::kPattern, {.launches = launches}},
       {Inputs::kSimplified, {.launches = launches}},
       {Inputs::kDrawn, {.faithful = true, .launches = launches}},
+      {Inputs::kDrawn, {.faithful = true, .launches = launches, .gains = Bias::Line::kRow}},
+      {Inputs::kDrawn, {.faithful = true, .launches = launches, .gains = Bias::Line::kColumn}},
+      {Inputs::kDrawn, {.faithful = true, .launches = launches, .gains = Bias::Line::kWhole}},
       {Inputs::kDrawn, {.faithful = true, .launches = many_launches()}},
       {Inputs::kDrawn, {.faithful = true, .copied = true, .launches = many_launches()}},
   };
 }
 
 Draft Drafter::best_draft() {
+  // A program that checked nothing would say that the fault is gone.
+  const auto output = std::ranges::find(invocation_.args, symptom_.arg, &Arg::name);
+  if (symptom_.kind == Symptom::Kind::kValues && output != invocation_.args.end() && output->spec->accept) {
+    throw std::runtime_error(fmt::format(
+        "only the suite's `accept` function can tell whether {} is right, and a program cannot call it", symptom_.arg));
+  }
   std::optional<Draft> best;
   std::vector<ReproFiles> tried;
   bool pattern_passes = false;
+  std::optional<Inputs> current_source;
+  std::optional<Variants> variants;
   for (const auto& [source, style] : attempts()) {
     if (source == Inputs::kPattern && pattern_passes) {
       continue;
     }
-    auto draft = write(source, style);
-    if (!draft || std::ranges::count(tried, draft->program.files) > 0) {
+    if (source != current_source) {
+      current_source = source;
+      variants = variants_with(source);
+    }
+    if (!variants) {
       continue;
     }
-    tried.push_back(draft->program.files);
-    run(*draft);
-    pattern_passes = draft->bad.status == 0;
-    const bool cannot_run = draft->is_drawn && draft->bad.status == 2 && !reduction_.seen_again;
-    const bool may_mislead = style.computed && merit_of(*draft) == Merit::kFault;
-    if (!may_mislead && (!best || is_better(*draft, *best))) {
+    Draft draft = write(*variants, style);
+    if (std::ranges::count(tried, draft.program.files) > 0) {
+      continue;
+    }
+    tried.push_back(draft.program.files);
+    run(draft);
+    draft.is_drawn = source == Inputs::kDrawn;
+    pattern_passes = draft.bad.status == 0;
+    const bool cannot_run = draft.is_drawn && draft.bad.status == 2 && !reduction_.seen_again;
+    const bool may_mislead = style.computed && merit_of(draft) == Merit::kFault;
+    if (!may_mislead && (!best || is_better(draft, *best))) {
       best = std::move(draft);
     }
     if ((best && merit_of(*best) == Merit::kFaultAndControls) || cannot_run) {

@@ -33,6 +33,10 @@ class Drafter {
 
  private:
   enum class Inputs { kPattern, kSimplified, kDrawn };
+  struct Variants {
+    ProgramVariant fault;
+    std::optional<ProgramVariant> control;
+  };
 
   [[nodiscard]] bool may_choose_inputs() const;
   [[nodiscard]] const VariantResult& finding() const;
@@ -41,7 +45,8 @@ class Drafter {
   std::optional<Tensors> inputs_of(Inputs source);
   [[nodiscard]] std::optional<ProgramVariant> program_variant_of(EditedVariant edited, const Tensors& inputs,
                                                                  bool patterned) const;
-  std::optional<Draft> write(Inputs source, const ProgramStyle& style);
+  std::optional<Variants> variants_with(Inputs source);
+  [[nodiscard]] Draft write(const Variants& variants, const ProgramStyle& style) const;
   void run(Draft& draft) const;
   [[nodiscard]] std::vector<std::pair<Inputs, ProgramStyle>> attempts() const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/repro/gain_check.h"
 #include "references/encoding.h"
 
 namespace kassay {
@@ -201,7 +202,11 @@ ProgramSpec make_program_spec(const Invocation& invocation, const DrawnCase* dra
                              .special = arg.spec->specials.nan});
     } else if (symptom.kind == Symptom::Kind::kValues && drawn->expected.contains(arg.name())) {
       const auto& expected = drawn->expected.at(arg.name());
-      spec.checks.push_back(output_check(arg, expected, style.computed && can_compute(arg), language, files));
+      auto check = style.gains ? gain_check(arg, expected, *style.gains, files) : std::nullopt;
+      if (!check) {
+        check = output_check(arg, expected, style.computed && can_compute(arg), language, files);
+      }
+      spec.checks.push_back(std::move(*check));
       spec.exact = spec.exact && expected.is_exact();
     }
   }

@@ -16,6 +16,8 @@ struct ProgramStyle {
   bool faithful = false;  // Spare no detail: guard bands round every tensor, and the sweep's own narrow types.
   bool copied = false;    // Leave the user's headers and modules as files of their own.
   int launches = 1;
+  // Check the gains of these lines in place of the elements, where an output has limits for them.
+  std::optional<Bias::Line> gains;
 };
 
 // A tensor, or several that overlap.
@@ -27,6 +29,14 @@ struct Allocation {
 
   [[nodiscard]] bool is_plain() const { return members.size() == 1 && members.front()->at == start; }
   [[nodiscard]] bool holds(const std::string& name) const;
+};
+
+// A gain is within its limit if the weighted sum of its line is within a range.
+struct WeightedSums {
+  Bias::Line line = Bias::Line::kWhole;
+  std::int64_t columns = 1;
+  NumberList weights;  // By element.
+  std::string name;    // "weighted sum of y's row"
 };
 
 // What one tensor must hold after the launch.
@@ -42,6 +52,7 @@ struct TensorCheck {
   std::int64_t sorted_run = 0;  // How many of them are sorted together.
   bool special = false;         // NaN is expected somewhere, or any value will do there.
   bool signed_zeros = false;
+  std::optional<WeightedSums> sums;  // If set, these are the values compared.
 };
 
 // All that a program does with one variant, in no particular language. It points into `invocation`.

@@ -25,6 +25,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(NumberList::Form, {{NumberList::Form::kConstant, "c
                                                 {NumberList::Form::kPattern, "pattern"},
                                                 {NumberList::Form::kListed, "listed"},
                                                 {NumberList::Form::kFile, "file"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Bias::Line, {{Bias::Line::kWhole, "whole"},
+                                          {Bias::Line::kRow, "row"},
+                                          {Bias::Line::kColumn, "column"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Symptom::Kind, {{Symptom::Kind::kValues, "values"},
                                              {Symptom::Kind::kInputOverwritten, "input_overwritten"},
                                              {Symptom::Kind::kGuardBand, "guard_band"},
@@ -93,6 +96,16 @@ Json allocation_json(const Allocation& allocation) {
   return {{"args", names}, {"start", allocation.start}, {"size", allocation.bytes}, {"poison", allocation.poison}};
 }
 
+Json weighted_sums_json(const std::optional<WeightedSums>& sums) {
+  if (!sums) {
+    return nullptr;
+  }
+  return {{"line", sums->line},
+          {"columns", sums->columns},
+          {"weights", number_list_json(sums->weights)},
+          {"name", sums->name}};
+}
+
 Json tensor_check_json(const TensorCheck& check) {
   return {{"arg", check.arg->name()},
           {"count", check.count},
@@ -104,7 +117,8 @@ Json tensor_check_json(const TensorCheck& check) {
           {"unordered", check.unordered},
           {"sorted_run", check.sorted_run},
           {"special", check.special},
-          {"signed_zeros", check.signed_zeros}};
+          {"signed_zeros", check.signed_zeros},
+          {"sums", weighted_sums_json(check.sums)}};
 }
 
 // Adds the files of numbers that it names to `program`.

@@ -158,6 +158,7 @@ void make_repro(Session& session, RecordedFault& recorded, ReproReport& report, 
   const auto& compiler =
       reduction.seen && !reduction.seen->compilers.empty() ? reduction.seen->compilers.front() : recorded.compiler;
   report.symptom = without_paths(latest.detail);
+  report.params = reduction.fault.candidate.params;
   report.environment.clear();
   describe_environment(report, recorded, compiler, bad.name);
 

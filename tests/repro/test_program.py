@@ -29,7 +29,7 @@ def constant(value):
 def program(tmp_path):
     def write(toolchain="torch", symptom="values", reference=X, code="def kernel(x, y): ...", output="y", **kernel):
         (tmp_path / "k.py").write_text(code)
-        check = {"arg": output, "count": 4, "computed": True, "tolerance": 0, "low": ONES, "high": None}
+        check = {"arg": output, "count": 4, "computed": True, "tolerance": 0, "low": ONES, "high": None, "sums": None}
         check |= {"positions": None, "unordered": False, "sorted_run": 4, "special": True, "signed_zeros": True}
         places = {"x": 0, output: 256}
         variant = {

@@ -2,7 +2,7 @@
 
 from kassay_adapter.dtypes import DTYPES, FLOATS
 
-from .description import Allocation, TensorCheck
+from .description import Allocation, TensorCheck, WeightedSums
 from .launch import LaunchRequest
 from .reference import translate_reference
 from .tensors import cpu_tensor, dtype_code, memory_variable, view_in, watched_allocations
@@ -32,7 +32,7 @@ def expectations(request: LaunchRequest) -> list[str]:
     statements: list[str] = []
     for check in request.variant.checks:
         name = check.arg.name
-        shape = (check.count,) if check.unordered else check.arg.shape
+        shape = (check.count,) if check.unordered or check.sums else check.arg.shape
         if request.symptom.kind == "input_overwritten":
             before = f"{request.variable(check.arg)}.cpu().to({dtype_code(check.low.dtype)}, copy=True)"
             statements.append(f"{name}_expected = {before}")
@@ -46,10 +46,22 @@ def expectations(request: LaunchRequest) -> list[str]:
     return statements
 
 
+def _weighted_sums(actual: str, sums: WeightedSums, statements: list[str]) -> str:
+    weights = cpu_tensor(sums.weights, (sums.weights.count,), statements)
+    variable = f"{actual}_weights"
+    statements.append(f"{variable} = {weights}  # A bias that hides in each element shows in their sums.")
+    weighted = f"torch.where({variable} == 0, 0, {variable} * {actual}.cpu().double().flatten())"
+    if sums.line == "whole":
+        return f"{weighted}.sum()"
+    return f"{weighted}.view(-1, {sums.columns}).sum({1 if sums.line == 'row' else 0})"
+
+
 def _actual_values(request: LaunchRequest, check: TensorCheck, statements: list[str]) -> str:
     actual = request.variable(check.arg)
     if check.arg.dtype == "bool":
         actual += ".view(torch.uint8)"
+    if check.sums:
+        return _weighted_sums(actual, check.sums, statements)
     if not check.unordered:
         return actual
     defined = cpu_tensor(check.positions, (check.count,), statements) if check.positions else f":{check.count}"
@@ -77,7 +89,8 @@ def _count_in_tensor(request: LaunchRequest, check: TensorCheck, statements: lis
         limits = f"{name}_low, show, {name}_high"
     else:
         limits = f"{name}_expected, show"
-    return f'count_wrong("{name}", {_actual_values(request, check, statements)}, {limits})'
+    title = check.sums.name if check.sums else name
+    return f'count_wrong("{title}", {_actual_values(request, check, statements)}, {limits})'
 
 
 def _count_in_guard_bands(request: LaunchRequest, allocation: Allocation, statements: list[str]) -> str:

@@ -61,6 +61,20 @@ class Allocation:
 
 
 @dataclass(frozen=True)
+class WeightedSums:
+    """Of the lines of an output, in which a bias shows that hides in the rounding of each element."""
+
+    line: Literal["whole", "row", "column"]
+    columns: int
+    weights: NumberList
+    name: str
+
+    @staticmethod
+    def parse(sums: Json | None) -> "WeightedSums | None":
+        return None if sums is None else WeightedSums(**{**sums, "weights": NumberList(**sums["weights"])})
+
+
+@dataclass(frozen=True)
 class TensorCheck:
     """What one tensor must hold after the launch."""
 
@@ -75,11 +89,12 @@ class TensorCheck:
     sorted_run: int  # how many values are sorted together
     special: bool  # NaN is expected somewhere, or any value will do there
     signed_zeros: bool
+    sums: WeightedSums | None  # if set, these are the values compared
 
     @staticmethod
     def parse(check: Json, args: dict[str, Arg]) -> "TensorCheck":
         lists = {key: NumberList.parse(check[key]) for key in ("low", "high", "positions")}
-        return TensorCheck(**{**check, **lists, "arg": args[check["arg"]]})
+        return TensorCheck(**{**check, **lists, "arg": args[check["arg"]], "sums": WeightedSums.parse(check["sums"])})
 
 
 @dataclass(frozen=True)
