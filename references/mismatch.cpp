@@ -218,7 +218,8 @@ class Diagnosis {
       }
       extend_ranges(moves, line, source - line);
     }
-    return moves.empty() ? "" : describe_moves(by_rows ? "rows" : "columns", moves);
+    const char* noun = by_rows ? "rows" : "columns";
+    return moves.empty() ? "" : describe_moves(noun, moves);
   }
 
   [[nodiscard]] static std::string describe_moves(const char* noun, const std::vector<IndexRange>& moves) {

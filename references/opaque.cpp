@@ -287,7 +287,9 @@ NamedValues jittered(NamedValues inputs, double size, std::uint64_t seed) {
       // The step is one that f64 holds in both directions, and it has all the digits that leaves room for.
       const double step = (std::abs(element) + std::abs(element * size * uniform(random))) - std::abs(element);
       const bool up = (random() % 2 == 0) == (size > 0);
-      element += std::isfinite(step) && step > 0 ? std::copysign(step, up ? 1 : -1) : 0;
+      if (std::isfinite(step) && step > 0) {
+        element += up ? step : -step;
+      }
     }
   });
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,7 +21,7 @@ class Operation:
     name: str
     kernel: Callable[..., Any]
     reference: Callable[..., Any]
-    inputs: dict[str, Sequence[int]]  # their shapes
+    inputs: Mapping[str, Sequence[int]]  # their shapes
     gradients: str  # the inputs that get one, between spaces
     tolerance: Tolerance
     keys: dict[str, dict[str, Any]] = field(default_factory=dict)  # more keys for an input's entry in the suite

@@ -56,10 +56,11 @@ std::optional<Fault> stray_write(const Invocation& invocation, const TestData& d
   const Arg& arg = *std::ranges::min_element(invocation.args, {}, distance);
   const std::int64_t elements = (distance(arg) + bytes_of(arg.dtype) - 1) / bytes_of(arg.dtype);
   const bool in_input = elements == 0 && arg.spec->role == Role::kIn;
-  const std::string place =
-      elements == 0
-          ? fmt::format("{} element {}", in_input ? "at" : "in a gap, at", (first - arg.at) / bytes_of(arg.dtype))
-          : fmt::format("{} {}", counted(elements, "element"), first < arg.at ? "before its start" : "past its end");
+  std::string place =
+      fmt::format("{} element {}", in_input ? "at" : "in a gap, at", (first - arg.at) / bytes_of(arg.dtype));
+  if (elements > 0) {
+    place = fmt::format("{} {}", counted(elements, "element"), first < arg.at ? "before its start" : "past its end");
+  }
   const std::string what = in_input ? "input overwritten" : "guard band overwritten";
   return Fault{.arg = arg.name(),
                .what = what,

@@ -1,6 +1,7 @@
 """kassay's worker for references and inputs that are NumPy or PyTorch functions."""
 
 import ctypes
+import hashlib
 import inspect
 import linecache
 import sys
@@ -17,6 +18,10 @@ from kassay_adapter.image import map_file
 from kassay_adapter.request import spelled
 
 Function = Callable[..., Any]
+
+# The runs of a function with larger outputs take several requests, and recording it costs as much as several runs.
+_LARGE_OUTPUT_BYTES = 1 << 20
+_last_large_ensemble: dict[object, Any] = {}
 
 
 def _wants_torch(function: Function) -> bool:
@@ -140,6 +145,8 @@ class _Request:
 
         self._request = request
         self._memory = map_file(request["memory"]["path"], request["memory"]["bytes"])
+        if torch := sys.modules.get("torch"):
+            torch.set_default_dtype(torch.float32)  # for what the function's file makes as it is imported
         self._function = sources.find_function(request["function"], request.get("folder", "."))
         self._torch = _wants_torch(self._function)
         self._inputs = {tensor["name"]: self._view(tensor) for tensor in request["inputs"]}
@@ -208,12 +215,25 @@ class _Request:
         except Failure as misfit:
             raise Failure("error", misfit.message + _returning_line(self._function, call)) from None
 
+    def _key_of_ensemble(self) -> object:
+        request, asked = self._request, self._request["ensemble"]
+        settings = [request["inputs"], request["outputs"], request.get("constants"), asked["model"], asked["mode"]]
+        return self._function, repr(settings), *(hashlib.sha256(array).digest() for array in self._inputs.values())
+
     def _run_ensemble(self) -> Json:
         from kassay.reference.ensemble import Ensemble
 
-        ensemble = Ensemble(self._request, lambda inputs: self._outputs(self._call(inputs)), self._inputs, self._torch)
+        asked = self._request["ensemble"]
+        key = self._key_of_ensemble() if asked["stride"] > _LARGE_OUTPUT_BYTES else None
+        ensemble = _last_large_ensemble.pop(key, None)
+        _last_large_ensemble.clear()
+        if ensemble is None:
+            inputs = {name: array.copy() for name, array in self._inputs.items()}
+            ensemble = Ensemble(self._request, lambda given: self._outputs(self._call(given)), inputs, self._torch)
+        if key:
+            _last_large_ensemble[key] = ensemble
         self._store(ensemble.truth)
-        for number, values in enumerate(ensemble.runs(), 1):
+        for number, values in enumerate(ensemble.runs(asked), 1):
             self._store(values, number * self._request["ensemble"]["stride"])
         return ensemble.description()
 

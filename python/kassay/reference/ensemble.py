@@ -17,8 +17,8 @@ _MODES = ("rounded", "free", "ties")
 
 class Ensemble:
     def __init__(self, request: Json, call: CallReference, inputs: dict[str, Array], torch: bool) -> None:
-        self._asked = request["ensemble"]
-        model = Model.parse(self._asked["model"])
+        model = Model.parse(request["ensemble"]["model"])
+        self._is_measured = False
         self._tracing = Tracing(model)
         declared = {tensor["name"]: tensor["declared"] for tensor in request["inputs"]}
         given = {name: (array, model.origin_of_input(declared[name])) for name, array in inputs.items()}
@@ -29,16 +29,16 @@ class Ensemble:
             for tensor, truth, origin in zip(request["outputs"], self.truth, self._recording.origins, strict=True)
         }
 
-    def runs(self) -> Iterator[list[Array]]:
-        asked = self._asked
-        if asked["mode"] == "ties":
+    def runs(self, asked: Json) -> Iterator[list[Array]]:
+        if asked["mode"] == "ties" and not self._is_measured:
+            self._is_measured = True
             for number in range(asked["measuring_runs"]):
-                self._run("rounded", number)
+                self._run("rounded", number, asked["limit"])
         for number in range(asked["first"], asked["first"] + asked["count"]):
-            yield self._run(asked["mode"], number)
+            yield self._run(asked["mode"], number, asked["limit"])
 
-    def _run(self, mode: str, number: int) -> list[Array]:
-        run = Run(mode, number, self._asked["limit"], np.random.default_rng([_MODES.index(mode), number]))
+    def _run(self, mode: str, number: int, limit: float) -> list[Array]:
+        run = Run(mode, number, limit, np.random.default_rng([_MODES.index(mode), number]))
         results = self._recording.run(run)
         return [output.run(values, run) for output, values in zip(self._outputs.values(), results, strict=True)]
 

@@ -20,11 +20,13 @@ class Kind(Enum):
     MULTIPLY = auto()
     DIVIDE = auto()
     FUNCTION = auto()  # of each element
+    EXPONENTIAL = auto()
     NEAR_ONE = auto()  # a function that kernels often work out as a difference from 1, such as log1p
     TANH = auto()  # the same, and the hardware has a rough one
     RECOMPUTED = auto()  # of a softmax, its operand, and its operand worked out again
     SUM = auto()
     PRODUCT = auto()  # a sum of products
+    CONVOLUTION = auto()  # one that libraries have many ways to regroup
     UNKNOWN = auto()  # a Fourier transform, a solver
     CLAMP = auto()
     STEP = auto()  # floor, or a cast to integers or to fp8
@@ -70,6 +72,8 @@ class Origin:
     narrowed: int = 0  # the fewest digits that anything on the way was narrowed to, if it was
     summed: bool = False  # it is a sum, or a multiple of one
     stepped: bool = False  # it went through a Kind.STEP
+    exponential: bool = False  # it is the result of one
+    decayed: bool = False  # it has been multiplied by one
     additions: int = 0  # how many in a row made it
     cast: Format | None = None  # the reference cast it to this
     maker: Any = None  # the operation that computed it
@@ -86,6 +90,8 @@ class Origin:
             narrowed=min((origin.narrowed for origin in origins if origin.narrowed), default=0),
             summed=any(origin.summed for origin in origins),
             stepped=any(origin.stepped for origin in origins),
+            exponential=any(origin.exponential for origin in origins),
+            decayed=any(origin.decayed for origin in origins),
             additions=max((origin.additions for origin in origins), default=0),
             cast=min(casts, key=lambda cast: cast.digits, default=None),
         )

@@ -24,9 +24,11 @@ _NAMES = {
     Kind.ADD: "add subtract",
     Kind.MULTIPLY: "multiply square ldexp",
     Kind.DIVIDE: "divide",
+    Kind.EXPONENTIAL: "exp exp2",
     Kind.NEAR_ONE: "cos erf expm1 log1p logaddexp sin",
     Kind.TANH: "tanh",
-    Kind.PRODUCT: "convolve correlate dot einsum inner matmul tensordot vdot vecdot",
+    Kind.PRODUCT: "dot einsum inner matmul tensordot vdot vecdot",
+    Kind.CONVOLUTION: "convolve correlate",
     Kind.CLAMP: "clip fmax fmin maximum minimum",
     Kind.STEP: "ceil floor floor_divide fmod remainder rint trunc",
     Kind.COMPARE: "greater greater_equal less less_equal sign",
@@ -100,17 +102,18 @@ class Traced(np.ndarray[Any, Any]):
         return out[0]
 
     def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if self.recording.is_inside:
+            return super().__array_function__(func, types, args, kwargs)
         kind = _KINDS.get(func.__name__)
-        if kind is None and func.__module__ in ("numpy.fft", "numpy.linalg") and func.__name__ != "norm":
+        if kind is None and func.__module__ in ("numpy.fft", "numpy.linalg"):
             kind = Kind.UNKNOWN
-        if kind in (Kind.PRODUCT, Kind.UNKNOWN, Kind.MOVE):
+        if kind in (Kind.PRODUCT, Kind.CONVOLUTION, Kind.UNKNOWN, Kind.MOVE):
             return self.recording.apply(kind, lambda *given: func(*given, **kwargs), args)
-        # The rest are written in NumPy's own Python, over operations that come back here, or they only move values.
+        # Most others are written over operations that come back here. Some make plain arrays of their arguments first.
         result = super().__array_function__(func, types, args, kwargs)
-        if any(isinstance(leaf, Traced) for leaf in _leaves(result)):
+        if all(isinstance(leaf, Traced) for leaf in _leaves(result)):
             return result
-        origin = Origin.merged([_origin(leaf) for leaf in _leaves(args)])
-        return _with_leaves(result, lambda leaf: _traced(leaf, origin))
+        return self.recording.apply(Kind.UNKNOWN, lambda *given: func(*given, **kwargs), args)
 
     def __getitem__(self, index: Any) -> Any:
         item = super().__getitem__(index)
@@ -190,7 +193,7 @@ class NumpyRecording:
         self._operations: list[tuple[object, Operation | None]] = []
         self._run: Run | None = None
         self._next = 0
-        self._inside = False
+        self.is_inside = False  # one operation, whose own workings are not followed
         # What it does only the first time, such as importing, must not be taken for its arithmetic.
         call({name: array.copy() for name, (array, _) in inputs.items()})
         results = self._results()
@@ -212,7 +215,7 @@ class NumpyRecording:
     def _traced_makers(self) -> Iterator[None]:
         def traced(make: Any) -> Callable[..., Any]:
             def maker(*args: Any, **kwargs: Any) -> Any:
-                if self._inside:
+                if self.is_inside:
                     return make(*args, **kwargs)
                 made = make(*_with_leaves(args, _plain), **kwargs)
                 if made.dtype.kind not in "fiub":
@@ -229,11 +232,11 @@ class NumpyRecording:
             yield
 
     def apply(self, kind: Kind, function: Callable[..., Any], args: Sequence[Any]) -> Any:
-        self._inside = True
+        was_inside, self.is_inside = self.is_inside, True
         try:
             return self._apply(kind, function, args)
         finally:
-            self._inside = False
+            self.is_inside = was_inside
 
     def _apply(self, kind: Kind, function: Callable[..., Any], args: Sequence[Any]) -> Any:
         floats = [leaf for leaf in _leaves(args) if leaf.dtype.kind == "f"]

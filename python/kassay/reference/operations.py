@@ -21,6 +21,8 @@ _NARROWED_ADDITIONS = 2
 # The deviation of one rounding's relative error, as a share of the largest, for values spread evenly in a binade.
 _DEVIATION = 0.425
 _FAST_TANH_DIGITS = 11
+# A kernel takes a run of decays as the exponential of a difference of running sums, which are up to 64 times as large.
+_DIGITS_LOST_IN_CHUNK = 6
 
 
 class Untraceable(Exception):
@@ -77,7 +79,14 @@ class Operation:
         digits = [read.format.digits for read in self._reads if read] + [merged.narrowed]
         self.exact_operands = merged.exact and not any(self._reads) and all(map(self._model.working.holds, operands))
         self.origin = replace(
-            merged, exact=False, narrowed=min(filter(None, digits), default=0), additions=0, cast=None, maker=self
+            merged,
+            exact=False,
+            narrowed=min(filter(None, digits), default=0),
+            exponential=kind is Kind.EXPONENTIAL,
+            decayed=merged.decayed or (kind is Kind.MULTIPLY and merged.exponential),
+            additions=0,
+            cast=None,
+            maker=self,
         )
 
     def _narrowing(self, tracing: Tracing, narrow: Format | None, operand: Array, origin: Origin) -> Rounding | None:
@@ -137,6 +146,8 @@ class Elementwise(Operation):
         exact = kind in (Kind.ADD, Kind.MULTIPLY) and self.exact_operands and model.working.holds(results[0])
         if not exact:
             self._round_everything(operands, results)
+        if kind is Kind.MULTIPLY and len(origins) == 2:
+            self._allow_for_chunks(operands, origins)
         self._near_one = None
         if kind in (Kind.NEAR_ONE, Kind.TANH) and model.approximate:
             self._near_one = Rounding(model.arithmetic, np.ones(1))
@@ -159,6 +170,13 @@ class Elementwise(Operation):
             ]
         if self._broadcast == 2:
             self.join_matrix_product(tracing)
+
+    def _allow_for_chunks(self, operands: Sequence[Array], origins: Sequence[Origin]) -> None:
+        chunked = self._model.arithmetic.with_digits(self._model.arithmetic.digits - _DIGITS_LOST_IN_CHUNK)
+        for i, read in enumerate(self._reads):
+            is_recurrence = origins[i].exponential and origins[1 - i].decayed
+            if is_recurrence and read and read.format.digits > chunked.digits:
+                self._reads[i] = Rounding(chunked, operands[i])
 
     def join_matrix_product(self, tracing: Tracing) -> None:
         """An outer product, or a broadcast product that is then summed, is a matrix product to a kernel."""
@@ -196,6 +214,9 @@ class Sum(Operation):
         self, tracing: Tracing, kind: Kind, operands: Sequence[Array], origins: Sequence[Origin], compute: Compute
     ) -> None:
         origins = list(origins)
+        may_be_regrouped = kind is Kind.CONVOLUTION or (kind is Kind.PRODUCT and Origin.merged(origins).summed)
+        if kind is Kind.CONVOLUTION:
+            kind = Kind.PRODUCT
         for i, origin in enumerate(origins):
             if kind is Kind.SUM and isinstance(origin.maker, Elementwise):
                 origin.maker.join_matrix_product(tracing)
@@ -205,8 +226,15 @@ class Sum(Operation):
         to = model.matrix_accumulate if kind is Kind.PRODUCT else model.accumulate
         truncates = kind is Kind.PRODUCT and model.tensor_cores
         finite = [np.where(np.isfinite(x), x, 0.0) for x in operands]
-        exact = self.exact_operands and self._is_exact(finite, compute, to.digits - (2 if truncates else 0))
+        # A sum of narrowed terms, or one that is regrouped, may be made in a few parts that are stored narrow.
+        parts = tracing.narrow_format(origins) if may_be_regrouped or any(self._reads) else None
+        if may_be_regrouped:
+            parts = parts or model.multiply
+        digits = to.digits - (2 if truncates else 0)
+        exact = self.exact_operands and self._is_exact(finite, compute, parts.digits if parts else digits)
         self.origin = replace(self.origin, exact=exact, summed=True)
+        if parts and not exact:
+            self.origin = replace(self.origin, narrowed=self.origin.narrowed or parts.digits)
         self._errors: list[tuple[Array, Array, Array]] = []
         if exact:
             return
@@ -217,8 +245,10 @@ class Sum(Operation):
             random_walk = _DEVIATION * to.unit * np.sqrt(count)
             # Truncation, equal terms and terms too small to count all err one way, by up to half a unit each.
             drift = count * to.unit / 16
-            of_terms = (random_walk + drift / 2 if truncates else random_walk) * np.sqrt(np.abs(squares))
-            self._errors.append((random_walk, drift, of_terms))
+            share = random_walk + drift / 2 if truncates else random_walk
+            if parts:
+                share = np.hypot(share, _DEVIATION * parts.unit * (count > 1))
+            self._errors.append((random_walk, drift, share * np.sqrt(np.abs(squares))))
 
     def _is_exact(self, operands: Sequence[Array], compute: Compute, digits: int) -> bool:
         places = [last_place(x) for x in operands]
@@ -330,7 +360,7 @@ def operation_for(
         return None  # whichever it takes has errors of its own
     if kind is Kind.MOVE or (kind is Kind.UNKNOWN and _only_moves(operands, results)):
         return None
-    if kind in (Kind.SUM, Kind.PRODUCT):
+    if kind in (Kind.SUM, Kind.PRODUCT, Kind.CONVOLUTION):
         return Sum(tracing, kind, operands, origins, compute)
     if kind is Kind.RECOMPUTED:
         return Recomputed(tracing, operands, origins)
@@ -346,6 +376,18 @@ def _only_moves(operands: Sequence[Array], results: Sequence[Array]) -> bool:
     return all(np.isin(y[~np.isnan(y)], known).all() for y in results if is_float(y))
 
 
+def _ends_in_narrow_steps(origin: Origin) -> bool:
+    """Whether the last operation may round in a way that its operands' roundings do not stand for.
+
+    The errors of narrowed terms average out of a sum, and those of its parts do not. A function may be spelled in
+    several narrow steps, and a constant may be narrow.
+    """
+    if isinstance(origin.maker, Sum):
+        return origin.narrowed > 0
+    is_arithmetic = origin.maker and origin.maker.kind in (Kind.ADD, Kind.MULTIPLY, Kind.DIVIDE)
+    return isinstance(origin.maker, Elementwise) and not (is_arithmetic and origin.narrowed)
+
+
 class Output:
     """The last roundings of a result, before the store's own."""
 
@@ -359,9 +401,10 @@ class Output:
             formats.append(tracing.model.arithmetic)
         if origin.cast and (stored is None or origin.cast.digits < stored.digits):
             formats.append(origin.cast)
-        # A kernel may narrow parts of a sum of narrowed terms, which the terms' own errors average out of.
-        if isinstance(origin.maker, Sum) and origin.narrowed and (narrow := tracing.narrow_format([origin])):
+        narrow = tracing.narrow_format([origin])
+        if narrow and not origin.exact and _ends_in_narrow_steps(origin):
             formats.append(narrow)
+            self.origin = replace(origin, narrowed=origin.narrowed or narrow.digits)
         coarsest = min(formats, key=lambda one: one.digits, default=None)
         if coarsest and not (origin.exact and coarsest.holds(truth)):
             self._rounding = Rounding(coarsest.with_any_size(), truth)

@@ -18,12 +18,14 @@ _NAMES = {
     Kind.MULTIPLY: "mul",
     Kind.DIVIDE: "div",
     Kind.FUNCTION: """
-        acos asin atan atan2 cosh digamma erfc erfinv exp exp2 lgamma log log10 log2 polar pow reciprocal rsqrt sigmoid
+        acos asin atan atan2 cosh digamma erfc erfinv lgamma log log10 log2 polar pow reciprocal rsqrt sigmoid
         sinh sqrt tan""",
+    Kind.EXPONENTIAL: "exp exp2",
     Kind.NEAR_ONE: "cos erf expm1 log1p sin",
     Kind.TANH: "tanh",
     Kind.SUM: "avg_pool2d avg_pool2d_backward cumsum embedding_dense_backward index_add scatter_add sum",
-    Kind.PRODUCT: "bmm convolution convolution_backward dot mm mv",
+    Kind.PRODUCT: "bmm dot mm mv",
+    Kind.CONVOLUTION: "convolution convolution_backward",
     Kind.CLAMP: "clamp clamp_max clamp_min relu",
     Kind.STEP: "ceil floor floor_divide fmod remainder round trunc",
     Kind.COMPARE: "bucketize ge gt le lt searchsorted sgn sign",
@@ -46,6 +48,8 @@ def kind_of(func: Any, args: Any, kwargs: Any) -> Kind | None:
         return None
     if name in ("index_put", "_index_put_impl", "_unsafe_index_put"):
         return Kind.SUM if len(args) > 3 and args[3] else Kind.MOVE
+    if name == "convolution" and args[2] is not None:
+        return None
     if name in ("max", "min") and len(func._schema.returns) == 1:
         return Kind.MOVE
     if name == "div" and kwargs.get("rounding_mode"):

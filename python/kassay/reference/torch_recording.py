@@ -39,6 +39,10 @@ def _recomputed(probabilities: Tensor, scores: Tensor, scores_again: Tensor) -> 
     return probabilities * (scores_again - scores).nan_to_num(0, 0, 0).exp()
 
 
+def _convolution_then_bias(x: Tensor, weight: Tensor, bias: Tensor, *settings: Any) -> Tensor:
+    return torch.ops.aten.convolution(x, weight, None, *settings) + bias.reshape(-1, *[1] * (x.dim() - 2))
+
+
 class _Recorder(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
     def __init__(self, tracing: Tracing) -> None:
         super().__init__()
@@ -137,6 +141,8 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
 
     def _spell_out(self, func: Any, args: Any, kwargs: Any) -> Any:
         spelling = getattr(func, "impl_aten", None) or decomposition_table.get(func)
+        if func is torch.ops.aten.convolution.default:
+            spelling = _convolution_then_bias
         if spelling is None or func in self._spelling_out or not any(map(is_real, tensors_in(args))):
             return NotImplemented
         was_fused = self._tracing.in_fused_operation
