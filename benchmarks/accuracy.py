@@ -9,7 +9,6 @@ one normal draw.
 from __future__ import annotations
 
 import argparse
-import math
 import re
 import shutil
 import sys
@@ -27,6 +26,7 @@ from published.operation import DTYPES, Operation, faults_for, planted
 from suite_files import write_suite
 
 FAULTS = ("output", "row", "element")
+SHARE_COST = 4
 # Two files, since variants share a reference unless its file names an axis in which they differ.
 KERNEL = """import os
 
@@ -157,18 +157,23 @@ def judge(bench: Bench, operations: list[Operation], options: argparse.Namespace
     suites = [path for one in operations for path in write_suites(one, options.target, folder / one.name)]
     search_path = ":".join([str(ROOT / "benchmarks"), *sys.path[1:]])
     settings = [f"--seed={options.seed}", f"--compiler=torch={sys.executable}", f"--env=PYTHONPATH={search_path}"]
-    jobs = 2 if any(operation.slow for operation in operations) else 1
+    jobs = 2 if any(operation.cost > SHARE_COST for operation in operations) else 1
     sweep = replace(bench, jobs=jobs).sweep(*suites, *settings, "--launches=1", "--dump-all")
     print(f"{', '.join(operation.name for operation in operations)}: {sweep.seconds:.0f} s", file=sys.stderr)
     return [outcome_of(operation, dtype, sweep, options.out) for operation in operations for dtype in operation.dtypes]
 
 
-def shared_out(operations: list[Operation], jobs: int) -> list[list[Operation]]:
+def shared_out(operations: list[Operation]) -> list[list[Operation]]:
     """A share is one `kassay run`. Each pays for importing its libraries, so it keeps to few of them."""
-    slow = [[replace(one, dtypes=[dtype])] for one in operations if one.slow for dtype in one.dtypes]
-    others = sorted((one for one in operations if not one.slow), key=lambda one: one.name)
-    size = math.ceil(len(others) / max(jobs - len(slow), 1)) or 1
-    return slow + [others[start : start + size] for start in range(0, len(others), size)]
+    shares: list[list[Operation]] = []
+    for operation in sorted(operations, key=lambda one: (-one.cost, one.name)):
+        if operation.cost > SHARE_COST:
+            shares += [[replace(operation, dtypes=[dtype])] for dtype in operation.dtypes]
+        elif shares and sum(one.cost for one in [*shares[-1], operation]) <= SHARE_COST:
+            shares[-1].append(operation)
+        else:
+            shares.append([operation])
+    return shares
 
 
 def row(name: str, outcomes: list[Outcome]) -> list[object]:
@@ -207,7 +212,7 @@ def main() -> None:
         if re.search(options.only, operation.name) and (options.target == "cuda" or operation.name.startswith("torch"))
     ]
     with cold_bench(options) as bench, ThreadPoolExecutor(options.jobs) as pool:
-        shares = shared_out([operation for operation in chosen if operation.dtypes], options.jobs)
+        shares = shared_out([operation for operation in chosen if operation.dtypes])
         judged = pool.map(lambda share: judge(bench, share, options), shares)
         outcomes = [outcome for piece in judged for outcome in piece]
     groups = {name: {operation.name for operation in group} for name, group in GROUPS.items()}

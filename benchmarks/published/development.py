@@ -117,25 +117,26 @@ OPERATIONS = [
         {"p": {"value": "softmax(p)"}, "q": {"value": "softmax(q)"}},
     ),
     Operation(
-        "fla_attention", imported("fla.ops.attn", "parallel_attn"), plain.attention, QKV, "q k v", error_ratio(0.005)
+        "fla_attention", imported("fla.ops.attn", "parallel_attn"), plain.attention, QKV, "q k v", error_ratio(0.005),
+        cost=4,
     ),
     Operation(
         "fla_linear_attention", fla_mixer("linear_attn", "chunk_linear_attn", normalize=False),
-        plain.linear_attention, QKV, "q k v", error_ratio(0.001),
+        plain.linear_attention, QKV, "q k v", error_ratio(0.001), cost=4,
     ),
     Operation(
         "fla_gla", fla_mixer("gla", "chunk_gla"), plain.gated_linear_attention, dict.fromkeys("qkvg", CHUNKS),
-        "q k v g", error_ratio(0.005), {"g": LOG_GATE}, slow=True,
+        "q k v g", error_ratio(0.005), {"g": LOG_GATE}, cost=12,
     ),
     # fla refuses this backward on Hopper under Triton 3.6, and its solver takes f32 as tf32.
     Operation(
         "fla_gated_delta_rule", fla_mixer("gated_delta_rule", "chunk_gated_delta_rule"), plain.gated_delta_rule,
         {**dict.fromkeys("qkv", CHUNKS), "g": CHUNKS[:3], "beta": CHUNKS[:3]}, "", error_ratio(0.005),
-        {"k": {"value": "rms_norm(k) / sqrt(32)"}, "g": LOG_GATE, "beta": {"min": 0, "max": 1}}, HALVES,
+        {"k": {"value": "rms_norm(k) / sqrt(32)"}, "g": LOG_GATE, "beta": {"min": 0, "max": 1}}, HALVES, cost=4,
     ),
     Operation(
         "fla_hgrn", fla_mixer("hgrn", "chunk_hgrn"), plain.gated_recurrence, {"x": (1, 136, 64), "g": (1, 136, 64)},
-        "x g", error_ratio(0.005), {"g": LOG_GATE},
+        "x g", error_ratio(0.005), {"g": LOG_GATE}, cost=4,
     ),
     Operation(
         "fla_l2norm", imported("fla.modules.norm.l2norm", "l2norm"),

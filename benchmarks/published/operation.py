@@ -26,7 +26,7 @@ class Operation:
     tolerance: Tolerance
     keys: dict[str, dict[str, Any]] = field(default_factory=dict)  # more keys for an input's entry in the suite
     dtypes: Sequence[str] = tuple(DTYPES)
-    slow: bool = False
+    cost: int = 1  # roughly how long it takes, as a multiple of a plain one
 
     def with_gradients(self, function: Callable[..., Any], tensors: Sequence[Tensor]) -> list[Tensor]:
         """`tensors` are the inputs, and then a gradient for each output that is not a scalar."""
