@@ -158,7 +158,8 @@ def judge(bench: Bench, operations: list[Operation], options: argparse.Namespace
     search_path = ":".join([str(ROOT / "benchmarks"), *sys.path[1:]])
     settings = [f"--seed={options.seed}", f"--compiler=torch={sys.executable}", f"--env=PYTHONPATH={search_path}"]
     jobs = 2 if any(operation.cost > SHARE_COST for operation in operations) else 1
-    sweep = replace(bench, jobs=jobs).sweep(*suites, *settings, "--launches=1", "--dump-all")
+    # A first launch includes Triton's compiles, which take minutes for some f32 kernels on a busy machine.
+    sweep = replace(bench, jobs=jobs).sweep(*suites, *settings, "--launches=1", "--dump-all", "--timeout=600")
     print(f"{', '.join(operation.name for operation in operations)}: {sweep.seconds:.0f} s", file=sys.stderr)
     return [outcome_of(operation, dtype, sweep, options.out) for operation in operations for dtype in operation.dtypes]
 

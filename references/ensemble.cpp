@@ -103,7 +103,8 @@ class Ensemble {
       }
       const Spread::Settings settings{.chance = kFalseAlarmRate / tests,
                                       .gains = !options_.trial && !options_.few_values && !output.unordered,
-                                      .free_runs_follow = result_.trace.jumps && trace.stepped};
+                                      .free_runs_follow = result_.trace.jumps && trace.stepped,
+                                      .heavy_tails = options_.heavy_tails};
       const Spread& spread = spreads_.try_emplace(name, truth_.at(name), mask, output, trace, settings).first->second;
       limit_ = std::max(limit_, spread.limit());
     }

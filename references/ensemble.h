@@ -29,7 +29,8 @@ struct EnsembleOptions {
   double kinds_of_input = 1;  // They share the false-alarm rate.
   // Inputs of a few distinct values make whole groups of elements cross a rounding boundary together.
   bool few_values = false;
-  bool trial = false;  // Only enough runs to learn whether the inputs will do.
+  bool heavy_tails = false;  // A few inputs are far larger than the rest.
+  bool trial = false;        // Only enough runs to learn whether the inputs will do.
 };
 
 struct EnsembleResult {

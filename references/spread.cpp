@@ -1,5 +1,7 @@
 #include "references/spread.h"
 
+#include <numeric>
+
 #include "references/student.h"
 
 namespace kassay {
@@ -92,7 +94,8 @@ double Spread::noise() const {
 }
 
 // A kernel may reach a sum by other terms, which cancel less well. So no element of one is held to less than the
-// median of them all, not even one that the reference makes exactly zero.
+// median of them all, not even one that the reference makes exactly zero. Where a few terms dwarf the rest, their
+// errors may land anywhere, and only the mean shows their size.
 double Spread::least_variance() const {
   std::vector<double> variances;
   const std::int64_t step = std::ssize(squares_) / 65536 | 1;
@@ -103,6 +106,9 @@ double Spread::least_variance() const {
   }
   if (variances.empty()) {
     return 0;
+  }
+  if (settings_.heavy_tails) {
+    return std::reduce(variances.begin(), variances.end()) / static_cast<double>(variances.size());
   }
   const auto middle = variances.begin() + (std::ssize(variances) - 1) / 2;
   std::ranges::nth_element(variances, middle);

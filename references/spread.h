@@ -11,6 +11,7 @@ class Spread {
     double chance = 0;  // Of a false alarm, for each of the four kinds of test.
     bool gains = false;
     bool free_runs_follow = false;  // They measure the gains then, and the rounded ones do not.
+    bool heavy_tails = false;
   };
 
   Spread(ValuePtr truth, ValuePtr defined, EnsembleOutput output, OutputTrace trace, Settings settings);

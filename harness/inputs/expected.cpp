@@ -26,7 +26,8 @@ Tensors defined_masks(const Invocation& invocation, Scope scope, const Tensors& 
 
 EnsembleOptions ensemble_options(const Invocation& invocation, InputKind kind) {
   EnsembleOptions options{.kinds_of_input = static_cast<double>(kInputKindNames.size()),
-                          .few_values = kind == InputKind::kExact || kind == InputKind::kWide};
+                          .few_values = kind == InputKind::kExact || kind == InputKind::kWide,
+                          .heavy_tails = kind == InputKind::kSpikes};
   for (const Arg* arg : checked_args(invocation)) {
     options.outputs[arg->name()] = {arg->shape, arg->dtype, arg->spec->unordered, sorted_run_of(*arg)};
   }

@@ -73,6 +73,45 @@ def test_the_gain_of_an_expression_sees_what_its_worst_case_hides(kassay):
     assert "row 3 is 1." in biased["detail"] and "each element alone is within its bound" in biased["detail"]
 
 
+def test_gains_leave_out_what_is_not_defined(kassay):
+    kassay.write("ref.py", "def f(x):\n    return x / 3 * x / 7 * x\n")
+    value = "float(T(float(x[i]) / 3)) * float(x[i]) / 7 * float(x[i]) * (BUILD ? 1.012f : 1)"
+    masked = {**Y16, "defined": "arange(16) < 12"}
+    write_narrow(kassay, 2, f"{EACH} y[i] = T(i % 16 < 12 ? {value} : 9);", [X16, masked], reference=PYTHON)
+    assert verdicts(kassay.run("suite.yaml", "--inputs=normal,positive", status=1)) == ["pass", "wrong"]
+
+
+def test_a_recurrence_may_be_worked_out_from_running_sums_of_its_gates(kassay):
+    text = """
+        import numpy as np
+        def f(x):
+            y, state = np.zeros(128), 0
+            for i, value in enumerate(x.ravel()):
+                y[i] = state = state * np.exp(value) + 1
+            return y.reshape(8, 16)
+    """
+    kassay.write("ref.py", text)
+    body = f"""
+        float sums[128], total = 0;
+        {EACH} sums[i] = total += x[i];
+        {EACH} {{
+          y[i] = 0;
+          for (int j = 0; j <= i; ++j) y[i] += __builtin_expf(sums[i] - sums[j]) * (BUILD ? 1.001f : 1);
+        }}
+    """
+    write_builds(kassay, 2, body, args=[{**X, "min": -2, "max": 0}, Y], reference=PYTHON)
+    assert verdicts(kassay.run("suite.yaml", "--inputs=normal,negative", status=1)) == ["pass", "wrong"]
+
+
+def test_equal_subnormals_may_round_the_same_way(kassay):
+    kassay.write("ref.py", "def f(x):\n    return x * 3.3e-7 * 7\n")
+    args = [{**X, "dtype": "f16", "fill": 1}, {**Y, "dtype": "f16"}]
+    body = f"{EACH} y[i] = T(float(T(float(x[i]) * 3.3e-7f)) * 7);"
+    write_suite(kassay, body, parameters="T* x, T* y", kernel={"params": {"T": "f16"}}, args=args, reference=PYTHON)
+    [variant] = kassay.run("suite.yaml", "--inputs=normal")
+    assert variant["verdict"] in ("pass", "inconclusive") and not variant["outputs"]["y"]["wrong"]
+
+
 def test_a_kernel_is_not_accused_where_the_reference_fails_too(kassay):
     kassay.write("ref.py", "import numpy as np\ndef f(x):\n    return 3 * x + 1000 * np.finfo(x.dtype).eps\n")
     write_builds(kassay, 2, f"if (!BUILD) {EACH} y[i] = 3 * x[i] + 1000 * 0x1p-23f;", reference=PYTHON)

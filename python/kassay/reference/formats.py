@@ -73,13 +73,14 @@ class Rounding:
         bits += self._half
         bits &= self._mask
         if self._leaves_range:
-            self._limit_range(rounded, stretch)
+            self._limit_range(rounded)
         rounded /= stretch
         return rounded
 
-    def _limit_range(self, rounded: Array, stretch: float) -> None:
+    def _limit_range(self, rounded: Array) -> None:
         sizes = np.abs(rounded)
-        normal = 2.0**self.format.min_exponent * stretch
+        # Twice the format's own, so that once the stretch is undone they are no finer than it.
+        normal = 2.0 ** (self.format.min_exponent + 1)
         spacing = 2 * normal * (1 if self.format.flushes else self.format.unit)
         np.copyto(rounded, np.rint(rounded / spacing) * spacing, where=sizes < normal)
         np.copyto(rounded, rounded * np.inf, where=sizes > self.format.largest)

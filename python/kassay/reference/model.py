@@ -94,6 +94,7 @@ class Origin:
             decayed=any(origin.decayed for origin in origins),
             additions=max((origin.additions for origin in origins), default=0),
             cast=min(casts, key=lambda cast: cast.digits, default=None),
+            maker=origins[-1].maker if origins else None,  # of an assignment, that is what was assigned
         )
 
 

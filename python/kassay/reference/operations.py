@@ -74,10 +74,11 @@ class Operation:
         self._model = tracing.model
         narrow = tracing.narrow_format(origins)
         self._reads = [self._narrowing(tracing, narrow, *pair) for pair in zip(operands, origins, strict=True)]
+        self.narrows = any(self._reads)
         self._writes: list[Rounding | None] = []
         merged = Origin.merged(origins)
         digits = [read.format.digits for read in self._reads if read] + [merged.narrowed]
-        self.exact_operands = merged.exact and not any(self._reads) and all(map(self._model.working.holds, operands))
+        self.exact_operands = merged.exact and not self.narrows and all(map(self._model.working.holds, operands))
         self.origin = replace(
             merged,
             exact=False,
@@ -108,11 +109,10 @@ class Operation:
     def _round_everything(self, operands: Sequence[Array], results: Sequence[Array]) -> None:
         arithmetic = self._model.arithmetic
         # Beside a narrowed operand the other roundings are lost, unless the result leaves the range.
-        narrowed = any(self._reads)
-        if not narrowed:
+        if not self.narrows:
             self._reads = [Rounding(arithmetic, x) for x in operands]
         self._writes = [
-            Rounding(arithmetic, y) if is_float(y) and (not narrowed or arithmetic.is_left_by(y)) else None
+            Rounding(arithmetic, y) if is_float(y) and (not self.narrows or arithmetic.is_left_by(y)) else None
             for y in results
         ]
 
@@ -227,7 +227,7 @@ class Sum(Operation):
         truncates = kind is Kind.PRODUCT and model.tensor_cores
         finite = [np.where(np.isfinite(x), x, 0.0) for x in operands]
         # A sum of narrowed terms, or one that is regrouped, may be made in a few parts that are stored narrow.
-        parts = tracing.narrow_format(origins) if may_be_regrouped or any(self._reads) else None
+        parts = tracing.narrow_format(origins) if may_be_regrouped or self.narrows else None
         if may_be_regrouped:
             parts = parts or model.multiply
         digits = to.digits - (2 if truncates else 0)
@@ -385,7 +385,7 @@ def _ends_in_narrow_steps(origin: Origin) -> bool:
     if isinstance(origin.maker, Sum):
         return origin.narrowed > 0
     is_arithmetic = origin.maker and origin.maker.kind in (Kind.ADD, Kind.MULTIPLY, Kind.DIVIDE)
-    return isinstance(origin.maker, Elementwise) and not (is_arithmetic and origin.narrowed)
+    return isinstance(origin.maker, Elementwise) and not (is_arithmetic and origin.maker.narrows)
 
 
 class Output:
