@@ -3,13 +3,10 @@
 import ctypes
 import hashlib
 import inspect
-import linecache
 import sys
-import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from types import FrameType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from kassay_adapter import Adapter, Failure, Json, installed, serve, sources
@@ -17,7 +14,7 @@ from kassay_adapter.dtypes import DTYPES
 from kassay_adapter.image import map_file
 from kassay_adapter.request import spelled
 
-Function = Callable[..., Any]
+from kassay.reference.user_lines import Function, returning_line, showing_line
 
 # The runs of a function with larger outputs take several requests, and recording it costs as much as several runs.
 _LARGE_OUTPUT_BYTES = 1 << 20
@@ -56,44 +53,6 @@ def _arguments(function: Function, available: Json) -> tuple[list[Any], Json]:
         elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
             raise Failure("error", f"the function takes `{name}`, and the suite has only {', '.join(available)}")
     return positional, named
-
-
-@contextmanager
-def _blaming(function: Function) -> Iterator[None]:
-    """Turns what the user's function raises into an error that shows their line."""
-    try:
-        yield
-    except Failure:
-        raise
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        file = getattr(getattr(inspect.unwrap(function), "__code__", None), "co_filename", "")
-        own = [frame for frame in frames if Path(frame.filename).is_relative_to(Path(file).parent)]
-        last = [frame for frame in own if "site-packages" not in frame.filename] or own or frames
-        cause = next(iter(str(error).strip().splitlines()), "")
-        place = _line(last[-1].filename, last[-1].lineno or 0)
-        raise Failure("error", f"{type(error).__name__}: {cause}, at {place}") from error
-
-
-def _line(file: str, number: int) -> str:
-    return f"{file}:{number}: {linecache.getline(file, number).strip()}"
-
-
-def _returning_line(function: Function, call: Callable[[], Any]) -> str:
-    """Calls the function again, to see which of its lines returns."""
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    lines = []
-
-    def note(frame: FrameType, event: str, _: object) -> None:
-        if event == "return" and frame.f_code is code:
-            lines.append(", at " + _line(frame.f_code.co_filename, frame.f_lineno))
-
-    sys.setprofile(note)
-    try:
-        call()
-    finally:
-        sys.setprofile(None)
-    return lines[-1] if lines else ""
 
 
 @contextmanager
@@ -184,7 +143,7 @@ class _Request:
 
     def _call_in_f64(self) -> Any:
         copies = {name: array.copy() for name, array in self._inputs.items()}  # it may work in place
-        with _blaming(self._function), _rounding_towards(self._request.get("rounding_direction")):
+        with showing_line(self._function), _rounding_towards(self._request.get("rounding_direction")):
             if not self._torch:
                 return self._call(copies)
             import torch
@@ -198,7 +157,7 @@ class _Request:
         dtypes = {tensor["name"]: DTYPES[tensor["declared"]].name for tensor in self._request["inputs"]}
         floats = {name: array for name, array in self._inputs.items() if array.dtype.kind == "f"}
         copies = {name: array.copy() for name, array in self._inputs.items()}
-        with _blaming(self._function):
+        with showing_line(self._function):
             if not self._torch:
                 return self._call(copies | {name: array.astype(dtypes[name]) for name, array in floats.items()})
             import torch
@@ -213,7 +172,7 @@ class _Request:
         try:
             self._store(self._outputs(result))
         except Failure as misfit:
-            raise Failure("error", misfit.message + _returning_line(self._function, call)) from None
+            raise Failure("error", misfit.message + returning_line(self._function, call)) from None
 
     def _key_of_ensemble(self) -> object:
         request, asked = self._request, self._request["ensemble"]
@@ -235,7 +194,8 @@ class _Request:
         self._store(ensemble.truth)
         for number, values in enumerate(ensemble.runs(asked), 1):
             self._store(values, number * self._request["ensemble"]["stride"])
-        return ensemble.description()
+        description: Json = ensemble.description()
+        return description
 
     def answer(self) -> Json:
         if self._torch:

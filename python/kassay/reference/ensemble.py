@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from kassay_adapter import Json
 
+from kassay.reference.choosing import Output
 from kassay.reference.formats import BY_NAME, Array
 from kassay.reference.model import CallReference, Kind, Model
-from kassay.reference.operations import Output, Run, Tracing
+from kassay.reference.operation import Run, Tracing
 
 _MODES = ("rounded", "free", "ties")
 

@@ -13,9 +13,10 @@ from unittest import mock
 
 import numpy as np
 
+from kassay.reference.choosing import operation_for
 from kassay.reference.formats import BF16, F16, Array
 from kassay.reference.model import CallReference, Inputs, Kind, Origin
-from kassay.reference.operations import Operation, Run, Tracing, Untraceable, is_float, operation_for
+from kassay.reference.operation import Operation, Run, Tracing, Untraceable, is_float
 
 _NAMES = {
     Kind.MOVE: """

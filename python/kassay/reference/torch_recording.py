@@ -12,9 +12,10 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from kassay.reference.choosing import operation_for
 from kassay.reference.formats import BF16, F16, Array
 from kassay.reference.model import CallReference, Inputs, Kind, Origin
-from kassay.reference.operations import Run, Tracing, Untraceable, operation_for
+from kassay.reference.operation import Run, Tracing, Untraceable
 from kassay.reference.torch_kinds import FUSED, kind_of, name_of
 from kassay.reference.torch_tape import Call, Entry, Place, Tape, Tensor, as_array, is_real, replaced, tensors_in
 

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from kassay.reference.formats import Array
-from kassay.reference.operations import Operation, Run
+from kassay.reference.operation import Operation, Run
 
 Tensor = Any
 

@@ -1,0 +1,81 @@
+"""Picks the rule for an operation, and the last roundings of a result."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kassay.reference.elementwise import Elementwise, Recomputed
+from kassay.reference.formats import Array, Format, Rounding
+from kassay.reference.jumps import Jump
+from kassay.reference.model import Kind, Origin
+from kassay.reference.operation import Compute, Operation, Run, Tracing, is_float
+from kassay.reference.sums import Sum, Unknown
+
+
+def operation_for(
+    tracing: Tracing,
+    kind: Kind,
+    compute: Compute,
+    operands: Sequence[Array],
+    origins: Sequence[Origin],
+    results: Sequence[Array],
+) -> Operation | None:
+    """None for an operation that only moves values."""
+    if kind is Kind.CLAMP and len(operands) > 1 and all(x.size > 1 for x in operands):
+        return None  # whichever it takes has errors of its own
+    if kind is Kind.MOVE or (kind is Kind.UNKNOWN and _only_moves(operands, results)):
+        return None
+    if kind in (Kind.SUM, Kind.PRODUCT, Kind.CONVOLUTION):
+        return Sum(tracing, kind, operands, origins, compute)
+    if kind is Kind.RECOMPUTED:
+        return Recomputed(tracing, operands, origins)
+    if kind is Kind.UNKNOWN:
+        return Unknown(tracing, operands, origins, results)
+    if kind in (Kind.CLAMP, Kind.STEP, Kind.COMPARE, Kind.EQUAL, Kind.ORDER):
+        return Jump(tracing, kind, operands, origins)
+    return Elementwise(tracing, kind, operands, origins, results)
+
+
+def _only_moves(operands: Sequence[Array], results: Sequence[Array]) -> bool:
+    known = np.concatenate([np.zeros(1), *(x.ravel() for x in operands)])
+    return all(np.isin(y[~np.isnan(y)], known).all() for y in results if is_float(y))
+
+
+def _ends_in_narrow_steps(origin: Origin) -> bool:
+    """Whether the last operation may round in a way that its operands' roundings do not stand for.
+
+    The errors of narrowed terms average out of a sum, and those of its parts do not. A function may be spelled in
+    several narrow steps, and a constant may be narrow.
+    """
+    if isinstance(origin.maker, Sum):
+        return origin.narrowed > 0
+    is_arithmetic = origin.maker and origin.maker.kind in (Kind.ADD, Kind.MULTIPLY, Kind.DIVIDE)
+    return isinstance(origin.maker, Elementwise) and not (is_arithmetic and origin.maker.narrows)
+
+
+class Output:
+    """The last roundings of a result, before the store's own."""
+
+    def __init__(self, tracing: Tracing, truth: Array, origin: Origin, stored: Format | None) -> None:
+        self.origin = origin
+        self._rounding = None
+        if not is_float(truth):
+            return
+        formats = []
+        if origin.exact and not tracing.model.working.holds(truth):
+            formats.append(tracing.model.arithmetic)
+        if origin.cast and (stored is None or origin.cast.digits < stored.digits):
+            formats.append(origin.cast)
+        narrow = tracing.narrow_format([origin])
+        if narrow and not origin.exact and _ends_in_narrow_steps(origin):
+            formats.append(narrow)
+            self.origin = replace(origin, narrowed=origin.narrowed or narrow.digits)
+        coarsest = min(formats, key=lambda one: one.digits, default=None)
+        if coarsest and not (origin.exact and coarsest.holds(truth)):
+            self._rounding = Rounding(coarsest.with_any_size(), truth)
+
+    def run(self, values: Array, run: Run) -> Array:
+        return self._rounding.apply(values, run.random) if self._rounding and run.mode != "ties" else values

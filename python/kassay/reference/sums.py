@@ -1,0 +1,98 @@
+"""Operations that add many terms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kassay.reference.elementwise import Elementwise
+from kassay.reference.formats import Array, last_place
+from kassay.reference.model import Kind, Origin
+from kassay.reference.operation import Compute, Operation, Run, Tracing, is_float
+
+# The deviation of one rounding's relative error, as a share of the largest, for values spread evenly in a binade.
+_DEVIATION = 0.425
+
+
+class Sum(Operation):
+    """Anything whose results are sums of its operands, or of their products. The terms may be added in any order."""
+
+    def __init__(
+        self, tracing: Tracing, kind: Kind, operands: Sequence[Array], origins: Sequence[Origin], compute: Compute
+    ) -> None:
+        origins = list(origins)
+        may_be_regrouped = kind is Kind.CONVOLUTION or (kind is Kind.PRODUCT and Origin.merged(origins).summed)
+        if kind is Kind.CONVOLUTION:
+            kind = Kind.PRODUCT
+        for i, origin in enumerate(origins):
+            if kind is Kind.SUM and isinstance(origin.maker, Elementwise):
+                origin.maker.join_matrix_product(tracing)
+                origins[i] = Origin.merged([origin, origin.maker.origin]) if origin.narrowed == 0 else origin
+        super().__init__(tracing, kind, operands, origins)
+        model = tracing.model
+        to = model.matrix_accumulate if kind is Kind.PRODUCT else model.accumulate
+        truncates = kind is Kind.PRODUCT and model.tensor_cores
+        finite = [np.where(np.isfinite(x), x, 0.0) for x in operands]
+        # A sum of narrowed terms, or one that is regrouped, may be made in a few parts that are stored narrow.
+        parts = tracing.narrow_format(origins) if may_be_regrouped or self.narrows else None
+        if may_be_regrouped:
+            parts = parts or model.multiply
+        digits = to.digits - (2 if truncates else 0)
+        exact = self.exact_operands and self._is_exact(finite, compute, parts.digits if parts else digits)
+        self.origin = replace(self.origin, exact=exact, summed=True)
+        if parts and not exact:
+            self.origin = replace(self.origin, narrowed=self.origin.narrowed or parts.digits)
+        self._errors: list[tuple[Array, Array, Array]] = []
+        if exact:
+            return
+        self._round_everything(operands, [])
+        counts = compute([(x != 0).astype(np.float64) for x in finite])
+        for count, squares in zip(counts, compute([np.square(x) for x in finite]), strict=True):
+            count = np.abs(count)
+            random_walk = _DEVIATION * to.unit * np.sqrt(count)
+            # Truncation, equal terms and terms too small to count all err one way, by up to half a unit each.
+            drift = count * to.unit / 16
+            share = random_walk + drift / 2 if truncates else random_walk
+            if parts:
+                share = np.hypot(share, _DEVIATION * parts.unit * (count > 1))
+            self._errors.append((random_walk, drift, share * np.sqrt(np.abs(squares))))
+
+    def _is_exact(self, operands: Sequence[Array], compute: Compute, digits: int) -> bool:
+        places = [last_place(x) for x in operands]
+        place = min(places)
+        if self.kind is Kind.PRODUCT:
+            place = places[0] * places[1] if len(places) == 2 else float(np.prod(np.minimum(places, 1)))
+        return all(np.abs(m).max(initial=0) < place * 2.0**digits for m in compute([np.abs(x) for x in operands]))
+
+    def _disturb(self, results: list[Array], run: Run) -> list[Array]:
+        for i, (random_walk, drift, of_terms) in enumerate(self._errors):
+            # Two draws for the whole result are shared by its elements, as equal terms' errors are.
+            shared = random_walk * run.random.standard_normal() + drift * run.random.standard_normal()
+            own = of_terms * run.random.standard_normal(of_terms.shape, dtype=np.float32)
+            results[i] = np.asarray(results[i] * (1 + shared) + own)
+        return results
+
+
+class Unknown(Operation):
+    """Taken to be backward stable, with an error in each result that follows the size of them all."""
+
+    def __init__(
+        self, tracing: Tracing, operands: Sequence[Array], origins: Sequence[Origin], results: Sequence[Array]
+    ) -> None:
+        super().__init__(tracing, Kind.UNKNOWN, operands, origins)
+        self._round_everything(operands, results)
+        self.origin = replace(self.origin, summed=True)
+        longest = max((size for x in operands for size in x.shape), default=1)
+        share = _DEVIATION * tracing.model.accumulate.unit * np.sqrt(longest)
+        self._errors = [share * _root_mean_square(y) if is_float(y) else 0.0 for y in results]
+
+    def _disturb(self, results: list[Array], run: Run) -> list[Array]:
+        pairs = zip(results, self._errors, strict=True)
+        return [np.asarray(y + error * run.random.standard_normal(y.shape)) if error else y for y, error in pairs]
+
+
+def _root_mean_square(array: Array) -> float:
+    finite = array[np.isfinite(array)]
+    return float(np.sqrt(np.mean(np.square(finite)))) if finite.size else 0.0
