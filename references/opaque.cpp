@@ -237,13 +237,18 @@ class Opaque {
       const Array<double>& truth = truth_.at(name)->reals;
       const double shared_draw = nearly_normal(random);
       const double approximation = precision_.approximate ? approximation_error(truth) : 0;
+      const std::size_t columns = output.shape.empty() ? 1 : output.shape.back();
+      double row_draw = 0;
       for (std::size_t i = 0; i < insides.size(); ++i) {
+        row_draw = i % columns == 0 ? nearly_normal(random) : row_draw;
         if (is_exact(insides[i], truth[i])) {
           output.reals[i] = truth[i];
         } else if (std::isfinite(truth[i])) {
           const auto [shared, own] = unseen(insides[i], truth[i]);
           output.reals[i] +=
               std::copysign(shared + approximation, truth[i]) * shared_draw + own * nearly_normal(random);
+          // What depends on many inputs may go through a value that its row shares, such as a mean.
+          output.reals[i] += insides[i].is_short ? 0 : std::copysign(own / 2, truth[i]) * row_draw;
         }
       }
       outputs[name] = share(std::move(output));

@@ -40,6 +40,12 @@ std::vector<const TestCase*> cases_to_try(const Invocation& invocation, const Te
   return cases;
 }
 
+// Some declarations leave an expression with no gains, which would hide a bias and not explain it.
+bool drops_gains(const Expectations& before, const Expectations& after) {
+  return std::ranges::any_of(
+      before, [&](const auto& output) { return output.second.gains() && !after.at(output.first).gains(); });
+}
+
 }  // namespace
 
 std::string precision_hint(const Invocation& invocation, TestData& data, const std::vector<FailedLaunch>& launches) {
@@ -49,8 +55,13 @@ std::string precision_hint(const Invocation& invocation, TestData& data, const s
       return data.expected_under(test_case, wider.first, wider.second);
     };
     const auto passes = [&](const FailedLaunch& launch) {
-      return std::ranges::count(cases, launch.test_case) == 0 ||
-             accepts_outputs(invocation, expected_of(*launch.test_case), launch.after.data());
+      if (std::ranges::count(cases, launch.test_case) == 0) {
+        return true;
+      }
+      const Expectations& expected = expected_of(*launch.test_case);
+      const bool only_failure = launches.size() == 1 && !invocation.suite->reference_function;
+      return accepts_outputs(invocation, expected, launch.after.data()) &&
+             !(only_failure && drops_gains(launch.test_case->expected, expected));
     };
     const auto then =
         std::ranges::all_of(launches, passes) ? smallest_error_under(data, cases, expected_of) : std::nullopt;

@@ -71,6 +71,7 @@ def test_the_gain_of_an_expression_sees_what_its_worst_case_hides(kassay):
     right, biased = kassay.run("suite.yaml", status=1)
     assert right["verdict"] == "pass"
     assert "row 3 is 1." in biased["detail"] and "each element alone is within its bound" in biased["detail"]
+    assert "would pass" not in biased["detail"]
 
 
 def test_gains_leave_out_what_is_not_defined(kassay):
