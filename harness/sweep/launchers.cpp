@@ -51,7 +51,10 @@ RuntimeLaunches launch_in_runtime(const Job& job, const StoredBinary& stored, Wo
                                   SharedMemory& stage, const SweepOptions& options) {
   Json kernel = job.invocation.kernel_json();
   kernel.update({{"target", job.route.target}, {"arch", job.route.arch}});
-  const Json common{{"kernel", kernel}, {"args", job.invocation.args_json()}, {"out", stored.folder.path().string()}};
+  const Json common{{"progress", true},
+                    {"kernel", kernel},
+                    {"args", job.invocation.args_json()},
+                    {"out", stored.folder.path().string()}};
   RuntimeLaunches done{.depends = stored.binary.depends};
   std::optional<Reply> last_to_list;
   bool stopped_listing = false;

@@ -184,6 +184,7 @@ class AdapterToolchain : public Toolchain {
     const TemporaryFolder out;
     Json request = request_for(job, mode);
     request["out"] = out.path().string();
+    request["progress"] = true;
     const Reply reply = worker.ask(request, job.timeout);
     Binary binary = binary_from(reply, job);
     for (const auto& entry : fs::directory_iterator(out.path())) {

@@ -15,6 +15,8 @@ namespace kassay {
 namespace {
 
 constexpr int kChannel = 3;
+// However much progress a worker reports.
+constexpr double kMostTimeLimits = 10;
 constexpr std::size_t kLongestReply = 64U << 20U;
 
 bool send_line(int channel, const Json& message) {
@@ -28,6 +30,16 @@ bool receive_more(int channel, std::string& line) {
   const auto count = recv(channel, block.data(), block.size(), 0);
   line.append(block.data(), std::max<ssize_t>(count, 0));
   return count > 0 && line.size() < kLongestReply;
+}
+
+// Removes a first line that only says that the worker is still at work.
+bool take_progress(std::string& received) {
+  constexpr std::string_view kProgress = "{\"status\": \"working\"}\n";
+  if (!received.starts_with(kProgress)) {
+    return false;
+  }
+  received.erase(0, kProgress.size());
+  return true;
 }
 
 }  // namespace
@@ -52,12 +64,16 @@ Worker::Worker(const Command& command) {
 }
 
 Reply Worker::ask(const Json& request, double timeout_seconds) {
-  const auto deadline = deadline_after(timeout_seconds);
+  const auto latest = deadline_after(kMostTimeLimits * timeout_seconds);
+  auto deadline = deadline_after(timeout_seconds);
   const bool was_retired = std::exchange(retired_, true);
   std::string line;
   bool open = send_line(channel_.get(), request);
   while (open && !line.ends_with('\n')) {
     open = process_->wait_readable(channel_.get(), deadline) && receive_more(channel_.get(), line);
+    while (take_progress(line)) {
+      deadline = std::min(deadline_after(timeout_seconds), latest);
+    }
   }
   Reply reply;
   if (!open) {

@@ -13,6 +13,7 @@ from .dtypes import Dtype
 from .failure import Failure, cause_is_on_stderr, diagnose, unmarked
 from .growth import Growth
 from .image import Image
+from .progress import Progress
 from .reads import reads
 from .request import Arg, Build, Json, Kernel
 
@@ -183,8 +184,11 @@ def serve(adapter: Adapter) -> None:
     os.set_inheritable(_SOCKET, False)  # a compiler's child must not keep a dead worker's socket open
     session = Session(adapter)
     with socket.socket(fileno=_SOCKET) as connection, connection.makefile("rb") as requests:
+        progress = Progress(connection)
         for line in requests:
-            reply = session.answer(json.loads(line))
+            request = json.loads(line)
+            with progress.reported(request.get("progress", False)):
+                reply = session.answer(request)
             sys.stdout.flush()
             sys.stderr.flush()
             connection.sendall(json.dumps(reply, allow_nan=False).encode() + b"\n")
