@@ -5,6 +5,7 @@
 #include "harness/cli/build_arguments.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/sweep_arguments.h"
+#include "harness/results/out_folder.h"
 #include "harness/support/error.h"
 #include "reports/bisect_report.h"
 
@@ -70,7 +71,7 @@ int run_bisect(const BisectArguments& arguments) {
   const BisectResults results = bisect(session, variants, request, options);
   std::printf("\n%s", render_bisect_terminal(results).c_str());
   write_bisect_results(results, options.out);
-  write_file(options.out / "summary.md", render_bisect_markdown(results));
+  write_out_file(options.out / "summary.md", render_bisect_markdown(results));
   return exit_status(results);
 }
 

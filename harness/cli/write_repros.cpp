@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/results/out_folder.h"
 #include "harness/support/text.h"
 #include "reports/issue_markdown.h"
 
@@ -32,9 +33,15 @@ std::string repro_outcome(const ReproReport& report) {
 std::vector<ReproReport> write_repros(Session& session, const fs::path& run_or_bisection, const ReproOptions& options) {
   std::vector<ReproReport> reports;
   make_repros(session, run_or_bisection, options, [&](const ReproReport& report) {
-    write_file(report.folder / "ISSUE.md", render_issue(report));
+    const fs::path file = report.folder / "ISSUE.md";
+    const std::string issue = render_issue(report);
+    // People edit it before they post it.
+    if (const auto earlier = read_file_if_present(file); earlier && *earlier != issue) {
+      keep_copy(file, *earlier);
+    }
+    write_file(file, issue);
     if (options.on_progress) {
-      options.on_progress(fmt::format("  {}\n  {}", repro_outcome(report), (report.folder / "ISSUE.md").string()));
+      options.on_progress(fmt::format("  {}\n  {}", repro_outcome(report), file.string()));
     }
     reports.push_back(report);
   });

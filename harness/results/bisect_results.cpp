@@ -6,6 +6,7 @@
 #include <array>
 
 #include "harness/results/json_fields.h"
+#include "harness/results/out_folder.h"
 #include "harness/results/results_json.h"
 #include "harness/support/error.h"
 
@@ -165,7 +166,7 @@ void from_json(const Json& json, BisectResults& results) {
 }
 
 void write_bisect_results(const BisectResults& results, const fs::path& folder) {
-  write_file(folder / "bisect.json", dump_json(results, 1) + "\n");
+  write_out_file(folder / "bisect.json", dump_json(results, 1) + "\n");
 }
 
 BisectResults read_bisect_results(const fs::path& folder) {

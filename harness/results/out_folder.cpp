@@ -138,6 +138,26 @@ void check_out_folder(const fs::path& out) {
   }
 }
 
+void write_out_file(const fs::path& file, std::string_view contents) {
+  const auto known = std::ranges::find_if(kOutFiles, [&](const OutFile& one) { return file.filename() == one.name; });
+  if (has_contents(file) && !fs::is_symlink(file) &&
+      (known == kOutFiles.end() || !Marker::find(file, known->opening))) {
+    keep_copy(file, read_file(file));
+  }
+  write_file(file, contents);
+}
+
+void keep_copy(const fs::path& file, std::string_view contents) {
+  for (int number = 1;; ++number) {
+    const fs::path copy = fmt::format("{}.{}", file.string(), number);
+    if (!fs::exists(fs::symlink_status(copy))) {
+      write_file(copy, contents);
+      fmt::print(stderr, "Kept the earlier {} as {}\n", printable(file.filename().string()), printable(copy.string()));
+      return;
+    }
+  }
+}
+
 OpenJournal open_journal(const fs::path& out, bool resume) {
   try {
     check_out_folder(out);
@@ -147,6 +167,8 @@ OpenJournal open_journal(const fs::path& out, bool resume) {
     if (!resume) {
       if (marker) {
         remove_artifacts(out, journal.text, *marker);
+      } else if (!journal.text.empty() && !fs::is_symlink(out / kJournalFile.name)) {
+        keep_copy(out / kJournalFile.name, journal.text);
       }
       if (!std::exchange(journal.text, {}).empty() && ftruncate(journal.file.get(), 0) != 0) {
         throw_errno("cannot empty the journal");
@@ -173,7 +195,9 @@ void remove_run(const fs::path& out) {
   }
   if (const auto marker = any_marker(out)) {
     for (const OutFile& file : kOutFiles) {
-      remove_own(out / file.name, marker);
+      if (!has_contents(out / file.name) || marker_for(out, file)) {
+        remove_own(out / file.name, marker);
+      }
     }
   }
 }

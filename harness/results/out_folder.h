@@ -11,6 +11,11 @@ namespace kassay {
 // Throws UsageError if `out` has a file with the name of a report or of the journal, and no sign of kassay.
 void check_out_folder(const fs::path& out);
 
+// Writes one of the reports. If what is there is not kassay's, or is damaged, it is kept as with keep_copy().
+void write_out_file(const fs::path& file, std::string_view contents);
+// Writes `contents` beside `file`, as the first of FILE.1, FILE.2 and so on that is free.
+void keep_copy(const fs::path& file, std::string_view contents);
+
 struct OpenJournal {
   // Appends, and keeps other runs out. Where locks are mandatory, as on SMB, no second descriptor could use the file.
   Descriptor file;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/results/json_fields.h"
+#include "harness/results/out_folder.h"
 #include "harness/support/error.h"
 
 namespace kassay {
@@ -212,7 +213,7 @@ void write_results(const RunResults& run, const fs::path& folder) {
   for (const auto& variant : run.variants) {
     text += (&variant == run.variants.data() ? "\n  " : ",\n  ") + dump_json(variant);
   }
-  write_file(folder / "results.json", text + "\n ]\n}\n");
+  write_out_file(folder / "results.json", text + "\n ]\n}\n");
 }
 
 RunResults read_results(const fs::path& folder) {

@@ -73,10 +73,13 @@ def test_shards_merge_with_every_field_kept(kassay, samples):
             assert merged[variant["id"]][field] == variant[field]
 
 
-def test_results_give_a_repro(kassay, samples):
+def test_results_give_a_repro_and_a_second_one_keeps_an_edited_report(kassay, samples):
     kassay("repro", "run", "--out", "repros", status=0)
     [issue] = (kassay.folder / "repros").rglob("ISSUE.md")
     assert SIGNATURE in issue.read_text()
+    issue.write_text("Edited before posting.")
+    kassay("repro", "run", "--out", "repros", status=0)
+    assert issue.with_name("ISSUE.md.1").read_text() == "Edited before posting."
 
 
 def test_a_bisection_gives_a_repro_that_names_its_commit(kassay, samples):

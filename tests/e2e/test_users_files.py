@@ -69,11 +69,15 @@ def test_a_file_with_the_name_of_a_report_is_not_replaced(kassay, name):
     assert kept() and files_under(kassay.folder / "out") == [name]
 
 
-def test_a_damaged_report_is_replaced_but_a_journal_is_not_written_through_a_link(kassay):
+def test_a_damaged_report_is_kept_aside_and_a_journal_is_not_written_through_a_link(kassay):
     write_suite(kassay)
     kassay.run("suite.yaml", *QUICK, status=0)
     kassay.write("out/results.json", "damaged")
-    kassay.run("suite.yaml", *QUICK, status=0)
+    kassay.write("out/journal.jsonl", "mine")
+    for _ in range(2):
+        kassay.run("suite.yaml", *QUICK, status=0)
+    copies = {file.name: file.read_text() for file in (kassay.folder / "out").glob("*.[0-9]")}
+    assert copies == {"results.json.1": "damaged", "journal.jsonl.1": "mine"}
     kept = plant(kassay, "diary")
     (kassay.folder / "out/journal.jsonl").unlink()
     (kassay.folder / "out/journal.jsonl").symlink_to(kassay.folder / "diary")
