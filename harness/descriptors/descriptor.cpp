@@ -30,14 +30,24 @@ ToolchainDescriptor describe_cuda() {
                     {.flags = "^--?use_fast_math$", .set = {{"math", "fast"}}}}};
 }
 
+void allow_descriptor_keys(const Json& object, const std::set<std::string>& keys) {
+  for (const auto& entry : object.items()) {
+    if (!keys.contains(entry.key())) {
+      throw std::runtime_error("unknown key '" + entry.key() + "'");
+    }
+  }
+}
+
 ToolchainDescriptor read_descriptor(const fs::path& file) {
   const Json json = Json::parse(read_file(file));
+  allow_descriptor_keys(json, {"required_keys", "precision", "repro"});
   ToolchainDescriptor descriptor = adapter_descriptor();
   descriptor.name = file.parent_path().filename();
   descriptor.package = "kassay.toolchains." + descriptor.name;
   descriptor.starter = file.parent_path() / "starter";
   descriptor.required_keys = json.value("required_keys", std::vector<std::string>());
   for (const auto& rule : json.value("precision", Json::array())) {
+    allow_descriptor_keys(rule, {"on_gpu", "fp8_operands", "archs", "flags", "source", "set"});
     descriptor.precision.push_back({.on_gpu = rule.value("on_gpu", false),
                                     .fp8_operands = rule.value("fp8_operands", false),
                                     .archs = rule.value("archs", std::vector<std::string>()),
@@ -58,7 +68,7 @@ std::vector<ToolchainDescriptor> read_descriptors() {
       if (fs::exists(file)) {
         descriptors.push_back(read_descriptor(file));
       }
-    } catch (const Json::exception& error) {
+    } catch (const std::exception& error) {
       throw std::runtime_error(file.string() + ": " + error.what());
     }
   }

@@ -16,6 +16,8 @@ def main(description_file: str, program_file: str) -> None:
         program = dataclasses.asdict(write_program(description))
     except Untranslatable:
         program = None
+    except ModuleNotFoundError as error:
+        sys.exit(f"this toolchain cannot write repros: {error}")
     except SyntaxError as error:
         sys.exit(f"{error.filename}:{error.lineno}: {error.msg}")
     Path(program_file).write_text(json.dumps(program), encoding="utf-8")
