@@ -98,7 +98,8 @@ std::string Compilers::trouble_with(Toolchain& toolchain, const CompileJob& job,
   const std::lock_guard probing(probe.mutex);
   if (!probe.trouble) {
     // A limit that is meant for the user's kernel need not cover a compiler's slow first compile.
-    const Binary trivial = toolchain.probe({job.invocation, job.target, job.arch, job.purpose, kStartupSeconds}, gpus);
+    const double seconds = std::max(job.timeout, kLongestQuestion);
+    const Binary trivial = toolchain.probe({job.invocation, job.target, job.arch, job.purpose, seconds}, gpus);
     probe.trouble = "";
     if (trivial.failure) {
       probe.trouble = fmt::format("{} ({}) cannot compile even a trivial kernel for {}: {}", compiler.toolchain,

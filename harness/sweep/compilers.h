@@ -62,6 +62,8 @@ class Compilers {
 };
 
 // Whether a verdict from a compile is believed only if a trivial kernel compiles.
-constexpr bool needs_probe(Verdict verdict) { return is_compile_failure(verdict) || verdict == Verdict::kUnsupported; }
+constexpr bool needs_probe(Verdict verdict) {
+  return is_compile_failure(verdict) || verdict == Verdict::kUnsupported || verdict == Verdict::kTimeout;
+}
 
 }  // namespace kassay

@@ -94,11 +94,8 @@ class AdapterToolchain : public Toolchain {
       return {};
     }
     const TemporaryFolder out;
-    const Json request{{"op", "probe"},
-                       {"mode", mode_for(job)},
-                       {"target", job.target},
-                       {"arch", job.arch},
-                       {"out", out.path().string()}};
+    const Json request{{"op", "probe"},        {"progress", true}, {"mode", mode_for(job)},
+                       {"target", job.target}, {"arch", job.arch}, {"out", out.path().string()}};
     return binary_from(pool_for(mode_for(job), gpus).lease()->ask(request, job.timeout), job);
   }
 

@@ -70,8 +70,9 @@ Binary compile_trivial_kernel(Toolchain& toolchain, const CompileJob& job) {
   auto suite =
       std::make_shared<Suite>(Suite{.file = folder.path() / "trivial.yaml", .kernel = kernel_of(*kernel.descriptor)});
   suite->kernel.source = folder.path() / (is_host ? "trivial.cpp" : "trivial.cu");
-  write_file(suite->kernel.source,
-             fmt::format("extern \"C\" {} void trivial(float* y) {{ *y += 1; }}\n", is_host ? "" : "__global__"));
+  // clang is often installed without the standard headers that it looks for.
+  const char* start = is_host ? "#include <cstdlib>\nextern \"C\"" : "extern \"C\" __global__";
+  write_file(suite->kernel.source, fmt::format("{} void trivial(float* y) {{ *y += 1; }}\n", start));
   // With a launcher the compiler also links.
   const Invocation trivial{.suite = suite,
                            .kernel = {.entry = "trivial", .launcher = kernel.launcher ? "trivial" : ""}};

@@ -123,7 +123,8 @@ LaunchFailure diagnose_launch(const Reply& reply) {
     return {Verdict::kTimeout, "the launch did not end in time"};
   }
   if (was_killed(death)) {
-    return {Verdict::kError, "the worker was killed (" + death.describe() + "), most likely for want of memory"};
+    const char* guess = death.signal == SIGKILL ? ", most likely for want of memory" : "";
+    return {Verdict::kError, "the worker was killed (" + death.describe() + ")" + guess};
   }
   // Code that checks its calls prints the error and then exits or aborts.
   const bool gave_up = death.signal == 0 || death.signal == SIGABRT;

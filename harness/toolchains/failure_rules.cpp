@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 
 #include "harness/support/json.h"
 #include "harness/support/locations.h"
@@ -27,6 +28,7 @@ struct FailureRule {
 };
 
 struct FailureTable {
+  std::unique_ptr<RE2> kernels_own_words;
   std::deque<FailureRule> rules;
   std::map<int, Verdict> cuda_errors;
 };
@@ -34,7 +36,7 @@ struct FailureTable {
 const FailureTable& failure_table() {
   static const FailureTable kTable = [] {
     const Json json = Json::parse(read_file(python_folder() / "kassay_adapter/failures.json"));
-    FailureTable table;
+    FailureTable table{std::make_unique<RE2>(json.at("kernels_own_words").get<std::string>(), RE2::Latin1)};
     for (const auto& rule : json.at("rules")) {
       table.rules.emplace_back(rule);
     }
@@ -97,7 +99,9 @@ std::optional<KnownFailure> first_rule_met(const std::string& text, const std::s
       continue;
     }
     for (const auto& line : diagnostics_matching(text, rule.any)) {
-      if (condition_holds(rule, line, arch)) {
+      const bool is_quoted =
+          rule.verdict == Verdict::kError && RE2::PartialMatch(line, *failure_table().kernels_own_words);
+      if (!is_quoted && condition_holds(rule, line, arch)) {
         return KnownFailure{rule.verdict, line};
       }
     }

@@ -126,7 +126,9 @@ def diagnose(error: BaseException, log: str, otherwise: str, compiler_frames: st
     root = chain[-1]
     evidence = _evidence(root, log)
     from_compiler = _from_compiler(chain, compiler_frames)
-    if known := first_match(evidence, from_compiler, arch):
+    known = first_match(evidence, from_compiler, arch)
+    # That exception carries the kernel's own words.
+    if known and not (known.status == "error" and _is_a(root, "CompileTimeAssertionFailure")):
         failure = Failure(*known)
         failure.spoils_worker = known.status == "error" and otherwise == "crash"  # a device's errors stick
         return failure

@@ -16,9 +16,12 @@ class Match(NamedTuple):
 
 
 @cache
+def _table() -> Any:
+    return json.loads(Path(__file__).with_name("failures.json").read_bytes())
+
+
 def _rules() -> list[dict[str, Any]]:
-    rules = json.loads(Path(__file__).with_name("failures.json").read_bytes())["rules"]
-    return [rule for rule in rules if rule.get("only_in") != "log"]
+    return [rule for rule in _table()["rules"] if rule.get("only_in") != "log"]
 
 
 def _holds(condition: str, named: str, arch: str) -> bool:
@@ -46,6 +49,8 @@ def first_match(text: str, compiling: bool, arch: str = "") -> Match | None:
         if rule.get("while") == "compiling" and not compiling:
             continue
         for found in re.finditer("|".join(rule["any_of"]), text, re.MULTILINE):
+            if rule["verdict"] == "error" and re.search(_table()["kernels_own_words"], _line_around(found)):
+                continue
             if "if" not in rule or _holds(rule["if"], found.group(found.lastindex or 0), arch):
                 is_finding = rule["verdict"] in _FINDINGS
                 return Match(rule["verdict"], found.group(0).strip() if is_finding else _line_around(found))

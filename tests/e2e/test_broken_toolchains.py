@@ -41,3 +41,19 @@ def test_doctor_compiles_the_trivial_kernel_too(kassay):
     printed = kassay("doctor", broken, status=0).stdout
     assert "broken  host" in printed and "no such standard" in printed
     assert "found   host" in kassay("doctor", status=0).stdout
+
+
+def test_a_compiler_without_the_standard_headers_gives_errors(kassay):
+    write_suite(kassay, preamble="#include <vector>")
+    assert verdicts(kassay.run("suite.yaml", write_wrapper(kassay, flags="-nostdinc++"), status=3)) == ["error"]
+
+
+def test_a_compiler_that_hangs_on_everything_gives_errors(kassay):
+    write_suite(kassay)
+    waiting = write_wrapper(kassay, 'case "$*" in *-std=*) sleep 600;; esac')
+    assert verdicts(kassay.run("suite.yaml", waiting, "--timeout", 0.5, status=3)) == ["error"]
+
+
+def test_a_kernels_own_words_are_not_the_machines(kassay):
+    write_suite(kassay, preamble='static_assert(false, "this tile runs out of memory");')
+    assert verdicts(kassay.run("suite.yaml", status=1)) == ["compile-assert"]
