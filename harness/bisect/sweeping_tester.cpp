@@ -13,7 +13,9 @@
 #include "harness/results/results_json.h"
 #include "harness/support/hash.h"
 #include "harness/support/interrupt.h"
+#include "harness/support/locations.h"
 #include "harness/support/text.h"
+#include "harness/toolchains/user_sources.h"
 
 namespace kassay {
 namespace {
@@ -35,7 +37,12 @@ std::string hash_of_search_inputs(const std::vector<Variant>& variants, const Bi
                                   const RunSettings& settings) {
   Hasher hasher;
   hasher.add(dump_json(settings)).add(request.recipe.command).add(dump_json(request.recipe.submodules));
-  hasher.add(KASSAY_VERSION);
+  hasher.add(KASSAY_VERSION).add(inherited_search_paths());
+  // A wrapper that chooses between revisions is no part of any.
+  ContentHashes contents{fs::path()};
+  for (const auto& [toolchain, compiler] : settings.compilers) {
+    hasher.add(contents.of(find_program(compiler).value_or(compiler)));
+  }
   std::set<const Suite*> seen;
   for (const auto& variant : variants) {
     if (seen.insert(variant.suite.get()).second) {

@@ -35,8 +35,11 @@ std::optional<std::string> source_in_conflict(const RunResults& one, const RunRe
     if (theirs == other.suites.end()) {
       continue;
     }
-    if (auto file = mine.sources.conflict_with(theirs->sources)) {
-      return file;
+    for (const auto& file :
+         {mine.sources.conflict_with(theirs->sources), theirs->sources.conflict_with(mine.sources)}) {
+      if (file) {
+        return file;
+      }
     }
   }
   return std::nullopt;
@@ -53,6 +56,9 @@ std::string difference_between(const RunResults& one, const RunResults& other) {
   }
   if (one.settings.seed != other.settings.seed) {
     return "the seed";
+  }
+  if (one.version != other.version) {
+    return fmt::format("the release of kassay ({} and {})", one.version, other.version);
   }
   if (one.shard.sweep != other.shard.sweep) {
     return "the suites, their sources or the variants selected";

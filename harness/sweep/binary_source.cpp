@@ -117,6 +117,10 @@ Binary BinarySource::binary_from_bundle(const Job& job) {
   refuse_if_outdated(part, changed_source(binary.depends, suite, compilers_.contents()));
   // Part of a label may have been bundled again after an edit.
   refuse_if_outdated(part, binary.depends.conflict_with(part.sources));
+  const bool is_users_copy = !suite.file.string().starts_with(options_.settings.bundle + "/");
+  if (is_users_copy && !binary.failure && !binary.depends.complete) {
+    binary.notes.emplace_back("the bundle cannot list all that this binary was made from, so it may be out of date");
+  }
   // The binary is what it is. A result from it stands until one of the files that were just compared changes.
   binary.depends = binary.depends.found_from(suite.file.parent_path()).now(compilers_.contents());
   binary.depends.complete = true;

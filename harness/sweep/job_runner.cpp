@@ -6,6 +6,7 @@
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
 #include "harness/sweep/targets.h"
+#include "harness/toolchains/user_sources.h"
 
 namespace kassay {
 namespace {
@@ -18,6 +19,11 @@ bool keeps_state_in_args(const Invocation& invocation) {
   return std::ranges::any_of(invocation.args, [](const Arg& arg) {
     return arg.is_in_image() && arg.spec->role != Role::kIn && arg.spec->role != Role::kOut;
   });
+}
+
+// A Python worker lists the libraries that it loads.
+bool loads_users_library(const Job& job, const StoredBinary& binary) {
+  return !job.route.in_runtime() && has_shared_library(binary.sources);
 }
 
 }  // namespace
@@ -163,6 +169,9 @@ JobRunner::Finished JobRunner::begin_result(const Job& job, const BinaryPtr& bin
     finished.result.notes = binary->binary.notes;
     finished.binary_depends = binary->binary.depends;
     finished.log = binary->binary.log;
+    if (loads_users_library(job, *binary)) {
+      finished.binary_depends.complete = false;
+    }
   }
   return finished;
 }
@@ -207,11 +216,15 @@ std::string JobRunner::journal_key(const Job& job) {
       .add(dump_json(options_.settings))
       .add(dump_json(keeping))
       .add(source_.key_for(job))
+      .add(inherited_search_paths())
       .add(resources_.functions.interpreter_for(*job.invocation.suite))
       .digest();
 }
 
 std::string JobRunner::fingerprint(const Job& job, const StoredBinary& binary) {
+  if (loads_users_library(job, binary)) {
+    return "";
+  }
   return Hasher()
       .add(binary.hash)
       .add(dump_json(replay_setup(job, binary)))

@@ -6,7 +6,7 @@ namespace kassay {
 
 Shard describe_shard(const std::vector<Variant>& variants, const RunSettings& settings, int index, int count) {
   Hasher all;
-  all.add(KASSAY_VERSION).add(dump_json({settings.seed, settings.inputs, settings.compile_only}));
+  all.add(dump_json({settings.seed, settings.inputs, settings.compile_only}));
   for (const auto& variant : variants) {
     all.add(std::to_string(hash_number(variant.id + variant.suite->hash, 0)));
   }

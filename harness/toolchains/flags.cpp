@@ -98,7 +98,7 @@ std::vector<fs::path> kernel_sources(const Invocation& invocation) {
       sources.push_back(folder / header);
     }
   }
-  static const RE2 kSourceFile(R"(.*\.(c|cc|cpp|cxx|cu))");
+  static const RE2 kSourceFile(R"(.*\.(c|cc|cpp|cxx|cu|s|S))");
   std::ranges::copy_if(files_in_flags(invocation), std::back_inserter(sources),
                        [](const fs::path& file) { return RE2::FullMatch(file.string(), kSourceFile); });
   std::error_code ignored;

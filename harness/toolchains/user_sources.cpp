@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "harness/dependencies/local_sources.h"
+#include "harness/support/locations.h"
 #include "harness/support/text.h"
 #include "harness/toolchains/flags.h"
 
@@ -60,31 +61,33 @@ std::vector<fs::path> headers_within(const std::vector<fs::path>& folders) {
   return headers;
 }
 
-// For a compile that failed, or whose compiler cannot list what it read.
-Dependencies guess_sources(const Invocation& invocation, const Binary& binary, const ToolchainSetup& setup) {
+// What the text names. It adds what a compiler's own list lacks: option files, the links that headers were reached
+// through, and places where a new header would be found. It is all there is for a compile that failed.
+Dependencies named_sources(const Invocation& invocation, const Binary& binary, const ToolchainSetup& setup) {
   if (!invocation.suite->kernel.is_native()) {
     return {.hashes = Dependencies::on(invocation.suite->kernel_files(), setup.contents).hashes};
   }
   const Includes& scan = scan_kernel(invocation, setup);
-  Dependencies guessed = Dependencies::on(scan.files, setup.contents);
-  guessed.add(Dependencies::on(files_in_flags(invocation), setup.contents));
-  if (!scan.complete) {
-    guessed.add(Dependencies::on(headers_within(source_folders(invocation)), setup.contents));
+  Dependencies named = Dependencies::on(scan.files, setup.contents);
+  named.add(Dependencies::on(files_in_flags(invocation), setup.contents));
+  for (const auto& place : scan.absent) {
+    named.hashes.try_emplace(place, setup.contents.of(place));
+  }
+  if (!scan.complete && !binary.depends.complete) {
+    named.add(Dependencies::on(headers_within(source_folders(invocation)), setup.contents));
   }
   // A compiler that asserted has found its headers, and has linked nothing.
-  guessed.complete = guessed.complete && scan.complete && binary.failure == Verdict::kCompileAssert;
-  return guessed;
+  named.complete = named.complete && scan.complete && binary.failure == Verdict::kCompileAssert;
+  return named;
 }
 
 }  // namespace
 
 Dependencies user_sources(const Invocation& invocation, const CompilerInfo& compiler, const Binary& binary,
                           const ToolchainSetup& setup, const std::vector<fs::path>& own_folders) {
-  Dependencies read = binary.depends;
-  if (!read.complete) {
-    read = guess_sources(invocation, binary, setup);
-    read.hashes.insert(binary.depends.hashes.begin(), binary.depends.hashes.end());
-  }
+  Dependencies read = named_sources(invocation, binary, setup);
+  read.hashes.insert(binary.depends.hashes.begin(), binary.depends.hashes.end());
+  read.complete = read.complete || binary.depends.complete;
   std::vector<fs::path> users = source_folders(invocation);
   users.push_back(invocation.suite->file.parent_path());
   const std::vector<fs::path> others = system_folders(compiler, own_folders);
@@ -96,11 +99,26 @@ Dependencies user_sources(const Invocation& invocation, const CompilerInfo& comp
   for (const auto& [path, hash] : read.hashes) {
     const std::string file = fs::path(path).lexically_normal();
     const bool in_package = is_module && (contains(file + "/", package + "/") || file.ends_with(package + ".py"));
-    if (!hash.empty() && (in_package || depth_within(file, users) >= depth_within(file, others))) {
+    if (in_package || depth_within(file, users) >= depth_within(file, others)) {
       sources.hashes[file] = hash;
     }
   }
   return sources;
+}
+
+bool has_shared_library(const Dependencies& sources) {
+  static const RE2 kLibrary(R"(\.so(\.\d+)*$)");
+  return std::ranges::any_of(
+      sources.hashes, [](const auto& file) { return !file.second.empty() && RE2::PartialMatch(file.first, kLibrary); });
+}
+
+std::string inherited_search_paths() {
+  std::string text;
+  for (const char* variable :
+       {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH"}) {
+    text += environment_value(variable).value_or("") + "\n";
+  }
+  return text;
 }
 
 }  // namespace kassay

@@ -9,4 +9,10 @@ namespace kassay {
 Dependencies user_sources(const Invocation& invocation, const CompilerInfo& compiler, const Binary& binary,
                           const ToolchainSetup& setup, const std::vector<fs::path>& own_folders);
 
+// If so, a launch runs whatever the loader then finds under that library's name, and what that needs in turn.
+bool has_shared_library(const Dependencies& sources);
+
+// The values of the variables that say where headers, libraries and modules are found.
+std::string inherited_search_paths();
+
 }  // namespace kassay

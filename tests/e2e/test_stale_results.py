@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from host_suite import verdicts, write_builds, write_suite, write_wrapper
-from toy_compiler import KERNEL, ToyCompiler, story_of
+from toy_compiler import KERNEL, ToyCompiler, bisection, story_of
 
 SCALED = "for (int i = 0; i < 128; ++i) y[i] = FACTOR * x[i];"
 LINKED = {"body": SCALED, "preamble": "float factor();\n#define FACTOR factor()"}
@@ -146,3 +146,47 @@ def test_a_resumed_bisection_sees_a_header_that_a_macro_names(kassay):
     assert len(story_of(toy.bisect())) == 1
     kassay.write("cure.h", "#undef MISCOMPILE\n")
     assert story_of(toy.bisect("--resume", status=None)) == []
+
+
+@pytest.mark.parametrize(
+    "edit, named",
+    [(("options", "-DOFFSET=1"), "options"), (("near/factor.h", "#define FACTOR 4"), "near/factor.h")],
+    ids=["an option file", "a header that is found first"],
+)
+def test_what_a_compiler_does_not_list_counts_for_bundles_and_merge(kassay, edit, named):
+    kassay.write("options", "-DOFFSET=0")
+    kassay.write("far/factor.h", "#define FACTOR (3 + OFFSET)")
+    kernel = {"include": ["near", "far"], "flags": ["@options"], "params": {"N": "n"}}
+    write_suite(kassay, SCALED, preamble="#include <factor.h>", kernel=kernel, axes={"n": [0, 1]})
+    kassay("bundle", "suite.yaml", "--out", "bundle", status=0)
+    kassay.run("suite.yaml", "--shard", "1/2", out="first", status=0)
+    kassay.write(*edit)
+    assert all(named in variant["detail"] for variant in kassay.run("suite.yaml", "--bundle", "bundle", status=3))
+    kassay.run("suite.yaml", "--shard", "2/2", out="second", status=1)
+    assert named in kassay("merge", "first", "second", "--out", "out", status=2).stdout
+
+
+def test_resume_launches_again_what_links_a_shared_library_of_the_users(kassay):
+    def build(name, text, *flags):
+        source = kassay.write(f"{name}.cpp", text)
+        subprocess.run(
+            ["c++", "-shared", "-fPIC", source, "-o", f"lib{name}.so", *flags], cwd=kassay.folder, check=True
+        )
+
+    here = ["-L.", f"-Wl,-rpath,{kassay.folder}"]
+    write_suite(kassay, **LINKED, kernel={"flags": [*here, "-louter"]})
+    build("inner", "float inner() { return 3; }")
+    build("outer", "float inner(); float factor() { return inner(); }", *here, "-linner")
+    assert outcome(kassay)[0] == ["pass"]
+    build("inner", "float inner() { return 4; }")
+    assert outcome(kassay, "--resume")[0] == ["wrong"]
+
+
+def test_a_resumed_bisection_sees_an_edited_wrapper(kassay):
+    toy = ToyCompiler(kassay)
+    toy.play("pw")
+    words = ["bisect", toy.suite, "--repo", toy.folder, "--old", toy.commits[0], "--new", "main", "--out", "out"]
+    for flags, transitions in [("", 1), ("-UMISCOMPILE", 0)]:
+        wrapper = kassay.write("wrapper", f'#!/bin/sh\nexec "$TREE/cc" "$@" {flags}\n', executable=True)
+        kassay(*words, "--compiler", f"host={wrapper}", "--env", "TREE={src}", "--resume")
+        assert len(story_of(bisection(kassay))) == transitions
