@@ -160,6 +160,7 @@ class LaunchAndCheck {
     const auto type = spell_dtype(values.carrier, language_);
     if (values.form == NumberList::Form::kListed) {
       std::vector<std::string> literals;
+      literals.reserve(values.numbers.size());
       for (const auto& number : values.numbers) {
         literals.push_back(cpp_literal(number, values.carrier));
       }

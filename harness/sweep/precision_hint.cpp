@@ -70,7 +70,7 @@ std::string precision_hint(const Invocation& invocation, TestData& data, const s
     }
     std::string hint = fmt::format("it would pass with `precision: {{{}}}`", wider.first);
     if (cases.size() < data.cases().size()) {
-      hint = "on these inputs " + hint;
+      hint.insert(0, "on these inputs ");
     }
     const auto now = smallest_error_under(
         data, cases, [](const TestCase& test_case) -> const Expectations& { return test_case.expected; });

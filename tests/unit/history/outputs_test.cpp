@@ -1,4 +1,5 @@
 // Variants with several outputs, and the precision that a pass meets, from one run to the next.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "harness/history/database.h"
@@ -106,7 +107,7 @@ TEST_F(Outputs, MustEachBeAcceptedByAKnownIssue) {
     const RunResults run = accepting(accepted, run_with_wrong(1, "yz"));
     const std::string other = accepted == "y" ? "z: wrong values" : "y: wrong values";
     EXPECT_EQ(exit_status(run), kExitFinding);
-    EXPECT_THAT(run.notices, ElementsAre(HasSubstr("bug-" + accepted + ": " + other)));
+    EXPECT_THAT(run.notices, ElementsAre(HasSubstr(fmt::format("bug-{}: {}", accepted, other))));
     const Digest digest = make_digest({&run, 1});
     EXPECT_EQ(digest.headline, "1 finding, 1 known issue");
     EXPECT_EQ(digest.items[0].signature, other);
