@@ -179,6 +179,9 @@ class Diagnosis {
         return std::abs(got(i) - (wanted(i) * scale + shift)) <= 2 * std::abs(scale) * bound(i) + rounding;
       });
     };
+    if (fits(1, 0)) {
+      return "";  // Errors this small fit any pattern.
+    }
     if (fits(2, 0)) {
       return "exactly twice the reference";
     }

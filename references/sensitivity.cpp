@@ -97,7 +97,7 @@ Array<float> narrowest_intervals(const std::vector<const Expectation*>& kinds) {
 
 }  // namespace
 
-Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds) {
+Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds, bool on_one_kind) {
   const DType dtype = kinds.at(0)->dtype();
   Sensitivity result{accepted_probe(kinds), is_float(dtype) ? 2 * format_of(dtype).unit() : 0};
   if (std::ranges::any_of(kinds, &Expectation::is_exact)) {
@@ -112,6 +112,13 @@ Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds) {
                                     std::ranges::count(widths, widest), widths.size());
   }
   result.bound = std::max(widest, 0.0F);
+  double best = kInfinity;
+  for (std::size_t i = 0; i < kinds.size() && on_one_kind; ++i) {
+    best = std::min<double>(best, std::ranges::max(narrowest_intervals({kinds[i]})));
+  }
+  if (std::isfinite(best)) {
+    result.bound = std::max(result.bound, best);
+  }
   return result;
 }
 

@@ -80,10 +80,11 @@ std::vector<std::pair<std::string, Precision>> wider_precisions(const Invocation
     add("accumulate: fp8_fast", [](Precision& precision) { precision.fp8_fast = true; });
   }
   for (const DType dtype : {DType::kF16, DType::kBF16}) {
-    if (dtype == DType::kF16 && has_tensor_of(invocation, DType::kBF16)) {
+    if ((dtype == DType::kF16 && has_tensor_of(invocation, DType::kBF16)) ||
+        (was_narrowed && dtype != narrow_dtype(invocation))) {
       continue;
     }
-    if (!was_narrowed || dtype != narrow_dtype(invocation)) {
+    if (!was_narrowed) {
       add(fmt::format("multiply: {}", name_of(dtype)), [&](Precision& precision) { precision.multiply = dtype; });
       add(fmt::format("intermediate: {}", name_of(dtype)),
           [&](Precision& precision) { precision.intermediate = dtype; });

@@ -100,7 +100,8 @@ void TestData::measure_output(const Arg& output) {
     for (const auto& test_case : cases_) {
       kinds.push_back(&test_case.expected.at(output.name()));
     }
-    const Sensitivity& sensitivity = sensitivities_[output.name()] = measure_sensitivity(kinds);
+    const Sensitivity& sensitivity = sensitivities_[output.name()] =
+        measure_sensitivity(kinds, invocation_.suite->reference_function.has_value());
     blind_spot = sensitivity.blind_spot;
     if (blind_spot.empty() && sensitivity.smallest_error() > kLooseError) {
       notes_.push_back(fmt::format("{} is checked loosely: one element could be off by {:.0f}% of its size and pass",

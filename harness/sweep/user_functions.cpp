@@ -92,6 +92,10 @@ Runs UserFunctions::call(const UserFunction& function, const Invocation& invocat
     }
   }
   FunctionExchange exchange(inputs, outputs, run, python);
+  const auto& reference = invocation.suite->reference_function;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    exchange.request()["outputs"][i]["unused"] = reference && &function == &*reference && outputs[i]->spec->accept;
+  }
   const std::string name = function.file.string() + ":" + function.name;
   exchange.request().update(
       {{"function", name}, {"constants", constants_json}, {"file", python ? "" : library_for(function).string()}});

@@ -1,5 +1,6 @@
 """Outputs with several right answers, and inputs that a kernel may overwrite."""
 
+import pytest
 from host_suite import TRIPLE, X, Y, verdicts, write_builds, write_suite
 
 INDEX = {"name": "index", "dtype": "i32", "shape": [8], "role": "out"}
@@ -55,6 +56,17 @@ def test_accept_sees_the_other_outputs(kassay):
     paired, unpaired = kassay.run("suite.yaml", status=1)
     assert paired["verdict"] == "pass"
     assert {name: output["wrong"] for name, output in unpaired["outputs"].items()} == {"top": False, "index": True}
+
+
+@pytest.mark.parametrize("result", ["x.max(1)", "x.max(1), x.argmax(1)", "{'top': x.max(1)}"])
+def test_a_function_may_leave_out_what_accept_judges(kassay, result):
+    kassay.write("check.py", "def valid(x, index):\n    return x[range(8), index] == x.max(1)\n")
+    kassay.write("ref.py", f"def f(x):\n    return {result}\n")
+    body = "const float* first = x;" + ARGMAX + "for (int i = 0; i < 8; ++i) top[i] = first[16 * i + index[i]];"
+    args = [X, {**Y, "name": "top", "shape": [8]}, INDEX | ACCEPT]
+    parameters = "float* x, float* top, int* index"
+    write_builds(kassay, 1, body, parameters=parameters, args=args, reference={"python": "ref.py:f"})
+    assert verdicts(kassay.run("suite.yaml", "--inputs=exact", status=0)) == ["pass"]
 
 
 def test_accept_is_only_for_outputs(kassay):

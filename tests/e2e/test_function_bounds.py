@@ -7,6 +7,7 @@ from host_suite import TRIPLE, X, Y, verdicts, write_builds, write_suite
 
 EACH = "for (int i = 0; i < 128; ++i)"
 PYTHON = {"python": "ref.py:f"}
+HEAVY = pytest.mark.heavy
 X16, Y16 = {**X, "dtype": "bf16"}, {**Y, "dtype": "bf16"}
 
 
@@ -22,7 +23,7 @@ def write_narrow(kassay, count, body, args=(X16, Y16), **keys):
     [
         "python: with_numpy.py",
         "cpp: with_cpp.cpp",
-        pytest.param("python: with_torch.py", marks=pytest.mark.heavy),
+        pytest.param("python: with_torch.py", marks=HEAVY),
     ],
 )
 def test_correct_kernels_pass_and_each_fault_is_found(kassay, root, request, reference):
@@ -111,6 +112,73 @@ def test_equal_subnormals_may_round_the_same_way(kassay):
     write_suite(kassay, body, parameters="T* x, T* y", kernel={"params": {"T": "f16"}}, args=args, reference=PYTHON)
     [variant] = kassay.run("suite.yaml", "--inputs=normal")
     assert variant["verdict"] in ("pass", "inconclusive") and not variant["outputs"]["y"]["wrong"]
+
+
+def test_the_state_of_a_recurrence_is_an_accumulator(kassay):
+    text = """
+        import numpy as np
+        def f(x):
+            y, state = np.zeros(x.shape), 0
+            for i, row in enumerate(x):
+                y[i] = state = 0.99609375 * state + row
+            return y
+    """
+    kassay.write("ref.py", text)
+    body = """
+        float state[32] = {};
+        for (int i = 0; i < 128 * 32; ++i) {
+          y[i] = T(state[i % 32] = 0.99609375f * state[i % 32] + float(x[i]));
+          if (BUILD) state[i % 32] = float(y[i]);
+        }
+    """
+    write_narrow(kassay, 2, body, [arg | {"shape": [128, 32]} for arg in (X16, Y16)], reference=PYTHON)
+    assert verdicts(kassay.run("suite.yaml", "--inputs=normal", status=1)) == ["pass", "wrong"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import numpy as np\ndef f(x):\n    z = x * 30.1\n    np.rint(z, out=z)\n    return z.astype(int)",
+        "import numpy as np\ndef f(x):\n    z = x * 30.1\n    z[:] = np.rint(z)\n    return z.astype(int)",
+        pytest.param("import torch\ndef f(x: torch.Tensor):\n    return (x * 30.1).round_().long()", marks=HEAVY),
+    ],
+    ids=["out", "slice", "torch"],
+)
+def test_rounding_in_place_does_not_excuse_truncation(kassay, request, text):
+    kassay.write("ref.py", text)
+    body = f"{EACH} y[i] = BUILD ? float(x[i]) * 30.1f : __builtin_rintf(float(x[i]) * 30.1f);"
+    keys = {"kernel": {"params": {"BUILD": "build", "T": "f16"}}, "axes": {"build": [0, 1]}}
+    args = [{**X, "dtype": "f16"}, {**Y, "dtype": "i32"}]
+    write_suite(kassay, body, parameters="T* x, int* y", args=args, reference=PYTHON, **keys)
+    python = [f"--compiler=python={request.getfixturevalue('python')}"] if "torch" in text else []
+    assert verdicts(kassay.run("suite.yaml", "--inputs=normal", *python, status=1)) == ["pass", "wrong"]
+
+
+@HEAVY
+def test_a_scale_that_is_an_argument_rounds_like_any_product(kassay, python):
+    kassay.write("ref.py", "import torch\ndef f(x):\n    return torch.add(x.flip(0), x, alpha=0.1)\n")
+    body = f"{EACH} y[i] = T(float(x[112 - i / 16 * 16 + i % 16]) + float(T(0.1f * float(x[i]))));"
+    write_narrow(kassay, 1, body, reference=PYTHON)
+    [variant] = kassay.run("suite.yaml", f"--compiler=python={python}", status=0)
+    assert not variant.get("notes")
+
+
+def test_the_smallest_error_is_found_in_whichever_element_is_largest(kassay):
+    kassay.write("ref.py", "import numpy as np\ndef f(x):\n    return x / np.sqrt((x * x).mean())\n")
+    body = f"""
+        float squares = 0;
+        int top = 0;
+        {EACH} {{ squares += x[i] * x[i]; if (x[i] * x[i] > x[top] * x[top]) top = i; }}
+        {EACH} y[i] = x[i] / __builtin_sqrtf(squares / 128);
+        y[top] *= 1 + SIZE;
+    """
+
+    def run(*sizes):
+        write_suite(kassay, body, kernel={"params": {"SIZE": "size"}}, axes={"size": sizes}, reference=PYTHON)
+        return kassay.run("suite.yaml")
+
+    size = run(0)[0]["smallest_error"]
+    assert verdicts(run(size, -size)) == ["wrong", "wrong"]
 
 
 def test_a_kernel_is_not_accused_where_the_reference_fails_too(kassay):

@@ -102,7 +102,8 @@ class _Request:
     def __init__(self, request: Json) -> None:
         import numpy as np
 
-        self._request = request
+        self._result_names = [tensor["name"] for tensor in request["outputs"]]
+        self._request = request | {"outputs": [tensor for tensor in request["outputs"] if not tensor.get("unused")]}
         self._memory = map_file(request["memory"]["path"], request["memory"]["bytes"])
         if torch := sys.modules.get("torch"):
             torch.set_default_dtype(torch.float32)  # for what the function's file makes as it is imported
@@ -135,7 +136,11 @@ class _Request:
         return self._function(*positional, **named)
 
     def _outputs(self, result: Any) -> list[Any]:
-        return _by_output(result, [tensor["name"] for tensor in self._request["outputs"]])
+        names = [tensor["name"] for tensor in self._request["outputs"]]
+        # An output that `accept` judges may be given or left out.
+        if isinstance(result, tuple | list) and len(result) == len(self._result_names) > len(names):
+            result = dict(zip(self._result_names, result, strict=True))
+        return _by_output(result, names) if names else []
 
     def _store(self, values: list[Any], shift: int = 0) -> None:
         for tensor, value in zip(self._request["outputs"], values, strict=True):

@@ -41,6 +41,7 @@ class Elementwise(Operation):
         additions = Origin.merged(origins).additions + 1 if kind is Kind.ADD else 0
         if kind in (Kind.ADD, Kind.MULTIPLY):
             summed = self.origin.summed or additions > ADDITIONS_NARROWED
+            self.origin = replace(self.origin, carried=Origin.merged(origins).carried + (kind is Kind.ADD))
         else:
             summed = kind is Kind.DIVIDE and len(origins) > 0 and origins[0].summed
         self.origin = replace(self.origin, exact=exact, additions=additions, summed=summed)

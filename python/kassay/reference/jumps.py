@@ -25,6 +25,9 @@ class Jump(Operation):
         if kind is Kind.CLAMP:
             self._reads = [None] * len(operands)
         self._in_doubt = not merged.exact or any(self._reads)
+        # What was rounded in place, a slice at a time, is as whole as what was rounded at once.
+        if merged.stepped and kind in (Kind.STEP, Kind.CLAMP) and all((x == np.rint(x)).all() for x in operands):
+            self._in_doubt = False
         tracing.jumps = tracing.jumps or (self._in_doubt and kind is not Kind.EQUAL)
         if kind is Kind.CLAMP:
             self.origin = merged

@@ -75,6 +75,7 @@ class Origin:
     exponential: bool = False  # it is the result of one
     decayed: bool = False  # it has been multiplied by one
     additions: int = 0  # how many in a row made it
+    carried: int = 0  # the same, with multiplications allowed between them, as in a recurrence
     cast: Format | None = None  # the reference cast it to this
     maker: Any = None  # the operation that computed it
 
@@ -93,6 +94,7 @@ class Origin:
             exponential=any(origin.exponential for origin in origins),
             decayed=any(origin.decayed for origin in origins),
             additions=max((origin.additions for origin in origins), default=0),
+            carried=max((origin.carried for origin in origins), default=0),
             cast=min(casts, key=lambda cast: cast.digits, default=None),
             maker=origins[-1].maker if origins else None,  # of an assignment, that is what was assigned
         )

@@ -99,7 +99,7 @@ class Traced(np.ndarray[Any, Any]):
         if not out:
             return result
         np.copyto(_plain(out[0]), _plain(result), casting="unsafe", where=where)
-        _note_write(out[0], result)
+        _note_write(out[0], result, where is True and _is_whole(out[0]))
         return out[0]
 
     def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
@@ -122,7 +122,7 @@ class Traced(np.ndarray[Any, Any]):
 
     def __setitem__(self, index: Any, value: Any) -> None:
         _plain(self)[index] = _with_leaves(value, _plain)
-        _note_write(self, value)
+        _note_write(self, value, overwrites=False)
 
     def __iter__(self) -> Iterator[Any]:
         return (self[i] for i in range(len(self)))
@@ -181,9 +181,18 @@ def _at(ufunc: Any) -> Callable[..., Array]:
     return on_a_copy
 
 
-def _note_write(target: Any, value: Any) -> None:
+def _is_whole(array: Any) -> bool:
+    """Whether it is all of its memory, and no slice of more."""
+    owner = array
+    while isinstance(owner.base, np.ndarray):
+        owner = owner.base
+    return bool(owner.nbytes == array.nbytes)
+
+
+def _note_write(target: Any, value: Any, overwrites: bool) -> None:
     if isinstance(target, Traced):
-        target.shared[0] = Origin.merged([_origin(target), *map(_origin, _leaves(value))])
+        kept = [] if overwrites else [_origin(target)]
+        target.shared[0] = Origin.merged([*kept, *map(_origin, _leaves(value))])
 
 
 class NumpyRecording:

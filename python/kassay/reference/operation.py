@@ -18,6 +18,8 @@ Compute = Callable[[Sequence[Array]], list[Array]]
 
 # After this many additions in a row a value is an accumulator, which a kernel may not narrow.
 ADDITIONS_NARROWED = 2
+# The same for one that is multiplied between them. A formula may have a few such steps, but a recurrence has more.
+_STEPS_NARROWED = 6
 
 
 class Untraceable(Exception):
@@ -81,15 +83,17 @@ class Operation:
             exponential=kind is Kind.EXPONENTIAL,
             decayed=merged.decayed or (kind is Kind.MULTIPLY and merged.exponential),
             additions=0,
+            carried=0,
             cast=None,
             maker=self,
         )
 
     def _narrowing(self, tracing: Tracing, narrow: Format | None, operand: Array, origin: Origin) -> Rounding | None:
         is_accumulator = self.kind is Kind.ADD and origin.additions > ADDITIONS_NARROWED
+        is_state = self.kind in (Kind.ADD, Kind.MULTIPLY) and origin.carried > _STEPS_NARROWED
         is_internal = self.part_of is not None and origin.maker is not None and origin.maker.part_of is self.part_of
         formats = [origin.cast]
-        if is_accumulator:
+        if is_accumulator or is_state:
             formats.append(self._model.accumulate if self._model.accumulate.digits < 24 else None)
         elif not is_internal:
             formats.append(narrow)

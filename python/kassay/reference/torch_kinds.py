@@ -48,7 +48,7 @@ def kind_of(func: Any, args: Any, kwargs: Any) -> Kind | None:
         return None
     if name in ("index_put", "_index_put_impl", "_unsafe_index_put"):
         return Kind.SUM if len(args) > 3 and args[3] else Kind.MOVE
-    if name == "convolution" and args[2] is not None:
+    if (name == "convolution" and args[2] is not None) or (name in ("add", "sub") and kwargs.get("alpha", 1) != 1):
         return None
     if name in ("max", "min") and len(func._schema.returns) == 1:
         return Kind.MOVE

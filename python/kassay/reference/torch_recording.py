@@ -176,7 +176,10 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
                 [origin for _, origin in floats],
                 [as_array(tensor) for tensor in results],
             )
-        origin = operation.origin if operation else self._origin_of_move(func, operands)
+        if func is torch.ops.aten.copy_.default and tensors[0].nbytes == tensors[0].untyped_storage().nbytes():
+            origin = self.origin_at(operands[1])  # nothing of what it held is left
+        else:
+            origin = operation.origin if operation else self._origin_of_move(func, operands)
         if cast:
             origin = replace(origin, cast=cast)
         read = {place.storage for place in operands}
