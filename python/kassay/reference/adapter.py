@@ -103,7 +103,8 @@ class _Request:
         import numpy as np
 
         self._result_names = [tensor["name"] for tensor in request["outputs"]]
-        self._request = request | {"outputs": [tensor for tensor in request["outputs"] if not tensor.get("unused")]}
+        used = [tensor for tensor in request["outputs"] if not tensor.get("unused")]
+        self._request: Json = {**request, "outputs": used}
         self._memory = map_file(request["memory"]["path"], request["memory"]["bytes"])
         if torch := sys.modules.get("torch"):
             torch.set_default_dtype(torch.float32)  # for what the function's file makes as it is imported
