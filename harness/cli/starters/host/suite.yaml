@@ -4,7 +4,7 @@ kernel:
   toolchain: host
   source: kernel.cpp
   entry: matvec
-  params: {MATVEC_TYPE: dtype, MATVEC_TILE: tile}  # macros, so under names that no header uses
+  params: {T: dtype, TILE: tile}  # macros, from the axes
 axes:  # every combination is a variant
   dtype: [f32, bf16]
   tile: [8, 32]
