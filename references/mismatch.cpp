@@ -247,7 +247,7 @@ class Diagnosis {
   }
 
   [[nodiscard]] std::string describe_pattern() const {
-    const std::string values = describe_values();
+    std::string values = describe_values();
     if (expected_.unordered()) {
       return result_.never_written ? values : "";
     }
