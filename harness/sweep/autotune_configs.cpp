@@ -11,17 +11,14 @@ Json autotune_config_of(const Variant& variant) {
   return resolve(variant).kernel.params.value("autotune_config", Json());
 }
 
-std::vector<std::string> config_names(const Variant& variant, BinarySource& source, Devices& devices,
-                                      const std::string& target) {
+std::vector<std::string> config_names(const Variant& variant, BinarySource& source, const std::string& target) {
   try {
     Job job{.invocation = resolve(variant, target)};
     job.route = source.route_for(job.invocation);
     if (job.route.toolchain == nullptr) {
       return {};
     }
-    const bool on_gpu = job.route.in_runtime() && job.route.target == "cuda";
-    return job.route.toolchain->autotune_configs(source.compile_job(job),
-                                                 on_gpu ? devices.gpus().visible : std::vector<std::string>());
+    return job.route.toolchain->autotune_configs(source.compile_job(job), source.runtime_gpus(job));
   } catch (const std::runtime_error&) {
     return {};
   }
@@ -49,7 +46,7 @@ bool may_stand_for_all_configs(const Variant& variant) {
          std::find(variant.params.begin(), variant.params.end(), kAllConfigs) != variant.params.end();
 }
 
-std::vector<Variant> expand_autotune_configs(std::vector<Variant> variants, BinarySource& source, Devices& devices,
+std::vector<Variant> expand_autotune_configs(std::vector<Variant> variants, BinarySource& source,
                                              const std::string& target) {
   std::vector<Variant> expanded;
   std::set<std::string> ids;
@@ -59,7 +56,7 @@ std::vector<Variant> expand_autotune_configs(std::vector<Variant> variants, Bina
   for (auto& variant : variants) {
     bool replaced = false;
     if (may_stand_for_all_configs(variant) && autotune_config_of(variant) == kAllConfigs) {
-      for (const auto& name : config_names(variant, source, devices, target)) {
+      for (const auto& name : config_names(variant, source, target)) {
         auto named = with_config(variant, name);
         replaced = replaced || named.has_value();
         if (named && ids.insert(named->id).second) {

@@ -29,6 +29,14 @@ std::string BinarySource::lack_of_gpu() {
   return gpus.all.empty() ? fmt::format("compiled, but not run: there is no NVIDIA GPU here ({})", gpus.absence) : "";
 }
 
+DeviceInfo BinarySource::device_for(const Job& job, const StoredBinary* binary) {
+  return runs_on_gpu(job, binary) ? devices_.gpus().all[0] : DeviceInfo{"cpu"};
+}
+
+std::vector<std::string> BinarySource::runtime_gpus(const Job& job) {
+  return job.route.in_runtime() && runs_on_gpu(job, nullptr) ? devices_.gpus().visible : std::vector<std::string>();
+}
+
 const Bundle::Part& BinarySource::part_for(const Invocation& invocation) const {
   std::string label = options_.settings.label;
   if (label.empty()) {

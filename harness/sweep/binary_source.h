@@ -22,6 +22,9 @@ class BinarySource {
   [[nodiscard]] CompileJob compile_job(const Job& job) const {
     return {job.invocation, job.route.target, job.route.arch, job.route.purpose, options_.settings.timeout};
   }
+  DeviceInfo device_for(const Job& job, const StoredBinary* binary);
+  // The GPUs that a runtime's workers share. None for a job that needs no worker on one.
+  std::vector<std::string> runtime_gpus(const Job& job);
   // Empty if there is a GPU.
   std::string lack_of_gpu();
 

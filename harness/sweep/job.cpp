@@ -2,6 +2,7 @@
 
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
+#include "harness/toolchains/user_sources.h"
 
 namespace kassay {
 namespace {
@@ -26,6 +27,10 @@ bool runs_on_gpu(const Job& job, const StoredBinary* stored) {
     return stored->binary.plan.value("device", "cuda") == "cuda";
   }
   return job.route.target == "cuda";
+}
+
+bool loads_users_library(const Job& job, const StoredBinary& stored) {
+  return !job.route.in_runtime() && has_shared_library(stored.sources);
 }
 
 }  // namespace kassay

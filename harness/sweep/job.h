@@ -40,4 +40,7 @@ struct StoredBinary {
 // A binary's plan knows, and a bundle has nothing else to go by. Without a plan the target decides.
 bool runs_on_gpu(const Job& job, const StoredBinary* stored);
 
+// Whether a launch runs a shared library of the user's that nothing lists. A Python worker lists those that it loads.
+bool loads_users_library(const Job& job, const StoredBinary& stored);
+
 }  // namespace kassay

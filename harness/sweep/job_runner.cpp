@@ -1,12 +1,8 @@
 #include "harness/sweep/job_runner.h"
 
-#include <fmt/format.h>
-
-#include "harness/results/results_json.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
 #include "harness/sweep/targets.h"
-#include "harness/toolchains/user_sources.h"
 
 namespace kassay {
 namespace {
@@ -21,11 +17,6 @@ bool keeps_state_in_args(const Invocation& invocation) {
   });
 }
 
-// A Python worker lists the libraries that it loads.
-bool loads_users_library(const Job& job, const StoredBinary& binary) {
-  return !job.route.in_runtime() && has_shared_library(binary.sources);
-}
-
 }  // namespace
 
 JobRunner::JobRunner(const std::vector<Variant>& variants, const SweepOptions& options, Resources resources,
@@ -33,7 +24,8 @@ JobRunner::JobRunner(const std::vector<Variant>& variants, const SweepOptions& o
     : options_(options),
       resources_(resources),
       results_(results),
-      source_(options, resources.compilers, resources.devices) {
+      source_(options, resources.compilers, resources.devices),
+      keys_(options, resources.compilers, resources.functions, source_) {
   if (!options.into_bundle.empty()) {
     bundle_writer_.emplace(variants, options, resources.compilers);
   }
@@ -66,7 +58,7 @@ bool JobRunner::finish_before_compile(const Job& job) {
     return true;
   }
   if (journal_ && options_.resume) {
-    if (const auto earlier = journal_->find(journal_key(job), resources_.compilers.contents())) {
+    if (const auto earlier = journal_->find(keys_.for_journal(job), resources_.compilers.contents())) {
       report(job, *earlier, nullptr);
       return true;
     }
@@ -124,7 +116,7 @@ bool JobRunner::finish_before_launch(const Job& job, const BinaryPtr& binary) {
     conclude(job, std::move(finished));
     return true;
   }
-  auto recalled = options_.recall ? options_.recall(fingerprint(job, *binary)) : std::nullopt;
+  auto recalled = options_.recall ? options_.recall(keys_.fingerprint(job, *binary)) : std::nullopt;
   if (!recalled) {
     return false;
   }
@@ -137,7 +129,7 @@ bool JobRunner::finish_before_launch(const Job& job, const BinaryPtr& binary) {
 }
 
 std::shared_ptr<TestData> JobRunner::test_data(const Job& job) {
-  if (auto kept = resources_.kept_data.find(kept_data_key(job))) {
+  if (auto kept = resources_.kept_data.find(keys_.for_kept_data(job))) {
     return kept;
   }
   return std::make_shared<TestData>(job.invocation, options_.settings.inputs, options_.settings.seed,
@@ -154,7 +146,8 @@ void JobRunner::launch(const Job& job, const BinaryPtr& binary, const std::share
     Outcome{.verdict = Verdict::kError, .detail = error.what()}.copy_to(finished.result);
   }
   if (data->failure().empty()) {
-    resources_.kept_data.keep(kept_data_key(job), data, estimate_size(job.invocation, data->kind_count()).kept_bytes);
+    resources_.kept_data.keep(keys_.for_kept_data(job), data,
+                              estimate_size(job.invocation, data->kind_count()).kept_bytes);
   }
   conclude(job, std::move(finished));
 }
@@ -181,58 +174,6 @@ BinaryPtr JobRunner::store(const Job& job, Binary binary) {
   return std::make_shared<const StoredBinary>(std::move(binary), std::move(sources));
 }
 
-DeviceInfo JobRunner::device_for(const Job& job, const StoredBinary* binary) {
-  return runs_on_gpu(job, binary) ? resources_.devices.gpus().all[0] : DeviceInfo{"cpu"};
-}
-
-// What decides the inputs and what is expected of them, but for what the suite's functions read.
-std::string JobRunner::data_identity(const Job& job) const {
-  const Suite& suite = *job.invocation.suite;
-  Hasher key;
-  key.add(KASSAY_VERSION).add(suite.hash).add(job.keys.data);
-  key.add(dump_json({options_.settings.seed, options_.settings.inputs}));
-  for (const auto& file : suite.data_files()) {
-    key.add(resources_.compilers.contents().of(file));
-  }
-  return key.digest();
-}
-
-std::string JobRunner::kept_data_key(const Job& job) const {
-  const Suite& suite = *job.invocation.suite;
-  return Hasher().add(data_identity(job)).add(suite.file.string()).add(resources_.functions.state_for(suite)).digest();
-}
-
-std::string JobRunner::checks_identity(const Job& job) const {
-  const RunSettings& settings = options_.settings;
-  return data_identity(job) + dump_json({settings.launches, settings.timeout, settings.environment, settings.must_see});
-}
-
-std::string JobRunner::journal_key(const Job& job) {
-  const Json keeping{options_.time, static_cast<int>(options_.dump), static_cast<int>(options_.keep_code),
-                     job.route.cannot_run};
-  return Hasher()
-      .add(job.id)
-      .add(checks_identity(job))
-      .add(dump_json(options_.settings))
-      .add(dump_json(keeping))
-      .add(source_.key_for(job))
-      .add(inherited_search_paths())
-      .add(resources_.functions.interpreter_for(*job.invocation.suite))
-      .digest();
-}
-
-std::string JobRunner::fingerprint(const Job& job, const StoredBinary& binary) {
-  if (loads_users_library(job, binary)) {
-    return "";
-  }
-  return Hasher()
-      .add(binary.hash)
-      .add(dump_json(replay_setup(job, binary)))
-      .add(checks_identity(job))
-      .add(dump_json(device_for(job, &binary)))
-      .digest();
-}
-
 // `unrestored_launches` becomes the number that timing had made, if the kernel failed while it was being timed.
 JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr& binary, TestData& data,
                                                  SharedMemory& stage, const SweepOptions& options,
@@ -240,8 +181,8 @@ JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr
   Finished finished = begin_result(job, binary);
   WorkerPool::Lease runtime;
   if (job.route.in_runtime()) {
-    const auto gpus = runs_on_gpu(job, nullptr) ? resources_.devices.gpus().visible : std::vector<std::string>();
-    auto [worker, compiled] = job.route.toolchain->compile_in_runtime(source_.compile_job(job), gpus);
+    auto [worker, compiled] =
+        job.route.toolchain->compile_in_runtime(source_.compile_job(job), source_.runtime_gpus(job));
     resources_.compilers.count_compile();
     runtime = std::move(worker);
     finished = begin_result(job, store(job, std::move(compiled)));
@@ -262,7 +203,7 @@ JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr
     finished.late_code = std::move(done.late_code);
   } else {
     launches = replay(job, *binary, resources_.devices, data, stage, options);
-    result.fingerprint = fingerprint(job, *binary);
+    result.fingerprint = keys_.fingerprint(job, *binary);
   }
   decide(launches.record).copy_to(result);
   for (const auto& note : result.notes) {
@@ -272,7 +213,7 @@ JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr
     launches.add_note("a first launch may also compile and autotune: raise --timeout, or choose an `autotune_config`");
   }
   result.notes = std::move(launches.notes);
-  result.device = device_for(job, finished.binary.get()).name;
+  result.device = source_.device_for(job, finished.binary.get()).name;
   result.output_hash = launches.output_hash;
   if (result.verdict == Verdict::kPass || result.verdict == Verdict::kInconclusive) {
     result.error_ratio = launches.error_ratio;
@@ -312,8 +253,8 @@ void JobRunner::blame_toolchain_if_broken(const Job& job, Finished& finished) {
   if (!job.route.in_runtime() || !needs_probe(finished.result.verdict)) {
     return;
   }
-  const auto gpus = runs_on_gpu(job, nullptr) ? resources_.devices.gpus().visible : std::vector<std::string>();
-  const std::string trouble = resources_.compilers.trouble_with(*job.route.toolchain, source_.compile_job(job), gpus);
+  const std::string trouble =
+      resources_.compilers.trouble_with(*job.route.toolchain, source_.compile_job(job), source_.runtime_gpus(job));
   if (!trouble.empty()) {
     Outcome{.verdict = Verdict::kError, .detail = trouble}.copy_to(finished.result);
   }
@@ -371,7 +312,7 @@ void JobRunner::conclude(const Job& job, Finished finished) {
   Dependencies functions = resources_.functions.dependencies_of(*job.invocation.suite);
   const Journal::Entry entry{std::move(result), {std::move(finished.binary_depends), std::move(functions)}};
   if (journal_ && entry.result.verdict != Verdict::kError) {
-    journal_->append(journal_key(job), entry);
+    journal_->append(keys_.for_journal(job), entry);
   }
   report(job, entry, finished.binary.get());
 }

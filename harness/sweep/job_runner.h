@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/sweep/bundle_writer.h"
+#include "harness/sweep/job_keys.h"
 #include "harness/sweep/journal.h"
 #include "harness/sweep/kept_data.h"
 #include "harness/sweep/launchers.h"
@@ -46,13 +47,6 @@ class JobRunner : public JobSteps {
 
   static Finished begin_result(const Job& job, const BinaryPtr& binary = nullptr);
   BinaryPtr store(const Job& job, Binary binary);
-  DeviceInfo device_for(const Job& job, const StoredBinary* binary);
-
-  [[nodiscard]] std::string data_identity(const Job& job) const;
-  [[nodiscard]] std::string kept_data_key(const Job& job) const;
-  [[nodiscard]] std::string checks_identity(const Job& job) const;
-  std::string journal_key(const Job& job);
-  std::string fingerprint(const Job& job, const StoredBinary& binary);
 
   Finished launch_and_decide(const Job& job, const BinaryPtr& binary, TestData& data, SharedMemory& stage,
                              const SweepOptions& options, std::int64_t& unrestored_launches);
@@ -69,6 +63,7 @@ class JobRunner : public JobSteps {
   ResultCollector& results_;
   std::optional<Journal> journal_;
   BinarySource source_;
+  JobKeys keys_;
   std::optional<BundleWriter> bundle_writer_;
 };
 

@@ -109,7 +109,7 @@ std::vector<Variant> Session::expand_configs(std::vector<Variant> variants, cons
   }
   Devices& devices = state_->devices_for(options);
   BinarySource source(options, *state_->setup_for(options).compilers, devices);
-  return expand_autotune_configs(std::move(variants), source, devices, options.settings.target);
+  return expand_autotune_configs(std::move(variants), source, options.settings.target);
 }
 
 std::shared_ptr<UserFunctions> Session::functions(const SweepOptions& options) {
