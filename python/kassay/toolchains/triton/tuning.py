@@ -37,7 +37,7 @@ def _name(tuner: Any, config: Any) -> str:
     return ":".join([tuner.base_fn.__name__, *settings]).replace(" ", "").replace(",", "x")
 
 
-def _candidates(tuner: Any, args: tuple[Any, ...], named: Json) -> dict[str, Any]:
+def candidate_configs(tuner: Any, args: tuple[Any, ...], named: Json) -> dict[str, Any]:
     """The configs that a search would try for these arguments. A pruning function may make new ones."""
     names = {id(config): name for name, config in _named_configs(tuner).items()}
     tuner.nargs = dict(zip(tuner.arg_names, args, strict=False))
@@ -48,14 +48,14 @@ def _candidates(tuner: Any, args: tuple[Any, ...], named: Json) -> dict[str, Any
     return {names.get(id(config)) or _name(tuner, config): config for config in pruned}
 
 
-def _run_config(tuner: Any, config: Any, args: tuple[Any, ...], named: Json, hooks: bool) -> Any:
+def run_config(tuner: Any, config: Any, args: tuple[Any, ...], named: Json, hooks: bool) -> Any:
     named = {**config.all_kwargs(), **named}
     if hooks and config.pre_hook:
         config.pre_hook({**dict(zip(tuner.arg_names, args, strict=False)), **named})
     return tuner.fn.run(*args, **named)
 
 
-def _is_passed_over(error: Exception) -> bool:
+def is_passed_over(error: Exception) -> bool:
     """Whether a real search would go on to the next config."""
     if isinstance(error, Failure):
         return error.status == "unsupported"
@@ -85,7 +85,7 @@ class Choice:
             self._met = True
             name = list(configs)[self._wanted]
             return self._use(tuner, name, configs[name], args, named)
-        candidates = _candidates(tuner, args, named)
+        candidates = candidate_configs(tuner, args, named)
         self._known.update(candidates)
         if isinstance(self._wanted, str) and self._wanted in candidates:
             self._met = True
@@ -98,7 +98,7 @@ class Choice:
     def _use(self, tuner: Any, name: str, config: Any, args: tuple[Any, ...], named: Json) -> Any:
         share = f"1 of its {len(tuner.configs)} configs" if len(tuner.configs) > 1 else "its only config"
         self.used[f"{name} ({share})"] = config
-        return _run_config(tuner, config, args, named, self._hooks)
+        return run_config(tuner, config, args, named, self._hooks)
 
     def _use_first_that_fits(self, tuner: Any, candidates: dict[str, Any], args: tuple[Any, ...], named: Json) -> Any:
         *earlier, last = candidates
@@ -107,7 +107,7 @@ class Choice:
             try:
                 return self._use(tuner, name, candidates[name], args, named)
             except Exception as error:
-                if not _is_passed_over(error):
+                if not is_passed_over(error):
                     raise
                 self.used = used_before
         return self._use(tuner, last, candidates[last], args, named)
@@ -160,11 +160,11 @@ def every_config() -> Iterator[None]:
 
     def run(tuner: Any, *args: Any, **named: Any) -> Any:
         compiled, refusal = None, None
-        for config in _candidates(tuner, args, named).values():
+        for config in candidate_configs(tuner, args, named).values():
             try:
-                compiled = _run_config(tuner, config, args, named, hooks=False)
+                compiled = run_config(tuner, config, args, named, hooks=False)
             except Exception as error:
-                if not _is_passed_over(error):
+                if not is_passed_over(error):
                     raise
                 refusal = error
         if compiled is None and refusal is not None:
@@ -181,7 +181,7 @@ def listing_configs(build: Build) -> Iterator[list[str]]:
     names: list[str] = []
 
     def run(tuner: Any, *args: Any, **named: Any) -> None:
-        names.extend([name for name in _candidates(tuner, args, named) if name not in names])
+        names.extend([name for name in candidate_configs(tuner, args, named) if name not in names])
 
     with jit.compile_only(build), replaced(Autotuner, "run", run):
         yield names
