@@ -12,7 +12,7 @@ from .tensors import aligned_bytes, bits, storage_of, tensor_on
 GUARD_BYTES = 4096
 POISON_BYTE = 0xFF  # a NaN in every float format
 _GUARD_BYTE = 0xFB  # not the poison, so that copying unwritten memory out of bounds shows too
-_UNINITIALISED = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
+UNINITIALISED = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
 _FILLED = {form.format(fill) for fill in ("zeros", "ones", "full") for form in ("{}", "{}_like", "new_{}")}
 
 
@@ -58,7 +58,7 @@ class GuardedAllocations(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         made = func(*args, **(kwargs or {}))
         name = func.overloadpacket.__name__ if hasattr(func, "overloadpacket") else ""
-        if (name not in _UNINITIALISED and name not in _FILLED) or "out" in (kwargs or {}):
+        if (name not in UNINITIALISED and name not in _FILLED) or "out" in (kwargs or {}):
             return made
         if type(made) is not torch.Tensor or made.device != self._device or made.layout != torch.strided:
             return made
