@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <set>
+#include <vector>
 
 #include "harness/support/locations.h"
 #include "harness/support/removal.h"
@@ -29,6 +30,20 @@ bool kill_marked_processes(const std::string& mark) {
   return found;
 }
 
+// glibc has had closefrom only since 2.34.
+void close_all_but_input() {
+  std::vector<int> descriptors;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator("/proc/self/fd", ignored)) {
+    descriptors.push_back(std::stoi(entry.path().filename()));
+  }
+  for (const int descriptor : descriptors) {
+    if (descriptor != STDIN_FILENO) {
+      close(descriptor);
+    }
+  }
+}
+
 [[noreturn]] void serve_as_janitor(int channel, const std::string& mark, const fs::path& folder) {
   setsid();
   prctl(PR_SET_NAME, "janitor");
@@ -36,7 +51,7 @@ bool kill_marked_processes(const std::string& mark) {
     std::signal(number, SIG_IGN);
   }
   dup2(channel, STDIN_FILENO);
-  closefrom(STDOUT_FILENO);
+  close_all_but_input();
   std::set<pid_t> groups;
   for (pid_t group = 0; recv(STDIN_FILENO, &group, sizeof group, MSG_WAITALL) == sizeof group;) {
     if (group > 0) {

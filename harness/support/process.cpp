@@ -3,13 +3,11 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <thread>
 
 #include "harness/support/interrupt.h"
@@ -46,6 +44,39 @@ std::vector<std::string> environment_block(const Command& command) {
   return block;
 }
 
+bool pass_descriptor(int descriptor, int as) { return dup2(descriptor, as) == as && fcntl(as, F_SETFD, 0) == 0; }
+
+// Runs between vfork and exec, and so makes system calls only.
+bool prepare_child(const fs::path& folder, int output, int channel, const sigset_t& blocked) {
+  for (int number = 1; number < NSIG; ++number) {
+    std::signal(number, SIG_DFL);
+  }
+  if (setpgid(0, 0) != 0 || !pass_descriptor(output, STDOUT_FILENO) || !pass_descriptor(output, STDERR_FILENO)) {
+    return false;
+  }
+  if (channel >= 0 && !pass_descriptor(channel, 3)) {
+    return false;
+  }
+  close(STDIN_FILENO);
+  if (open("/dev/null", O_RDONLY) != STDIN_FILENO) {
+    return false;
+  }
+  return (folder.empty() || chdir(folder.c_str()) == 0) && sigprocmask(SIG_SETMASK, &blocked, nullptr) == 0;
+}
+
+// glibc has had sigabbrev_np only since 2.32.
+std::string signal_name(int number) {
+  static const std::map<int, std::string> kNames{
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},       {SIGQUIT, "SIGQUIT"},    {SIGILL, "SIGILL"},
+      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"},     {SIGBUS, "SIGBUS"},      {SIGFPE, "SIGFPE"},
+      {SIGKILL, "SIGKILL"}, {SIGUSR1, "SIGUSR1"},     {SIGSEGV, "SIGSEGV"},    {SIGUSR2, "SIGUSR2"},
+      {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"},     {SIGTERM, "SIGTERM"},    {SIGXCPU, "SIGXCPU"},
+      {SIGXFSZ, "SIGXFSZ"}, {SIGPROF, "SIGPROF"},     {SIGPOLL, "SIGPOLL"},    {SIGPWR, "SIGPWR"},
+      {SIGSYS, "SIGSYS"},   {SIGSTKFLT, "SIGSTKFLT"}, {SIGVTALRM, "SIGVTALRM"}};
+  const auto found = kNames.find(number);
+  return found != kNames.end() ? found->second : fmt::format("signal {}", number);
+}
+
 pid_t spawn(const Command& command, int output, int channel) {
   const auto path = command.environment.find("PATH");
   const auto program =
@@ -57,28 +88,29 @@ pid_t spawn(const Command& command, int output, int channel) {
   words[0] = *program;
   auto environment = environment_block(command);
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  if (channel >= 0) {
-    posix_spawn_file_actions_adddup2(&actions, channel, 3);
-  }
-  if (!command.folder.empty()) {
-    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-  }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
+  const auto arguments = c_strings(words);
+  const auto variables = c_strings(environment);
+
+  // posix_spawn cannot change folder before glibc 2.29. The child shares this memory, so no handler may run in it.
   sigset_t all;
+  sigset_t blocked;
   sigfillset(&all);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-  pid_t id = -1;
-  const int failure =
-      posix_spawn(&id, program->c_str(), &actions, &attributes, c_strings(words).data(), c_strings(environment).data());
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
+  pthread_sigmask(SIG_SETMASK, &all, &blocked);
+  volatile int failure = 0;
+  const pid_t id = vfork();
+  if (id == 0) {
+    if (prepare_child(command.folder, output, channel, blocked)) {
+      execve(arguments[0], arguments.data(), variables.data());
+    }
+    failure = errno;
+    _exit(127);
+  }
+  if (id < 0) {
+    failure = errno;
+  } else if (failure != 0) {
+    waitpid(id, nullptr, 0);
+  }
+  pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
   if (failure != 0) {
     errno = failure;
     throw_errno("cannot start " + program->string());
@@ -113,8 +145,7 @@ std::string Ending::describe() const {
   if (signal == 0) {
     return fmt::format("exit status {}", exit_code);
   }
-  const char* name = sigabbrev_np(signal);
-  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+  return signal_name(signal);
 }
 
 Process::Process(const Command& command, int channel) {
