@@ -56,6 +56,14 @@ void check_toolchain(const std::string& name, const KernelSpec& kernel, Compiler
   print_text(printable(targets));
 }
 
+std::string describe_default_python(const SweepOptions& options) {
+  ContentHashes unused({});
+  const ToolchainSetup setup{.contents = unused, .environment = options.settings.environment};
+  const auto search_path = setup.variable("PATH");
+  const std::string name = default_python(search_path);
+  return printable(find_program(name, search_path).value_or(name + " (missing)").string());
+}
+
 int run_doctor(const SweepOptions& options) {
   print_text(fmt::format("kassay {} on {}\n\nDevices\n", KASSAY_VERSION, describe_system()));
   print_check("found", "cpu", counted(job_count(options), "core"));
@@ -85,7 +93,8 @@ int run_doctor(const SweepOptions& options) {
     const auto found = find_program(program);
     print_check(found ? "found" : "missing", program, found ? found->string() : fmt::format("needed only for {}", use));
   }
-  print_text(fmt::format("\nData: {}\nCache: {}\n", data_folder().string(),
+  print_text(fmt::format("\nPython: {}\nData: {}\nCache: {}\n", describe_default_python(options),
+                         data_folder().string(),
                          (options.cache.empty() ? default_cache_folder() : options.cache).string()));
   return kExitFine;
 }

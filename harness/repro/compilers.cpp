@@ -4,6 +4,7 @@
 
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
+#include "harness/toolchains/cuda_toolkits.h"
 
 namespace kassay {
 namespace {
@@ -18,13 +19,14 @@ std::string version_line(const fs::path& compiler) {
   return answer.ending.succeeded() ? first_line(answer.output) : "";
 }
 
+std::optional<std::string> search_path_of(const RunSettings& settings) {
+  const auto path = settings.environment.find("PATH");
+  return path == settings.environment.end() ? std::nullopt : std::optional(path->second);
+}
+
 // One that is missing stays as it was named, so that run.sh says so and does not take another in its place.
 std::string program_path(const std::string& chosen, const std::string& fallback, const RunSettings& settings) {
-  std::optional<std::string> search_path;
-  if (const auto path = settings.environment.find("PATH"); path != settings.environment.end()) {
-    search_path = path->second;
-  }
-  return find_program(chosen.empty() ? fallback : chosen, search_path).value_or(chosen).string();
+  return find_program(chosen.empty() ? fallback : chosen, search_path_of(settings)).value_or(chosen).string();
 }
 
 }  // namespace
@@ -38,15 +40,15 @@ std::optional<fs::path> find_nvcc(const std::string& chosen) {
       return nvcc;
     }
   }
-  const auto on_path = find_program("nvcc");
-  return on_path ? on_path : find_program(environment_value("CUDA_HOME").value_or("/usr/local/cuda") + "/bin/nvcc");
+  ContentHashes unused({});
+  return usual_nvcc({.contents = unused});
 }
 
 CompilerVariable compiler_variable(const ToolchainDescriptor& toolchain, const RunSettings& settings) {
   const auto entry = settings.compilers.find(toolchain.name);
   const auto chosen = entry == settings.compilers.end() ? "" : entry->second;
   if (toolchain.language == Language::kPython) {
-    return {"PYTHON", "python3", program_path(chosen, "python3", settings)};
+    return {"PYTHON", "python3", program_path(chosen, default_python(search_path_of(settings)), settings)};
   }
   if (toolchain.language == Language::kCudaCpp) {
     return {"NVCC", "nvcc", find_nvcc(chosen).value_or("").string()};
@@ -61,6 +63,10 @@ Environment script_environment(const ToolchainDescriptor& toolchain, const RunSe
   const auto variable = compiler_variable(toolchain, settings);
   environment[variable.name] = variable.path;
   environment["EXTRA_FLAGS"] = environment["RUNNER"] = "";
+  if (const auto runtime = pip_runtime_folder(variable.path)) {
+    const auto inherited = environment_value("LIBRARY_PATH");
+    environment.try_emplace("LIBRARY_PATH", runtime->string() + (inherited ? ":" + *inherited : ""));
+  }
   // run.sh changes folder.
   if (const auto inherited = environment_value("PYTHONPATH")) {
     environment.try_emplace("PYTHONPATH", *inherited);

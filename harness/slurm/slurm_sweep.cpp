@@ -50,6 +50,10 @@ std::vector<std::string> option_arguments(const SweepOptions& options) {
 std::vector<std::string> task_command(const std::vector<Variant>& variants, const std::vector<std::string>& only,
                                       const SweepOptions& options) {
   std::vector<std::string> words{own_program(), "run"};
+  // A cluster may pass no variables on to its jobs.
+  if (const auto python = environment_value("KASSAY_PYTHON")) {
+    words.insert(words.begin(), {"/usr/bin/env", "KASSAY_PYTHON=" + *python});
+  }
   for (const Suite* last = nullptr; const auto& variant : variants) {
     if (std::exchange(last, variant.suite.get()) != variant.suite.get()) {
       words.push_back(variant.suite->file);

@@ -62,4 +62,12 @@ std::optional<fs::path> find_program(const std::string& name, const std::optiona
   return std::nullopt;
 }
 
+std::string default_python(const std::optional<std::string>& search_path) {
+  // A PATH that leads to another Python asks for that one, as a bisection's does for each revision.
+  if (const auto found = find_program("python3", search_path); found && found != find_program("python3")) {
+    return "python3";
+  }
+  return environment_value("KASSAY_PYTHON").value_or("python3");
+}
+
 }  // namespace kassay

@@ -21,4 +21,8 @@ std::optional<std::string> environment_value(const std::string& name);
 // As a shell would find it, made absolute. Links are kept, since programs behave according to their name.
 std::optional<fs::path> find_program(const std::string& name, const std::optional<std::string>& search_path = {});
 
+// The Python for which no --compiler is given: $KASSAY_PYTHON, which pip's `kassay` command sets, or else python3.
+// `search_path` is the PATH of --env.
+std::string default_python(const std::optional<std::string>& search_path);
+
 }  // namespace kassay

@@ -63,7 +63,8 @@ std::string UserFunctions::interpreter_for(const Suite& suite) const {
     return "";
   }
   const ToolchainSetup& setup = compilers_->setup();
-  const auto program = find_program(chosen_interpreter(suite).value_or("python3"), setup.variable("PATH"));
+  const auto search_path = setup.variable("PATH");
+  const auto program = find_program(chosen_interpreter(suite).value_or(default_python(search_path)), search_path);
   return program.value_or("").string() + ":" + setup.variable("PYTHONPATH").value_or("");
 }
 

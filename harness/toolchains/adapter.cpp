@@ -26,7 +26,8 @@ Command script_command(const fs::path& script, const std::optional<std::string>&
                        const ToolchainSetup& setup) {
   Command command{{script}, setup.child_environment()};
   if (interpreter || script.extension() == ".py") {
-    command.words.insert(command.words.begin(), setup.program(interpreter.value_or("python3")));
+    command.words.insert(command.words.begin(),
+                         setup.program(interpreter.value_or(default_python(setup.variable("PATH")))));
   }
   const auto path = setup.variable("PYTHONPATH");
   command.environment["PYTHONPATH"] = (path ? *path + ":" : "") + python_folder().string();

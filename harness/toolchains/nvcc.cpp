@@ -5,6 +5,7 @@
 #include "harness/toolchains/compiler_command.h"
 #include "harness/toolchains/compiler_files.h"
 #include "harness/toolchains/cpp_kernel.h"
+#include "harness/toolchains/cuda_toolkits.h"
 
 namespace kassay {
 namespace {
@@ -59,6 +60,9 @@ class NvccToolchain : public Toolchain {
                                    folder.path() / "kernel.cu"};
     for (const auto& include : invocation.suite->kernel.include) {
       words.push_back("-I" + include.string());
+    }
+    if (const auto runtime = pip_runtime_folder(info_.path); runtime && has_launcher) {
+      words.push_back("-L" + runtime->string());
     }
     if (const auto unsafe = first_shell_word(words, invocation.kernel.flags)) {
       return failed_binary(

@@ -1,35 +1,9 @@
-#include "harness/support/locations.h"
 #include "harness/toolchains/cpp_kernel.h"
+#include "harness/toolchains/cuda_toolkits.h"
 #include "harness/toolchains/diagnostics.h"
 
 namespace kassay {
 namespace {
-
-// Toolkits that the environment points to come before the loader's own search.
-std::vector<std::string> nvrtc_candidates(const ToolchainSetup& setup) {
-  std::vector<fs::path> roots;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const auto root = setup.variable(variable)) {
-      roots.emplace_back(*root);
-    }
-  }
-  if (const auto nvcc = find_program("nvcc", setup.variable("PATH"))) {
-    roots.push_back(fs::canonical(*nvcc).parent_path().parent_path());
-  }
-  roots.emplace_back("/usr/local/cuda");
-  std::vector<fs::path> folders;
-  for (const auto& root : roots) {
-    folders.insert(folders.end(), {root / "lib64", root / "lib"});
-  }
-  folders.emplace_back("");
-  std::vector<std::string> candidates;
-  for (const auto& folder : folders) {
-    for (const char* name : {"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"}) {
-      candidates.push_back(folder / name);
-    }
-  }
-  return candidates;
-}
 
 fs::path toolkit_headers(const fs::path& library, const ToolchainSetup& setup) {
   const fs::path root = library.parent_path().parent_path();

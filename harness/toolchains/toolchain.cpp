@@ -4,6 +4,7 @@
 #include "harness/support/janitor.h"
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
+#include "harness/toolchains/cuda_toolkits.h"
 
 namespace kassay {
 namespace {
@@ -12,12 +13,11 @@ bool names_a_library(const std::string& path) { return contains(fs::path(path).f
 
 // The nvcc of the chosen NVRTC's toolkit, or else the usual one.
 fs::path default_nvcc(const std::optional<std::string>& library, const ToolchainSetup& setup) {
-  for (const fs::path& candidate :
-       {library ? fs::path(*library).parent_path() / "../bin/nvcc" : "nvcc", fs::path("nvcc"),
-        fs::path(setup.variable("CUDA_HOME").value_or("/usr/local/cuda")) / "bin/nvcc"}) {
-    if (const auto found = find_program(candidate, setup.variable("PATH"))) {
-      return *found;
-    }
+  if (const auto own = library ? find_program(fs::path(*library).parent_path() / "../bin/nvcc") : std::nullopt) {
+    return *own;
+  }
+  if (const auto usual = usual_nvcc(setup)) {
+    return *usual;
   }
   throw std::runtime_error("nvcc was not found; put it on PATH, or give --compiler cuda=PATH");
 }

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import sys
 from pathlib import Path
 
@@ -32,13 +31,11 @@ def find_program() -> Path:
 
 def program_environment() -> dict[str, str]:
     """This process's environment, in which the program takes this Python as its default."""
-    return {**os.environ, "KASSAY_PYTHON": os.environ.get("KASSAY_PYTHON") or sys.executable}
+    return {**os.environ, "KASSAY_PYTHON": sys.executable}
 
 
 def main() -> None:
     """The `kassay` command that pip installs."""
-    # Python ignores these, and the program would inherit that.
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)
     program = find_program()
-    os.execve(program, [program, *sys.argv[1:]], program_environment())
+    environment = os.environ if os.environ.get("KASSAY_PYTHON") else program_environment()
+    os.execve(program, [str(program), *sys.argv[1:]], environment)
