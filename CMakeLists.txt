@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(kassay VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Catches GPU kernel compilers computing the wrong answer")
+project(kassay VERSION 0.2.0 LANGUAGES NONE DESCRIPTION "Catches GPU kernel compilers computing the wrong answer")
+include(cmake/Compiler.cmake)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -29,6 +30,7 @@ add_executable(kassay $<TARGET_OBJECTS:cli>)
 target_link_libraries(kassay PRIVATE kassay_core)
 
 include(cmake/Install.cmake)
+include(cmake/Wheel.cmake)
 
 if(KASSAY_TESTS OR KASSAY_FUZZ)
   enable_testing()

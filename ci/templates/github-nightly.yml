@@ -1,6 +1,6 @@
 # Copy to .github/workflows/. Each night one runner builds your compilers, sweeps, bisects what is new and writes the
-# repros. Set the repository variable KASSAY_ARCHIVE to the address of a kassay archive (made by cpack), and change
-# the lines marked CHANGE.
+# repros. Set the repository variable KASSAY_PACKAGE to the address of a kassay wheel, and change the lines marked CHANGE.
+# git+URL@COMMIT works too: the runner then builds kassay, and pip names any system package that it lacks.
 name: kassay nightly
 
 on:
@@ -15,7 +15,8 @@ permissions:
 concurrency: kassay-nightly-history
 
 env:
-  KASSAY_ARCHIVE: ${{ vars.KASSAY_ARCHIVE }}
+  KASSAY_PACKAGE: ${{ vars.KASSAY_PACKAGE }}
+  KASSAY_PYTHON: python3 # CHANGE: the Python that has torch and your compilers
   CONFIG: nightly/nightly.yaml # CHANGE
   HISTORY: nightly/kassay-out/history.sqlite # CHANGE: the config's `history`
 
@@ -30,7 +31,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Install kassay
-        run: curl --fail --silent --show-error --location "$KASSAY_ARCHIVE" | tar -xz --strip-components=1 -C "$RUNNER_TEMP"
+        run: |
+          python3 -m venv "$RUNNER_TEMP/kassay"
+          "$RUNNER_TEMP/kassay/bin/pip" install "$KASSAY_PACKAGE"
       # A cache entry cannot be changed, so each night saves a new one and restores the latest.
       - uses: actions/cache/restore@v4
         with:
@@ -39,7 +42,7 @@ jobs:
           restore-keys: kassay-nightly-
       - name: Night
         run: |
-          "$RUNNER_TEMP/bin/kassay" nightly "$CONFIG" --out night
+          "$RUNNER_TEMP/kassay/bin/kassay" nightly "$CONFIG" --out night
       - name: Summary
         if: ${{ !cancelled() && hashFiles('night/summary.md') != '' }}
         run: cat night/summary.md >> "$GITHUB_STEP_SUMMARY"

@@ -1,6 +1,6 @@
 # Copy to .github/workflows/. Each night it sweeps in shards, merges them, and compares with the nights before.
-# Set the repository variable KASSAY_ARCHIVE to the address of a kassay archive (made by cpack), and change the lines
-# marked CHANGE.
+# Set the repository variable KASSAY_PACKAGE to the address of a kassay wheel, and change the lines marked CHANGE.
+# git+URL@COMMIT works too: a runner then builds kassay, and pip names any system package that it lacks.
 name: kassay
 
 on:
@@ -15,7 +15,8 @@ permissions:
 concurrency: kassay-history
 
 env:
-  KASSAY_ARCHIVE: ${{ vars.KASSAY_ARCHIVE }}
+  KASSAY_PACKAGE: ${{ vars.KASSAY_PACKAGE }}
+  KASSAY_PYTHON: python3 # CHANGE: the Python that has torch and your compilers
 
 defaults:
   run:
@@ -32,7 +33,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Install kassay
-        run: curl --fail --silent --show-error --location "$KASSAY_ARCHIVE" | tar -xz --strip-components=1 -C "$RUNNER_TEMP"
+        run: |
+          python3 -m venv "$RUNNER_TEMP/kassay"
+          "$RUNNER_TEMP/kassay/bin/pip" install "$KASSAY_PACKAGE"
       - name: Sweep
         env:
           SUITES: suites # CHANGE
@@ -40,7 +43,7 @@ jobs:
         # Findings (1) and doubts (3) are judged after the merge, where the known issues apply.
         run: |
           status=0
-          "$RUNNER_TEMP/bin/kassay" run "$SUITES" --shard "$SHARD" --out shard || status=$?
+          "$RUNNER_TEMP/kassay/bin/kassay" run "$SUITES" --shard "$SHARD" --out shard || status=$?
           case $status in 0 | 1 | 3) ;; *) exit "$status" ;; esac
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
@@ -56,8 +59,16 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+      - name: Install what building kassay needs
+        if: ${{ startsWith(env.KASSAY_PACKAGE, 'git+') }}
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y g++ pkg-config libeigen3-dev libfmt-dev nlohmann-json3-dev libcli11-dev \
+            libbenchmark-dev libyaml-cpp-dev libgit2-dev libxxhash-dev libsqlite3-dev libffi-dev libre2-dev
       - name: Install kassay
-        run: curl --fail --silent --show-error --location "$KASSAY_ARCHIVE" | tar -xz --strip-components=1 -C "$RUNNER_TEMP"
+        run: |
+          python3 -m venv "$RUNNER_TEMP/kassay"
+          "$RUNNER_TEMP/kassay/bin/pip" install "$KASSAY_PACKAGE"
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*
@@ -71,7 +82,7 @@ jobs:
       - name: Merge
         # CHANGE: add --known FILE once you have known issues.
         run: |
-          "$RUNNER_TEMP/bin/kassay" merge shards/* --history history.sqlite --out report
+          "$RUNNER_TEMP/kassay/bin/kassay" merge shards/* --history history.sqlite --out report
       - name: Summary
         if: ${{ !cancelled() && hashFiles('report/summary.md') != '' }}
         run: cat report/summary.md >> "$GITHUB_STEP_SUMMARY"

@@ -1,10 +1,11 @@
 #!/bin/sh
 # A sweep with compiles on CPU nodes and launches on GPU nodes:
 #
-#     sbatch ci/templates/slurm.sbatch SUITE_OR_DIR... [options of kassay run]
+#     sbatch slurm.sbatch SUITE_OR_DIR... [options of kassay run]
 #
 # This job only submits the arrays, retries lost tasks and merges; cancelling it cancels them. Submit it from a folder
-# that every node sees, with kassay on PATH. Change the partitions, the resources and --arch to suit your cluster.
+# that every node sees. pip install kassay into an environment that they see too, and activate that. Change the
+# partitions, the resources and --arch to suit your cluster.
 #SBATCH --job-name=kassay
 #SBATCH --partition=cpu
 #SBATCH --time=12:00:00

@@ -4,15 +4,14 @@
 #include "harness/descriptors/descriptor.h"
 #include "harness/results/verdict.h"
 #include "harness/support/error.h"
+#include "harness/support/locations.h"
 #include "harness/support/text.h"
 #include "reports/terminal.h"
 
 namespace kassay {
 namespace {
 
-int write_starter(const fs::path& folder, const ToolchainDescriptor& toolchain) {
-  const fs::directory_iterator listing(toolchain.starter);
-  const std::set<fs::path> files(fs::begin(listing), fs::end(listing));
+void write_copies(const std::set<fs::path>& files, const fs::path& folder) {
   for (const auto& file : files) {
     if (fs::exists(fs::symlink_status(folder / file.filename()))) {
       throw UsageError(fmt::format("{} exists already; nothing was written",
@@ -23,7 +22,18 @@ int write_starter(const fs::path& folder, const ToolchainDescriptor& toolchain) 
     write_file(folder / file.filename(), read_file(file));
     print_text(fmt::format("Wrote {}\n", (folder / file.filename()).lexically_normal().string()));
   }
+}
+
+int write_starter(const fs::path& folder, const ToolchainDescriptor& toolchain) {
+  const fs::directory_iterator listing(toolchain.starter);
+  write_copies({fs::begin(listing), fs::end(listing)}, folder);
   print_text(fmt::format("Next: kassay run {}\n", shell_quote((folder / "suite.yaml").lexically_normal().string())));
+  return kExitFine;
+}
+
+int write_ci_template(const fs::path& folder, const std::string& name) {
+  write_copies({data_folder() / "ci" / (name + (name == "slurm" ? ".sbatch" : ".yml"))}, folder);
+  print_text("Next: its first lines say what to change\n");
   return kExitFine;
 }
 
@@ -44,7 +54,13 @@ Action declare_init(CLI::App& command) {
   command.add_option("--toolchain", *toolchain)
       ->check(CLI::IsMember(toolchains_with_starters()))
       ->capture_default_str();
-  return [folder, toolchain] { return write_starter(*folder, *find_descriptor(*toolchain)); };
+  const auto ci = std::make_shared<std::string>();
+  command.add_option("--ci", *ci, "Write this CI template instead")
+      ->check(CLI::IsMember({"github-nightly", "github-sharded", "slurm"}))
+      ->excludes("--toolchain");
+  return [folder, toolchain, ci] {
+    return ci->empty() ? write_starter(*folder, *find_descriptor(*toolchain)) : write_ci_template(*folder, *ci);
+  };
 }
 
 const CommandRegistration kInitCommand(0, "init", "Write a kernel and a working suite to edit", declare_init);

@@ -65,6 +65,11 @@ def root():
     return ROOT
 
 
+@pytest.fixture(scope="session")
+def program():
+    return PROGRAM
+
+
 @pytest.fixture
 def python(root):
     """A GPU needs a torch with CUDA, which the pinned environment may lack."""

@@ -1,0 +1,54 @@
+"""licenses.py FOLDER FILE...: gathers into FOLDER the licences of the conda or Debian packages that own the files."""
+
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Package:
+    name: str
+    description: str
+    license_files: list[Path]
+
+
+def conda_package(file: Path) -> Package | None:
+    for prefix in file.parents:
+        for record_file in prefix.glob("conda-meta/*.json"):
+            record = json.loads(record_file.read_text())
+            if str(file.relative_to(prefix)) in record["files"]:
+                texts = Path(record["extracted_package_dir"], "info/licenses").rglob("*")
+                description = f"{record['version']}, {record['license']}"
+                return Package(record["name"], description, [text for text in texts if text.is_file()])
+    return None
+
+
+def debian_package(file: Path) -> Package | None:
+    if not shutil.which("dpkg-query"):
+        return None
+    # dpkg knows some files under /lib, which is a link to /usr/lib.
+    pattern = "*" + str(file).removeprefix("/usr")
+    found = subprocess.run(["dpkg-query", "--search", pattern], capture_output=True, text=True)
+    if found.returncode != 0:
+        return None
+    name = found.stdout.partition(":")[0]
+    return Package(name, "from the build machine", list(Path("/usr/share/doc", name).glob("copyright")))
+
+
+def main() -> None:
+    folder, *files = map(Path, sys.argv[1:])
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = set()
+    for file in map(Path.resolve, files):
+        package = conda_package(file) or debian_package(file) or Package(file.name, "licence unknown", [])
+        lines.add(f"{package.name}: {package.description}\n")
+        for text in package.license_files:
+            shutil.copyfile(text, folder / f"{package.name}.{text.name}")
+    (folder / "PACKAGES.txt").write_text("".join(sorted(lines)))
+
+
+if __name__ == "__main__":
+    main()
