@@ -16,9 +16,11 @@ constexpr const char* kClearLine = "\r\x1b[K";
 
 }  // namespace
 
-Progress::Progress(std::int64_t total)
+Progress::Progress(std::int64_t total) : Progress(total, "Sweeping " + counted(total, "variant")) {}
+
+Progress::Progress(std::int64_t total, const std::string& opening)
     : total_(total), on_terminal_(isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb") {
-  std::fputs((on_terminal_ ? status(0) : fmt::format("Sweeping {}\n", counted(total, "variant"))).c_str(), stderr);
+  std::fputs((on_terminal_ ? status(0) : opening + "\n").c_str(), stderr);
 }
 
 std::string Progress::status(double seconds) const {
@@ -33,11 +35,15 @@ std::string Progress::status(double seconds) const {
 }
 
 void Progress::add(const VariantResult& result) {
+  add_finished(is_finding(result.verdict) ? fmt::format("{}: {}", name_of(result.verdict), result.id) : "");
+}
+
+void Progress::add_finished(const std::string& finding) {
   ++done_;
-  const bool announced = is_finding(result.verdict) && ++findings_ <= kMostAnnouncedFindings;
+  const bool announced = !finding.empty() && ++findings_ <= kMostAnnouncedFindings;
   std::string text;
   if (announced) {
-    text = fmt::format("{}{}: {}\n", on_terminal_ ? kClearLine : "", name_of(result.verdict), printable(result.id));
+    text = fmt::format("{}{}\n", on_terminal_ ? kClearLine : "", printable(finding));
   }
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   if (seconds - shown_at_ >= (on_terminal_ ? 0.1 : 10) || (announced && on_terminal_)) {

@@ -11,7 +11,11 @@ namespace kassay {
 class Progress {
  public:
   explicit Progress(std::int64_t total);
+  // For work other than a sweep. A log gets `opening` as its first line.
+  Progress(std::int64_t total, const std::string& opening);
   void add(const VariantResult& result);
+  // `finding` is the line that announces one, or is empty.
+  void add_finished(const std::string& finding);
   // Takes the bar away.
   void finish() const;
 
