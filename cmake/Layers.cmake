@@ -37,7 +37,8 @@ kassay_layer(harness/bisect USES sweep git)
 kassay_layer(harness/repro USES bisect)
 kassay_layer(harness/nightly USES history repro slurm)
 kassay_layer(reports USES results)
-kassay_layer(harness/cli USES nightly reports)
+kassay_layer(harness/audit USES workers reports)
+kassay_layer(harness/cli USES audit nightly reports)
 
 # At -O2, g++ vectorises only loops of a known length.
 target_compile_options(references PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
