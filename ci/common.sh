@@ -3,6 +3,10 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export PATH=$PWD/build/venv/bin:$PATH
+mkdir -p build/logs
+
+# Scripts that run at the same time install in turn.
+locked() { flock --close build/logs/install.lock "$@"; }
 
 # Installs those of these Debian or Ubuntu packages that are missing.
 install_packages() {
@@ -17,16 +21,17 @@ install_packages() {
     fi
     ((EUID == 0)) || sudo=(sudo)
     echo "Installing ${missing[*]}" >&2
-    "${sudo[@]}" apt-get update -qq
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    locked "${sudo[@]}" apt-get update -qq
+    locked "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # The Python packages that the tests and the linters need, in build/venv.
 install_python_tools() {
     install_packages python3-venv
     if ! cmp -s ci/requirements.txt build/venv/requirements.txt; then
-        python3 -m venv build/venv
-        build/venv/bin/pip install --quiet --disable-pip-version-check -r ci/requirements.txt
+        locked python3 -m venv build/venv
+        locked build/venv/bin/pip install --quiet --disable-pip-version-check -r ci/requirements.txt
         cp ci/requirements.txt build/venv/
     fi
 }
@@ -41,4 +46,38 @@ configure() {
         options+=(-G Ninja "-DCMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true)")
     fi
     cmake -S . -B "$1" "${options[@]}" "${@:2}"
+}
+
+declare -A started=()
+
+stop_started() {
+    local process
+    for process in "${started[@]}"; do
+        kill -- "-$process" 2>/dev/null || true
+    done
+}
+
+# start NAME COMMAND...: runs it in the background, in a process group that ends with this script.
+start() {
+    trap stop_started EXIT
+    echo "Started $1; its output is in build/logs/$1.log"
+    set -m
+    "${@:2}" </dev/null >"build/logs/$1.log" 2>&1 &
+    set +m
+    started[$1]=$!
+}
+
+# finish NAME...: waits for each, prints its output, and fails if any did.
+finish() {
+    local name failed=()
+    for name in "$@"; do
+        wait "${started[$name]}" || failed+=("$name")
+        unset "started[$name]"
+        echo "== $name"
+        cat "build/logs/$name.log"
+    done
+    if ((${#failed[@]} > 0)); then
+        echo "Failed: ${failed[*]}" >&2
+        return 1
+    fi
 }

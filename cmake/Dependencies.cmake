@@ -53,3 +53,7 @@ if(KASSAY_THREAD_SANITIZE)
   target_compile_options(kassay_settings INTERFACE -fsanitize=thread)
   target_link_options(kassay_settings INTERFACE -fsanitize=thread)
 endif()
+if(KASSAY_SANITIZE OR KASSAY_THREAD_SANITIZE)
+  # Optimising instrumented code takes longer than running its tests.
+  target_compile_options(kassay_settings INTERFACE -O0)
+endif()

@@ -3,10 +3,11 @@
 set(KASSAY_MATRIX_KERNELS)
 function(kassay_matrix_kernel isa)
   add_library(matrix_${isa} OBJECT references/simd/matrix_kernel.cpp)
-  target_link_libraries(matrix_${isa} PRIVATE references)
+  # Not kassay_settings: no sanitizer is wanted here, and the sanitized builds then find these objects in ccache.
+  target_link_libraries(matrix_${isa} PRIVATE Eigen3::Eigen)
+  target_include_directories(matrix_${isa} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(matrix_${isa} PRIVATE KASSAY_ISA=${isa} Eigen=eigen_${isa} EIGEN_NO_DEBUG)
-  target_compile_options(matrix_${isa} PRIVATE -O2 -fno-sanitize=all ${ARGN}
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized>)
+  target_compile_options(matrix_${isa} PRIVATE -O2 -ffp-contract=off ${ARGN})
   set(KASSAY_MATRIX_KERNELS ${KASSAY_MATRIX_KERNELS} matrix_${isa} PARENT_SCOPE)
 endfunction()
 
