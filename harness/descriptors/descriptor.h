@@ -32,6 +32,8 @@ struct ToolchainDescriptor {
   fs::path starter;                        // The folder that `kassay init` copies. It need not exist.
   std::vector<std::string> required_keys;  // Under `kernel`, unless a `call` or `launcher` does the launching.
   std::vector<std::string> refused_keys;
+  bool entry_is_wrapper = false;         // An `entry` takes tensors of any layout, as a `call` does.
+  bool compiles_per_shape = false;       // An `entry` is made anew for each variant, so it meets only one shape.
   std::vector<PrecisionRule> precision;  // Later ones win.
   Json repro = Json::object();           // What repros and their reports need to know.
 };

@@ -65,7 +65,7 @@ class TensorDraw {
         value.reals[i] = fitted(real(random, i) * scale, random);
       }
     });
-    if (draw_.kind == InputKind::kSpecials && value.is_real() && arg_.spec->specials.any()) {
+    if (draw_.kind == InputKind::kSpecials && value.is_real() && arg_.specials.any()) {
       sprinkle_specials(value);
     }
     return share(std::move(value));
@@ -202,7 +202,7 @@ class TensorDraw {
 
   // Few enough that most sums stay finite.
   void sprinkle_specials(Value& value) const {
-    const Specials& wanted = arg_.spec->specials;
+    const Specials& wanted = arg_.specials;
     std::vector<double> specials{-0.0, 0.0};
     if (wanted.subnormal) {
       specials.insert(specials.end(), {format_.smallest(), -format_.smallest_normal() / 2,

@@ -121,9 +121,8 @@ std::vector<InputKind> input_kinds(const Invocation& invocation, const std::vect
     wanted.clear();
     std::ranges::transform(chosen, std::back_inserter(wanted), parse_input_kind);
   }
-  const bool has_specials = std::ranges::any_of(invocation.args, [](const Arg& arg) {
-    return holds_input(arg) && is_float(arg.dtype) && arg.spec->specials.any();
-  });
+  const bool has_specials = std::ranges::any_of(
+      invocation.args, [](const Arg& arg) { return holds_input(arg) && is_float(arg.dtype) && arg.specials.any(); });
   std::vector<InputKind> kinds;
   for (std::size_t i = 0; i < kInputKindNames.size(); ++i) {
     const auto kind = static_cast<InputKind>(i);

@@ -199,7 +199,7 @@ ProgramSpec make_program_spec(const Invocation& invocation, const DrawnCase* dra
       spec.checks.push_back({.arg = &arg,
                              .count = input->second->size(),
                              .low = spec.inputs.at(arg.name()),
-                             .special = arg.spec->specials.nan});
+                             .special = arg.specials.nan});
     } else if (symptom.kind == Symptom::Kind::kValues && drawn->expected.contains(arg.name())) {
       const auto& expected = drawn->expected.at(arg.name());
       auto check = style.gains ? gain_check(arg, expected, *style.gains, files) : std::nullopt;

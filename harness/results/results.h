@@ -50,6 +50,12 @@ struct VariantResult {
   std::string detail;
   std::vector<std::string> notes;
 
+  bool derived = false;  // Exploring added it.
+  std::string trait;     // For a finding on it: what makes the difference, such as "n = 1".
+  std::string where;     // And the condition that would put it out of contract.
+  // The ids of the variants that its process must have run first, for the finding to show.
+  std::vector<std::string> earlier_calls;
+
   std::string compiler;  // The `identity` of one of RunResults::compilers.
   std::string device;    // "cpu", a GPU's name, or empty if nothing ran.
   std::string log;       // The compiler's or kernel's output, abridged; findings and errors only.
@@ -106,11 +112,26 @@ struct DeviceInfo {
   std::string driver;
 };
 
+struct SizesTried {
+  std::int64_t least = 0;
+  std::int64_t most = 0;
+  std::int64_t divisor = 0;  // The greatest that they have in common.
+};
+
+// What the variants of a suite that were launched and judged had between them.
+struct Coverage {
+  std::map<std::string, SizesTried> sizes;
+  std::map<std::string, bool> traits;  // Each that applies to the suite, with whether a variant had it.
+  std::int64_t unjudged = 0;           // Derived variants that told nothing.
+};
+
 struct SuiteInfo {
   std::string name;
   std::string file;  // Absolute.
   std::string toolchain;
   Dependencies sources;  // The user's files that its results came from, by their paths from the suite's folder.
+  std::vector<std::string> where;
+  Coverage coverage;
 };
 
 // What decides verdicts, and so what it takes to repeat a run.
@@ -124,6 +145,7 @@ struct RunSettings {
   int launches = 3;     // On each kind of input.
   double must_see = 0;  // A pass that would miss a relative error of this size is inconclusive. 0: the suite's own.
   bool compile_only = false;
+  bool explore = false;
   bool replay = false;  // Launch a DSL's binary directly, not through its runtime.
   std::string arch;     // Empty: the device's.
   std::string target;   // Empty: the suite's.

@@ -147,6 +147,16 @@ std::string Template::fill(const Scope& scope, const Speller& spell) const {
   return text;
 }
 
+std::vector<const Formula*> Template::formulas() const {
+  std::vector<const Formula*> all;
+  for (const auto& part : parts_) {
+    if (const auto* formula = std::get_if<Formula>(&part)) {
+      all.push_back(formula);
+    }
+  }
+  return all;
+}
+
 Setting::Setting(const YamlNode& node, const std::vector<std::string>& axes, Words words)
     : place_(node.place), key_(node.key) {
   if (node.kind == YamlNode::Kind::kList || node.kind == YamlNode::Kind::kMap) {
@@ -162,6 +172,20 @@ Setting::Setting(const YamlNode& node, const std::vector<std::string>& axes, Wor
   } else if (literal_.is_string() && is_meant_as_expression(node, axes, words)) {
     formula_.emplace(node);
   }
+}
+
+std::vector<const Formula*> Setting::formulas() const {
+  if (formula_) {
+    return {&*formula_};
+  }
+  if (template_) {
+    return template_->formulas();
+  }
+  std::vector<const Formula*> all;
+  for (const auto& child : children_) {
+    std::ranges::copy(child.formulas(), std::back_inserter(all));
+  }
+  return all;
 }
 
 Json Setting::evaluate(const Scope& scope, const Template::Speller& spell) const {

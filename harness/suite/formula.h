@@ -55,6 +55,7 @@ class Template {
   Template() = default;
   explicit Template(const YamlNode& node);
   [[nodiscard]] std::string fill(const Scope& scope, const Speller& spell) const;
+  [[nodiscard]] std::vector<const Formula*> formulas() const;
 
  private:
   std::vector<std::variant<std::string, Formula>> parts_;
@@ -70,6 +71,7 @@ class Setting {
   Setting(const YamlNode& node, const std::vector<std::string>& axes, Words words);
   [[nodiscard]] Json evaluate(const Scope& scope, const Template::Speller& spell = plain_text) const;
   [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] std::vector<const Formula*> formulas() const;
 
  private:
   Place place_;

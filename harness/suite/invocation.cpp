@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/suite/spelling.h"
+#include "harness/suite/trait_axes.h"
 #include "harness/support/hash.h"
 
 namespace kassay {
@@ -119,6 +120,9 @@ std::string Invocation::data_key() const {
     key.add(fmt::format("{} {} {} {} {} {} {} {}", arg.absent, name_of(arg.dtype), to_text(arg.shape),
                         to_text(arg.strides), arg.at, arg.min.value_or(kNaN), arg.max.value_or(kNaN),
                         text_of_scalar(arg)));
+  }
+  if (params.contains(kSpecialValuesAxis)) {
+    key.add(dump_json(params.at(kSpecialValuesAxis)));
   }
   for (const auto& axis : suite->reference_axes) {
     key.add(dump_json(params.at(axis)));

@@ -21,6 +21,7 @@ struct Arg {
   std::int64_t offset = 0;
   std::optional<double> min;
   std::optional<double> max;
+  Specials specials;    // Its own, or those that exploring gives it.
   std::int64_t at = 0;  // The byte position of its first element in the image.
 
   [[nodiscard]] const std::string& name() const { return spec->name; }

@@ -4,6 +4,7 @@
 #include "harness/suite/invocation.h"
 #include "harness/suite/resolve_precision.h"
 #include "harness/suite/spelling.h"
+#include "harness/suite/trait_axes.h"
 #include "references/operations/elementwise.h"
 
 namespace kassay {
@@ -64,6 +65,7 @@ class Resolver {
     arg.offset = spec.offset ? value_of(*spec.offset, &Object::integer) : 0;
     arg.min = spec.min ? std::optional(value_of(*spec.min, &Object::number)) : std::nullopt;
     arg.max = spec.max ? std::optional(value_of(*spec.max, &Object::number)) : std::nullopt;
+    apply_trait_axes(suite_, result_.params, arg);
     check_layout(arg);
     check_limits(arg);
     context_.strides[spec.name] = arg.strides;
@@ -105,7 +107,11 @@ class Resolver {
   }
 
   void resolve_scalar(Arg& arg) {
-    const ValuePtr given = value_of(*arg.spec->value, [&](const Object& object) {
+    // Only a range can put a scalar among the params that has no axis of its name.
+    const bool is_moved = suite_.ranges.contains(arg.name()) && result_.params.contains(arg.name()) &&
+                          std::ranges::count(suite_.axis_names(), arg.name()) == 0;
+    const Formula formula = is_moved ? Formula(arg.name(), arg.spec->place) : *arg.spec->value;
+    const ValuePtr given = value_of(formula, [&](const Object& object) {
       const double number = object.number();
       ValuePtr value = object.tensor();
       const Integer whole = value->is_real() ? truncate_to_integer(number) : value->integers[0];

@@ -220,7 +220,7 @@ Suite parse_suite(const std::string& bytes, const fs::path& file) {
                 [](const YamlNode& entry) { return entry.key.starts_with("x-"); });  // Homes for anchors.
   check_suite_version(root);
   root.allow_keys({"version", "name", "kernel", "axes", "where", "args", "reference", "precision", "inputs",
-                   "unsupported_if", "must_see"});
+                   "unsupported_if", "must_see", "explore", "ranges"});
 
   Suite suite{.file = fs::absolute(file).lexically_normal(), .hash = hash_text(bytes)};
   suite.name = printable(root.find("name") != nullptr ? root.at("name").text() : file.stem().string());
@@ -238,6 +238,7 @@ Suite parse_suite(const std::string& bytes, const fs::path& file) {
   }
   check_outputs(suite, root.at("args").place);
   read_checks(root, suite);
+  read_exploring(root, suite);
   suite.reference_axes = axes_in_reference(suite);
   return suite;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -13,6 +14,8 @@
 namespace kassay {
 
 inline constexpr int kSuiteVersion = 1;
+// The most variants that exploring adds to a suite which gives no number.
+inline constexpr int kMostDerived = 100;
 
 enum class Role { kIn, kOut, kInOut, kScratch, kHidden, kClobbered };
 
@@ -32,8 +35,9 @@ struct Specials {
   bool nan = false;
   bool inf = false;
   bool subnormal = false;
+  bool negative_zero = false;  // Each of the others brings it too.
 
-  [[nodiscard]] bool any() const { return nan || inf || subnormal; }
+  [[nodiscard]] bool any() const { return nan || inf || subnormal || negative_zero; }
 };
 
 struct ArgSpec {
@@ -54,7 +58,8 @@ struct ArgSpec {
   std::optional<UserFunction> accept;  // It judges the output, in place of the reference.
   fs::path file;
   std::string alias;
-  Specials specials;
+  Specials specials;                    // As declared. Arg::specials has those of a variant.
+  std::set<std::int64_t> told_strides;  // Each N for which the kernel is given stride(arg, N).
   std::optional<int> returned;
   bool unordered = false;
   bool rows_apart = false;  // If unordered: elements may move only along the last axis.
@@ -84,6 +89,8 @@ struct KernelSpec {
   std::vector<const PrecisionRule*> precision_rules;
 
   [[nodiscard]] bool is_native() const { return descriptor->language != Language::kPython; }
+  // Whether it is host code that gets tensors, and so sees their shapes and strides.
+  [[nodiscard]] bool is_wrapper() const { return call || descriptor->entry_is_wrapper; }
 };
 
 inline KernelSpec kernel_of(const ToolchainDescriptor& descriptor) {
@@ -93,6 +100,12 @@ inline KernelSpec kernel_of(const ToolchainDescriptor& descriptor) {
 struct Axis {
   std::string name;
   std::vector<Json> points;  // Objects: {name: value}, or the values that move together.
+};
+
+// The values that exploring may give an axis or a scalar arg. Both ends are numbers, and inclusive.
+struct AxisRange {
+  Json low;
+  Json high;
 };
 
 struct ReferenceEntry {
@@ -114,6 +127,8 @@ struct Suite {
   std::vector<InputKind> inputs;            // Empty: all that apply.
   std::vector<std::string> unsupported_if;  // RE2 syntax.
   double must_see = 0;                      // 0: none.
+  int explore = 0;                          // The most variants to derive, even without --explore.
+  std::map<std::string, AxisRange> ranges;
 
   // The axes that its inputs and reference may depend on, other than through shapes, dtypes and scalars.
   std::set<std::string> reference_axes;

@@ -5,8 +5,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "harness/suite/conditions.h"
 #include "harness/suite/reference.h"
 #include "harness/suite/sections.h"
+#include "harness/suite/trait_axes.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/text.h"
@@ -14,25 +16,6 @@
 
 namespace kassay {
 namespace {
-
-std::string variant_id(const Suite& suite, const Json& params) {
-  std::map<std::string, std::string> sorted;
-  for (auto item = params.begin(); item != params.end(); ++item) {
-    // Text that could be taken for another value, or for several, keeps its quotes.
-    const std::string text = plain_text(*item);
-    sorted[item.key()] = text.find_first_of(",=\"[") != std::string::npos || text == "null" ? dump_json(*item) : text;
-  }
-  std::string id = suite.name;
-  for (const auto& [name, value] : sorted) {
-    id += fmt::format("{}{}={}", id.size() == suite.name.size() ? '/' : ',', name, value);
-  }
-  return id;
-}
-
-bool where_allows(const Suite& suite, const Scope& scope) {
-  return std::ranges::all_of(suite.where,
-                             [&](const Formula& condition) { return condition.evaluate(scope, &Object::truth); });
-}
 
 // Setting one member of an axis of maps crosses its values with the other members'.
 bool override_axis(Axis& axis, const Axis& given) {
@@ -90,28 +73,44 @@ void apply_override(std::vector<Suite>& suites, const std::string& assignment) {
 class Filter {
  public:
   Filter(const std::vector<std::string>& conditions, const std::vector<Suite>& suites) {
-    const auto axes = axes_of_all(suites);
+    auto axes = axes_of_all(suites);
+    std::set<std::string> traits;
+    for (const auto& suite : suites) {
+      traits.merge(trait_axes_of(suite));
+      for (const auto& range : suite.ranges) {
+        axes.push_back(range.first);
+      }
+    }
     for (const auto& text : conditions) {
       const Formula& condition = conditions_.emplace_back(text, Place{"--only"});
       for (const auto& name : condition.expression().names()) {
         if (std::ranges::count(axes, name) > 0) {
           defaults_[name] = {};
-        } else if (name != "suite" && !is_builtin_name(name)) {
-          if (!is_word_in(suites, name)) {
-            throw UsageError("--only: " + unknown_name("axis", name, axes));
-          }
+        } else if (traits.contains(name)) {
+          defaults_[name] = {kAsListed};
+        } else if (name == "suite" || is_builtin_name(name)) {
+          continue;
+        } else if (is_word_in(suites, name) || is_trait_value(name)) {
           defaults_[name] = {name};
+        } else if (name != "id" && name != "derived") {
+          throw UsageError("--only: " + unknown_name("axis", name, axes));
         }
       }
     }
   }
 
-  [[nodiscard]] bool allows(const Suite& suite, Scope scope) const {
-    scope.try_emplace("suite", Object{suite.name});
+  [[nodiscard]] bool allows(const Variant& variant) const {
+    if (conditions_.empty()) {
+      return true;
+    }
+    Scope scope = scope_of(variant.params);
+    scope.try_emplace("suite", Object{variant.suite->name});
     bool lacks_axis = false;
     for (const auto& [name, value] : defaults_) {
       lacks_axis = (scope.try_emplace(name, value).second && value.is_none()) || lacks_axis;
     }
+    scope.try_emplace("id", Object{variant.id});
+    scope.try_emplace("derived", to_object(variant.derivation != nullptr));
     try {
       return std::ranges::all_of(conditions_,
                                  [&](const Formula& condition) { return condition.evaluate(scope, &Object::truth); });
@@ -139,30 +138,6 @@ class Filter {
   Scope defaults_;
 };
 
-void expand_suite(const SuitePtr& suite, const Filter& filter, std::vector<Variant>& variants) {
-  std::int64_t count = 1;
-  for (const auto& axis : suite->axes) {
-    count *= std::ssize(axis.points);
-    if (count > kMostVariants) {
-      Place{suite->kernel.place.file}.fail(
-          fmt::format("the product of the axes is past the limit of {} variants", kMostVariants));
-    }
-  }
-  for (std::int64_t index = 0; index < count; ++index) {
-    throw_if_interrupted();
-    Json params = Json::object();
-    std::int64_t period = count;
-    for (const auto& axis : suite->axes) {
-      period /= std::ssize(axis.points);
-      params.update(axis.points[index / period % std::ssize(axis.points)]);
-    }
-    if (const Scope scope = scope_of(params); where_allows(*suite, scope) && filter.allows(*suite, scope)) {
-      std::string id = variant_id(*suite, params);
-      variants.push_back({suite, std::move(params), std::move(id)});
-    }
-  }
-}
-
 // `checked` holds the keys of the data whose reference has been checked.
 void check_and_set_keys(Variant& variant, std::unordered_set<std::string>& checked) {
   const Invocation invocation = resolve(variant);
@@ -189,7 +164,45 @@ void check_variants(std::vector<Variant>& variants) {
 
 }  // namespace
 
-std::vector<Variant> select_variants(std::vector<Suite> suites, const Selection& selection) {
+std::string variant_id(const Suite& suite, const Json& params) {
+  std::map<std::string, std::string> sorted;
+  for (auto item = params.begin(); item != params.end(); ++item) {
+    // Text that could be taken for another value, or for several, keeps its quotes.
+    const std::string text = plain_text(*item);
+    sorted[item.key()] = text.find_first_of(",=\"[") != std::string::npos || text == "null" ? dump_json(*item) : text;
+  }
+  std::string id = suite.name;
+  for (const auto& [name, value] : sorted) {
+    id += fmt::format("{}{}={}", id.size() == suite.name.size() ? '/' : ',', name, value);
+  }
+  return id;
+}
+
+void for_each_listed(const SuitePtr& suite, const std::function<void(Json params)>& visit) {
+  std::int64_t count = 1;
+  for (const auto& axis : suite->axes) {
+    count *= std::ssize(axis.points);
+    if (count > kMostVariants) {
+      Place{suite->kernel.place.file}.fail(
+          fmt::format("the product of the axes is past the limit of {} variants", kMostVariants));
+    }
+  }
+  const Conditions where(suite, suite->where);
+  for (std::int64_t index = 0; index < count; ++index) {
+    throw_if_interrupted();
+    Json params = Json::object();
+    std::int64_t period = count;
+    for (const auto& axis : suite->axes) {
+      period /= std::ssize(axis.points);
+      params.update(axis.points[index / period % std::ssize(axis.points)]);
+    }
+    if (where.hold(params)) {
+      visit(std::move(params));
+    }
+  }
+}
+
+std::vector<Variant> select_variants(std::vector<Suite> suites, const Selection& selection, const Deriver& derive) {
   for (const auto& assignment : selection.overrides) {
     apply_override(suites, assignment);
   }
@@ -198,9 +211,18 @@ std::vector<Variant> select_variants(std::vector<Suite> suites, const Selection&
   for (auto& suite : suites) {
     const std::size_t before = variants.size();
     const auto shared = std::make_shared<const Suite>(std::move(suite));
-    expand_suite(shared, filter, variants);
+    for_each_listed(shared, [&](Json params) {
+      std::string id = variant_id(*shared, params);
+      if (Variant variant{shared, std::move(params), std::move(id)}; filter.allows(variant)) {
+        variants.push_back(std::move(variant));
+      }
+    });
     if (variants.size() == before && selection.only.empty() && selection.overrides.empty()) {
       shared->where.front().place().fail("nothing selected: `where` excludes every variant");
+    }
+    if (derive) {
+      std::ranges::copy_if(derive(shared), std::back_inserter(variants),
+                           [&](const Variant& variant) { return filter.allows(variant); });
     }
   }
   if (variants.empty()) {
@@ -213,7 +235,7 @@ std::vector<Variant> select_variants(std::vector<Suite> suites, const Selection&
 std::optional<Variant> variant_at(const SuitePtr& suite, const Json& params) {
   try {
     Variant variant{suite, params, variant_id(*suite, params)};
-    if (!where_allows(*suite, scope_of(params))) {
+    if (!Conditions(suite, suite->where).hold(params)) {
       return std::nullopt;
     }
     std::unordered_set<std::string> checked;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <ranges>
 #include <set>
 
 #include "harness/suite/npy.h"
@@ -63,7 +64,7 @@ class LaunchLoop {
   }
 
   Launches run() && {
-    for (const auto& test_case : data_.cases()) {
+    for (const auto& test_case : data_.cases() | std::views::take(options_.most_input_kinds)) {
       launch_on(test_case, options_.settings.launches);
     }
     if (is_always_wrong() && is_small()) {

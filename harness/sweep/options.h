@@ -19,7 +19,10 @@ struct SweepOptions {
   std::string cache_salt;          // Joins the compiler's identity, such as the key of the build that made it.
   std::uint64_t memory_bytes = 0;  // For inputs and references; 0: half of the machine's.
   bool time = false;
-  int launches_in_batch = 16;  // At most so many run back to back, under one time limit.
+  int launches_in_batch = 16;                             // At most so many run back to back, under one time limit.
+  std::size_t most_input_kinds = kInputKindNames.size();  // Only the first so many are launched.
+  bool earlier_calls = true;                              // Also launches variants after calls with other shapes.
+  bool explain_derived = true;  // Runs more variants, to name the trait behind each finding on a derived one.
 
   // For artifacts, and for the journal that `resume` continues from. Empty: nothing is written.
   fs::path out;

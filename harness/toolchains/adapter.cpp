@@ -124,7 +124,10 @@ class AdapterToolchain : public Toolchain {
 
   std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job,
                                                           const std::vector<std::string>& gpus) override {
-    WorkerPool::Lease worker = pool_for("run", gpus).lease();
+    WorkerPool::Lease worker(job.worker, [](Worker* /*borrowed*/) {});
+    if (!worker) {
+      worker = pool_for("run", gpus).lease(job.isolation == Isolation::kProcess);
+    }
     Binary binary = compile_on(*worker, job, "run");
     return {std::move(worker), std::move(binary)};
   }
@@ -183,6 +186,9 @@ class AdapterToolchain : public Toolchain {
     Json request = request_for(job, mode);
     request["out"] = out.path().string();
     request["progress"] = true;
+    if (job.isolation == Isolation::kReload) {
+      request["reload"] = true;
+    }
     const Reply reply = worker.ask(request, job.timeout);
     Binary binary = binary_from(reply, job);
     for (const auto& entry : fs::directory_iterator(out.path())) {

@@ -46,12 +46,21 @@ enum class Purpose {
   kCode,       // The generated code, where the compile did not leave it.
 };
 
+// How far a kernel is kept from the state that earlier calls left in its worker.
+enum class Isolation {
+  kNone,
+  kReload,   // The suite's own code is loaded anew.
+  kProcess,  // The worker is new.
+};
+
 struct CompileJob {
   const Invocation& invocation;
   std::string target;
   std::string arch;
   Purpose purpose = Purpose::kReplay;
   double timeout = kStartupSeconds;
+  Isolation isolation = Isolation::kNone;  // For kRun.
+  Worker* worker = nullptr;                // For kRun: one that the caller holds, to use in place of a lease.
 };
 
 // A compiler. Making one throws std::runtime_error if it is missing or broken. Its methods are thread-safe.

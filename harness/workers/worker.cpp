@@ -94,7 +94,7 @@ bool Worker::is_usable() const {
   return !retired_ && poll(&watched, 1, 0) == 0;
 }
 
-WorkerPool::Lease WorkerPool::lease() {
+WorkerPool::Lease WorkerPool::lease(bool unused) {
   std::unique_lock lock(mutex_);
   const auto is_free = [](const Seat& seat) { return !seat.taken; };
   freed_.wait(lock, [&] { return std::ranges::any_of(seats_, is_free); });
@@ -108,7 +108,7 @@ WorkerPool::Lease WorkerPool::lease() {
   lock.unlock();
   try {
     throw_if_interrupted();
-    if (!worker || !worker->is_usable()) {
+    if (!worker || unused || !worker->is_usable()) {
       worker.reset();
       worker = start_(static_cast<int>(number));
     }

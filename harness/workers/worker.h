@@ -49,8 +49,8 @@ class WorkerPool {
   using Lease = std::unique_ptr<Worker, std::function<void(Worker*)>>;
 
   WorkerPool(int size, Start start) : start_(std::move(start)), seats_(size) {}
-  // Waits for a free worker.
-  Lease lease();
+  // Waits for a free worker. With `unused`, it is one that was started for this lease.
+  Lease lease(bool unused = false);
   void resize(int size);
 
  private:
