@@ -8,11 +8,17 @@
 namespace kassay {
 
 std::optional<DType> canonical_dtype(std::string_view text) {
-  const auto found = std::ranges::find(all_dtypes(), text, &DTypeInfo::name);
-  return found == all_dtypes().end() ? std::nullopt : std::optional(found->dtype);
+  const auto dtypes = all_dtypes();
+  const auto found = std::ranges::find(dtypes, text, &DTypeInfo::name);
+  return found == dtypes.end() ? std::nullopt : std::optional(found->dtype);
 }
 
 std::optional<DType> parse_dtype(std::string_view text) {
+  const auto dtype = parse_tensor_dtype(text);
+  return dtype && is_packed(*dtype) ? std::nullopt : dtype;
+}
+
+std::optional<DType> parse_tensor_dtype(std::string_view text) {
   static const std::map<std::string_view, DType> kOtherSpellings{
       {"fp64", DType::kF64},         {"double", DType::kF64},
       {"fp32", DType::kF32},         {"float", DType::kF32},
@@ -25,7 +31,8 @@ std::optional<DType> parse_dtype(std::string_view text) {
       {"float8e5", DType::kE5M2},    {"f8e5m2", DType::kE5M2},
       {"long", DType::kI64},         {"int", DType::kI32},
       {"short", DType::kI16},        {"boolean", DType::kBool},
-      {"bool_", DType::kBool}};
+      {"bool_", DType::kBool},       {"fp4", DType::kE2M1},
+      {"fp4_e2m1", DType::kE2M1},    {"float4_e2m1", DType::kE2M1}};
   std::string lower(text);
   std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
   std::string_view name = lower;
@@ -33,7 +40,7 @@ std::optional<DType> parse_dtype(std::string_view text) {
     name.remove_prefix(name.starts_with(prefix) ? prefix.size() : 0);
   }
   name.remove_suffix(name.ends_with("_t") ? 2 : 0);
-  for (const auto& type : all_dtypes()) {
+  for (const auto& type : kDTypes) {
     if (name == type.name || name == type.long_name) {
       return type.dtype;
     }
@@ -42,17 +49,30 @@ std::optional<DType> parse_dtype(std::string_view text) {
   return found == kOtherSpellings.end() ? std::nullopt : std::optional(found->second);
 }
 
+DType unpacked(DType dtype) {
+  switch (dtype) {
+    case DType::kE2M1:
+      return DType::kE4M3;
+    case DType::kI4:
+      return DType::kI8;
+    case DType::kU4:
+      return DType::kU8;
+    default:
+      return dtype;
+  }
+}
+
 Integer lowest_of(DType dtype) { return is_unsigned(dtype) ? 0 : -highest_of(dtype) - 1; }
 
 Integer highest_of(DType dtype) {
-  return dtype == DType::kBool ? 1 : (Integer{1} << (8 * bytes_of(dtype) - (is_unsigned(dtype) ? 0 : 1))) - 1;
+  return dtype == DType::kBool ? 1 : (Integer{1} << (bits_of(dtype) - (is_unsigned(dtype) ? 0 : 1))) - 1;
 }
 
 Integer wrap_to(Integer value, DType dtype) {
   if (dtype == DType::kBool) {
     return value != 0 ? 1 : 0;
   }
-  const int unused = 128 - 8 * bytes_of(dtype);
+  const int unused = 128 - bits_of(dtype);
   const UnsignedInteger shifted = static_cast<UnsignedInteger>(value) << unused;
   return is_unsigned(dtype) ? static_cast<Integer>(shifted >> unused) : static_cast<Integer>(shifted) >> unused;
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,7 @@ struct Format {
   int digits = 0;        // Bits of significand, the hidden one included.
   int min_exponent = 0;  // Of the smallest normal number.
   double largest = 0;
+  bool saturates = false;  // It has neither an infinity nor a NaN.
 
   // The largest relative error of rounding to nearest.
   [[nodiscard]] constexpr double unit() const { return power_of_two(-digits); }
@@ -39,8 +41,11 @@ struct Format {
     return digits >= other.digits && smallest() <= other.smallest() && largest >= other.largest;
   }
 
-  // To nearest, ties to even, in one step. Overflow gives infinity.
+  // To nearest, ties to even, in one step. Overflow gives infinity, unless it saturates.
   [[nodiscard]] double round(double x) const {
+    if (saturates) {
+      x = std::clamp(x, -largest, largest);
+    }
     if (digits == 53 || !(std::abs(x) < 0x1p200)) {
       return digits == 53 || std::isnan(x) ? x : std::copysign(kInfinity, x);
     }
@@ -68,17 +73,20 @@ enum class DType : std::uint8_t {
   kU16,
   kU8,
   kBool,
+  kE2M1,
+  kI4,
+  kU4,
 };
 
 struct DTypeInfo {
   DType dtype;
   std::string_view name;       // bf16
   std::string_view long_name;  // bfloat16, as in NumPy and torch
-  int bytes;
-  Format format;  // Floats only.
+  int bytes;                   // A 4-bit element has a byte to itself everywhere but in an image.
+  Format format;               // Floats only.
 };
 
-inline constexpr std::array<DTypeInfo, 15> kDTypes{{
+inline constexpr std::array<DTypeInfo, 18> kDTypes{{
     {DType::kF64, "f64", "float64", 8, {53, -1022, std::numeric_limits<double>::max()}},
     {DType::kF32, "f32", "float32", 4, {24, -126, 0x1.fffffep127}},
     {DType::kF16, "f16", "float16", 2, {11, -14, 65504}},
@@ -94,21 +102,34 @@ inline constexpr std::array<DTypeInfo, 15> kDTypes{{
     {DType::kU16, "u16", "uint16", 2},
     {DType::kU8, "u8", "uint8", 1},
     {DType::kBool, "bool", "bool", 1},
+    {DType::kE2M1, "e2m1", "float4_e2m1fn", 1, {2, 0, 6, true}},
+    {DType::kI4, "i4", "int4", 1},
+    {DType::kU4, "u4", "uint4", 1},
 }};
 
-constexpr const auto& all_dtypes() { return kDTypes; }
+// All but the packed ones.
+constexpr auto all_dtypes() { return std::span(kDTypes).first<static_cast<std::size_t>(DType::kE2M1)>(); }
 constexpr const DTypeInfo& info_of(DType dtype) { return kDTypes[static_cast<std::size_t>(dtype)]; }
 inline std::string_view name_of(DType dtype) { return info_of(dtype).name; }
 inline int bytes_of(DType dtype) { return info_of(dtype).bytes; }
 inline const Format& format_of(DType dtype) { return info_of(dtype).format; }
-constexpr bool is_float(DType dtype) { return dtype <= DType::kE5M2; }
+constexpr bool is_float(DType dtype) { return dtype <= DType::kE5M2 || dtype == DType::kE2M1; }
 constexpr bool is_narrow_float(DType dtype) { return is_float(dtype) && dtype > DType::kF32; }
-constexpr bool is_unsigned(DType dtype) { return dtype >= DType::kU64; }
+constexpr bool is_unsigned(DType dtype) {
+  return (dtype >= DType::kU64 && dtype <= DType::kBool) || dtype == DType::kU4;
+}
+constexpr bool is_packed(DType dtype) { return dtype >= DType::kE2M1; }
+inline int bits_of(DType dtype) { return is_packed(dtype) ? 4 : 8 * bytes_of(dtype); }
+// The narrowest dtype of whole bytes that holds all of its values.
+DType unpacked(DType dtype);
 
 // Takes the usual spellings, in any letter case.
 std::optional<DType> parse_dtype(std::string_view text);
 // Takes only the short names, which is how an axis holds a dtype.
 std::optional<DType> canonical_dtype(std::string_view text);
+// Neither of those takes a packed dtype, whose name stays plain text in an axis or a param: `int4` is also a vector of
+// four in CUDA. This takes any.
+std::optional<DType> parse_tensor_dtype(std::string_view text);
 
 Integer lowest_of(DType dtype);
 Integer highest_of(DType dtype);

@@ -35,6 +35,28 @@ NamedValues scaled_down(NamedValues inputs) {
   return inputs;
 }
 
+// Kernels disagree on a row that is all zeros or is masked whole, where a function mostly gives NaN. This gives such
+// rows ordinary values; nothing if there are none.
+std::optional<NamedValues> without_empty_rows(NamedValues inputs) {
+  bool found = false;
+  for (auto& [name, input] : inputs) {
+    if (!input->is_real() || input->rank() < 2 || input->shape.back() < 2) {
+      continue;
+    }
+    Value copy = *input;
+    const std::int64_t columns = copy.shape.back();
+    for (auto row = copy.reals.begin(); row != copy.reals.end(); row += columns) {
+      if ((*row == 0 || *row == -kInfinity) && std::count(row, row + columns, *row) == columns) {
+        found = true;
+        std::fill(row, row + columns, 0.5);
+        *row = 1;
+      }
+    }
+    input = share(std::move(copy));
+  }
+  return found ? std::optional(std::move(inputs)) : std::nullopt;
+}
+
 class Ensemble {
  public:
   Ensemble(ReferenceFunction function, const NamedValues& inputs, const EnsembleOptions& options, Context& context)
@@ -61,9 +83,18 @@ class Ensemble {
         spreads_.at(name).keep_infinities_of(*value);
       }
     }
-    for (auto& [name, spread] : spreads_) {
+    if (const auto ordinary = context_.specials ? without_empty_rows(inputs_) : std::nullopt) {
+      for (const auto& [name, value] : function_(*ordinary, {}).truth) {
+        spreads_.at(name).keep_nans_of(*value);
+      }
+    }
+    for (const auto& [name, spread] : spreads_) {
       result_.noise = std::max(result_.noise, spread.noise());
-      result_.expected.try_emplace(name, std::move(spread).expectation(context_));
+    }
+    result_.rough = options_.may_be_rough && result_.noise > kMostNoise;
+    for (auto& [name, spread] : spreads_) {
+      result_.expected.try_emplace(
+          name, result_.rough ? spread.rough_expectation(context_) : std::move(spread).expectation(context_));
     }
     return std::move(result_);
   }

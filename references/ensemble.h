@@ -10,6 +10,8 @@ inline constexpr double kFalseAlarmRate = 1e-4;
 // The first few runs choose the weights of the gains, and the others measure them.
 inline constexpr int kWeighingRuns = 6;
 inline constexpr int kEnsembleRuns = kWeighingRuns + 32;
+// Where rounding moves a function's result by more than this share, errors no longer simply add up.
+inline constexpr double kMostNoise = 0.1;
 // A function is asked for as many runs at once as have this many elements.
 inline constexpr std::int64_t kElementsInBatch = 1 << 23;
 
@@ -30,7 +32,9 @@ struct EnsembleOptions {
   // Inputs of a few distinct values make whole groups of elements cross a rounding boundary together.
   bool few_values = false;
   bool heavy_tails = false;  // A few inputs are far larger than the rest.
-  bool trial = false;        // Only enough runs to learn whether the inputs will do.
+  // If rounding moves an output by more than kMostNoise, ask only that all be finite and not huge. They must be reals.
+  bool may_be_rough = false;
+  bool trial = false;  // Only enough runs to learn whether the inputs will do.
 };
 
 struct EnsembleResult {
@@ -39,6 +43,7 @@ struct EnsembleResult {
   std::string why_untraced;
   // For the output where it is largest: the size of the rounding errors, as a share of the output's own.
   double noise = 0;
+  bool rough = false;
 };
 
 // Runs a function with the roundings that `context.precision` allows, and derives what its outputs may be from how far

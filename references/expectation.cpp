@@ -101,7 +101,10 @@ class IntervalRule {
 
  private:
   [[nodiscard]] std::optional<BitRange> real_range(Bounded x) const {
-    if (x.reach() > type_.format.largest) {
+    if (type_.format.saturates && std::isnan(x.value)) {
+      return std::nullopt;
+    }
+    if (x.reach() > type_.format.largest && !type_.format.saturates) {
       overflow_.note(std::isfinite(x.value) ? std::log2(x.reach() / type_.format.largest) : 0);
       if (type_.bytes == 1) {
         return std::nullopt;  // A store to fp8 may saturate or not.

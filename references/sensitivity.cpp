@@ -100,7 +100,7 @@ Array<float> narrowest_intervals(const std::vector<const Expectation*>& kinds) {
 Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds, bool on_one_kind) {
   const DType dtype = kinds.at(0)->dtype();
   Sensitivity result{accepted_probe(kinds), is_float(dtype) ? 2 * format_of(dtype).unit() : 0};
-  if (std::ranges::any_of(kinds, &Expectation::is_exact)) {
+  if (kinds[0]->size() == 0 || std::ranges::any_of(kinds, &Expectation::is_exact)) {
     return result;
   }
   const Array<float> widths = narrowest_intervals(kinds);

@@ -11,6 +11,8 @@ namespace {
 constexpr double kSharedRoundings = 2;
 // How far a draw is narrowed after an overflow of unknown size.
 constexpr double kUnknownOverflowBits = 16;
+// A rough bound is this many times the largest result or error.
+constexpr double kRoughMargin = 1024;
 
 }  // namespace
 
@@ -20,7 +22,8 @@ Spread::Spread(ValuePtr truth, ValuePtr defined, EnsembleOutput output, OutputTr
       output_(std::move(output)),
       trace_(trace),
       settings_(settings),
-      limit_(student_limit(kEnsembleRuns, settings.chance / static_cast<double>(truth_->size()))),
+      limit_(student_limit(kEnsembleRuns,
+                           settings.chance / static_cast<double>(std::max<std::int64_t>(truth_->size(), 1)))),
       squares_(truth_->reals.size(), 0) {}
 
 bool Spread::counts(std::int64_t i) const {
@@ -39,7 +42,7 @@ void Spread::add_rounded(const Value& run) {
     gains_->add_run(as_stored(run));
   }
   const bool is_quantity = truth_->is_real() || (settings_.free_runs_follow && output_.dtype != DType::kBool);
-  if (++runs_ == kWeighingRuns && settings_.gains && is_quantity) {
+  if (++runs_ == kWeighingRuns && settings_.gains && is_quantity && truth_->size() > 0) {
     choose_weights();
   }
 }
@@ -78,6 +81,13 @@ void Spread::keep_infinities_of(const Value& other) {
     if (std::isinf(truth_->reals[i]) && other.reals[i] != truth_->reals[i]) {
       squares_[i] = kInfinity;
     }
+  }
+}
+
+void Spread::keep_nans_of(const Value& other) {
+  excused_nans_.resize(squares_.size());
+  for (std::size_t i = 0; i < squares_.size(); ++i) {
+    excused_nans_[i] = std::isnan(truth_->reals[i]) && !std::isnan(other.reals[i]);
   }
 }
 
@@ -177,6 +187,8 @@ ValuePtr Spread::with_errors(const Value& centre, double least, Context& context
     const double truth = truth_->reals[i];
     if (std::isfinite(truth)) {
       result.errors[i] = limit_ * std::sqrt(std::max(variance(i), least));
+    } else if (!excused_nans_.empty() && excused_nans_[i]) {
+      result.errors[i] = kInfinity;
     } else {
       result.errors[i] = context.specials || (std::isinf(truth) && squares_[i] == 0) ? 0 : kInfinity;
     }
@@ -202,6 +214,24 @@ Expectation Spread::expectation(Context& context) && {
     expected.set_gains(std::move(gains_));
   }
   return expected;
+}
+
+Expectation Spread::rough_expectation(Context& context) const {
+  double largest = 0;
+  for (std::int64_t i = 0; i < truth_->size(); ++i) {
+    largest = std::max(largest, counts(i) ? std::abs(truth_->reals[i]) + std::sqrt(variance(i)) : 0);
+  }
+  context.note_overflow(std::log2(largest / format_of(output_.dtype).largest));
+  const double deviation = kRoughMargin * largest / limit_;
+  // The margin itself may be past the dtype's range, and then an infinity passes too.
+  Context unheeded = context;
+  return {with_errors(*truth_, deviation * deviation, context),
+          output_.shape,
+          output_.dtype,
+          defined_,
+          output_.unordered,
+          unheeded,
+          output_.sorted_run};
 }
 
 }  // namespace kassay

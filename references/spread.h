@@ -25,10 +25,14 @@ class Spread {
   void add_tie(const Value& run);
   // Only the infinities that `other` has too are expected of a kernel.
   void keep_infinities_of(const Value& other);
+  // And so for NaN, when special values are being tested.
+  void keep_nans_of(const Value& other);
 
   // The size of the errors, as a share of the output's own.
   [[nodiscard]] double noise() const;
   [[nodiscard]] Expectation expectation(Context& context) &&;
+  // For reals whose errors are too large to add up: any finite number of a possible size will do.
+  [[nodiscard]] Expectation rough_expectation(Context& context) const;
 
  private:
   [[nodiscard]] bool counts(std::int64_t i) const;
@@ -47,7 +51,8 @@ class Spread {
   Settings settings_;
   double limit_;
   int runs_ = 0;
-  Array<double> squares_;        // Infinite where a run was not finite, or was another infinity than the truth.
+  Array<double> squares_;  // Infinite where a run was not finite, or was another infinity than the truth.
+  std::vector<bool> excused_nans_;
   std::optional<Value> lowest_;  // Over the tie runs, if one differed from the truth.
   std::optional<Value> highest_;
   Expectation::Answers answers_;

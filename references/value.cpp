@@ -44,7 +44,9 @@ Shape unflatten(std::int64_t index, const Shape& shape) {
 }
 
 Value make_value(Shape shape, DType dtype, bool placeholder) {
-  Value value{.shape = std::move(shape), .dtype = dtype, .placeholder = placeholder};
+  // A kernel unpacks 4-bit integers before it works on them.
+  Value value{
+      .shape = std::move(shape), .dtype = is_float(dtype) ? dtype : unpacked(dtype), .placeholder = placeholder};
   const auto count = value.size();
   if (!placeholder && is_float(dtype)) {
     value.reals.resize(count);

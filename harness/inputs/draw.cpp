@@ -1,5 +1,9 @@
 #include "harness/inputs/draw.h"
 
+#include <fmt/format.h>
+
+#include "harness/inputs/edges.h"
+#include "harness/inputs/notable_integers.h"
 #include "harness/support/hash.h"
 
 namespace kassay {
@@ -7,33 +11,21 @@ namespace {
 
 constexpr int kMostThinning = 12;
 constexpr int kLargeScale = 17;  // Past f16's range.
-constexpr double kBeyondF16 = 0x1.8p16;
+// Narrowed past these, a kind of input no longer shows what it is for.
+constexpr int kLeastLargeScale = 4;
+constexpr int kLeastScale = -3;
+constexpr int kExactBits = 2;
 
-class Random {
- public:
-  Random(std::uint64_t seed, std::int64_t element) : state_(mixed(seed + static_cast<std::uint64_t>(element))) {}
+// The kinds whose extremes are moved to the edges, in turn. `exact` has too few values, and `large` rows of one sign.
+constexpr std::array kKindsWithMovedExtremes{InputKind::kNormal, InputKind::kShifted, InputKind::kNegative,
+                                             InputKind::kSmall,  InputKind::kSparse,  InputKind::kPositive,
+                                             InputKind::kWide,   InputKind::kSpikes};
 
-  std::uint64_t word() { return mixed(state_ += 0x9e3779b97f4a7c15U); }
-  double uniform() { return static_cast<double>(word() >> 11U) * 0x1p-53; }
-  bool one_in(std::uint64_t count) { return word() % count == 0; }
-  Integer between(Integer low, Integer high) {
-    return low + static_cast<Integer>(static_cast<UnsignedInteger>(high - low + 1) * word() >> 64U);
-  }
-
-  // The sum of nine uniform numbers, which is close to normal and needs no library function.
-  double normal() {
-    double sum = uniform();
-    for (const std::uint64_t bits : {word(), word()}) {
-      sum += static_cast<double>((bits & 0xffffU) + (bits >> 16U & 0xffffU) + (bits >> 32U & 0xffffU) + (bits >> 48U) +
-                                 2) *
-             0x1p-16;
-    }
-    return (sum - 4.5) * 1.1547005383792515;
-  }
-
- private:
-  std::uint64_t state_;
-};
+// So that one spike weighs about as much as the rest of the longest line.
+double size_between_spikes(const Shape& shape) {
+  const std::int64_t longest = shape.empty() ? 1 : std::max<std::int64_t>(std::ranges::max(shape), 1);
+  return std::clamp(16 / static_cast<double>(longest), 0x1p-9, 0x1p-3);
+}
 
 class TensorDraw {
  public:
@@ -43,6 +35,7 @@ class TensorDraw {
         format_(format_of(arg.dtype)),
         range_(*value_range(arg)),
         columns_(arg.shape.empty() ? 1 : arg.shape.back()),
+        between_spikes_(size_between_spikes(arg.shape)),
         seed_(hash_number(arg.name() + " " + std::string(name_of(draw.kind)), seed)) {}
 
   [[nodiscard]] ValuePtr tensor() const {
@@ -61,12 +54,21 @@ class TensorDraw {
         value.reals[i] = 0;
       } else if (holds_integers()) {
         value.reals[i] = to_real(integer(random, whole)) * whole.step;
+      } else if (is_packed(arg_.dtype)) {
+        value.reals[i] = four_bit_real(random);
       } else {
         value.reals[i] = fitted(real(random, i) * scale, random);
       }
     });
-    if (draw_.kind == InputKind::kSpecials && value.is_real() && arg_.specials.any()) {
-      sprinkle_specials(value);
+    if (!value.is_real() && arg_.dtype != DType::kBool && !may_be_zero) {
+      plant_notable_integers(value, whole.low, whole.high, avoids_zero(), static_cast<int>(draw_.kind), seed_);
+    }
+    const auto* const turn = std::ranges::find(kKindsWithMovedExtremes, draw_.kind);
+    if (draw_.kind == InputKind::kSpikes && value.is_real()) {
+      plant_spikes(value, seed_,
+                   [&](double x) { return std::clamp(format_.round(x * scale), range_.low, range_.high); });
+    } else if (turn != kKindsWithMovedExtremes.end()) {
+      move_extremes_to_edges(value, static_cast<int>(turn - kKindsWithMovedExtremes.begin()), seed_);
     }
     return share(std::move(value));
   }
@@ -82,7 +84,15 @@ class TensorDraw {
     return draw_.kind == InputKind::kExact || draw_.kind == InputKind::kWide;
   }
 
+  [[nodiscard]] bool avoids_zero() const {
+    const bool is_index = !is_float(arg_.dtype) && (arg_.dtype == DType::kBool || (arg_.min && arg_.max));
+    return draw_.non_zero || (draw_.kind == InputKind::kExact && !is_index);
+  }
+
   [[nodiscard]] int float_scale() const {
+    if (is_packed(arg_.dtype)) {
+      return 0;
+    }
     if (draw_.kind == InputKind::kSmall) {
       return draw_.scale + std::max(format_.min_exponent / 2, -20);
     }
@@ -106,15 +116,21 @@ class TensorDraw {
         }
         return row == 2 ? std::abs(x) : x;
       }
-      case InputKind::kSpikes: {
-        // A few elements carry most of their row, so that losing one shows even in a long sum that must round.
-        const std::int64_t row = i / columns_ % 4;
-        const bool edge = (row == 0 && i % columns_ == columns_ - 1) || (row == 2 && i % columns_ == 0);
-        return edge || random.one_in(columns_ / 2 + 8) ? 8 + x : x / 8;
-      }
+      case InputKind::kSpikes:
+        return x * between_spikes_;
       default:
         return x;
     }
+  }
+
+  // There are only 16, so every kind takes them all, but for their signs.
+  [[nodiscard]] double four_bit_real(Random& random) const {
+    constexpr std::array<double, 8> kMagnitudes{0, 0.5, 1, 1.5, 2, 3, 4, 6};
+    const bool positive = draw_.kind == InputKind::kPositive || draw_.kind == InputKind::kShifted;
+    const bool one_sign = positive || draw_.kind == InputKind::kNegative;
+    double x = kMagnitudes.at(static_cast<std::size_t>(random.between(one_sign ? 1 : 0, 7)));
+    x = (one_sign ? positive : random.one_in(2)) ? x : -x;
+    return std::clamp(draw_.kind == InputKind::kSpikes ? format_.round(x / 4) : x, range_.low, range_.high);
   }
 
   // Within the arg's limits, and a normal number of its dtype.
@@ -139,7 +155,7 @@ class TensorDraw {
     if (!is_float(arg_.dtype)) {
       return integer_range();
     }
-    double step = power_of_two(std::min(draw_.scale, 0));
+    double step = std::max(power_of_two(std::min(draw_.scale, 0)), format_.smallest());
     while (range_.high - range_.low < 4 * step && step > format_.smallest_normal() && range_.high > range_.low) {
       step /= 2;
     }
@@ -188,46 +204,14 @@ class TensorDraw {
       if (choice < 2) {
         x = choice == 0 ? range.low : range.high;
       } else if (choice < 12) {
-        x >>= random.word() % (8 * static_cast<std::uint64_t>(bytes_of(arg_.dtype)));
+        x >>= random.below(bits_of(arg_.dtype));
       }
       x = std::clamp(x, range.low, range.high);
     }
-    const bool is_index = !is_float(arg_.dtype) && (arg_.dtype == DType::kBool || (arg_.min && arg_.max));
-    const bool avoids_zero = draw_.non_zero || (draw_.kind == InputKind::kExact && !is_index);
-    while (avoids_zero && x == 0 && range.low < range.high) {
+    while (avoids_zero() && x == 0 && range.low < range.high) {
       x = random.between(range.low, range.high);
     }
     return x;
-  }
-
-  // Few enough that most sums stay finite.
-  void sprinkle_specials(Value& value) const {
-    const Specials& wanted = arg_.specials;
-    std::vector<double> specials{-0.0, 0.0};
-    if (wanted.subnormal) {
-      specials.insert(specials.end(), {format_.smallest(), -format_.smallest_normal() / 2,
-                                       format_.smallest_normal() - format_.smallest()});
-    }
-    if (wanted.inf && arg_.dtype != DType::kE4M3) {
-      specials.insert(specials.end(), {-kInfinity, kInfinity});
-    }
-    if (wanted.inf && format_.largest > kBeyondF16) {
-      // Finite here, and infinite once narrowed to f16.
-      specials.insert(specials.end(), {-kBeyondF16, kBeyondF16});
-    }
-    std::erase_if(specials,
-                  [&](double x) { return x < arg_.min.value_or(-kInfinity) || x > arg_.max.value_or(kInfinity); });
-    if (wanted.nan) {
-      specials.push_back(kNaN);
-    }
-    const std::int64_t rows = value.size() / columns_;
-    const std::int64_t each = std::max<std::int64_t>(rows > 1 ? rows / 16 : value.size() / 64, 1);
-    Random random(seed_, -1);
-    for (const double special : specials) {
-      for (std::int64_t i = 0; i < each; ++i) {
-        value.reals[static_cast<std::int64_t>(random.between(0, value.size() - 1))] = special;
-      }
-    }
   }
 
   const Arg& arg_;
@@ -235,6 +219,7 @@ class TensorDraw {
   Format format_;
   ValueRange range_;
   std::int64_t columns_;
+  double between_spikes_;
   std::uint64_t seed_;
 };
 
@@ -248,14 +233,17 @@ int reduced(int bits, int by) { return std::max(bits / 2, bits - by); }
 Draw Draw::first(InputKind kind, const Invocation& invocation) {
   std::int64_t longest = 1;
   int widest_integer = 0;
+  bool has_floats = false;
   for (const auto& arg : invocation.args) {
     if (arg.is_tensor() && holds_input(arg)) {
+      has_floats = has_floats || (is_float(arg.dtype) && !is_packed(arg.dtype));
       longest = std::max(longest, arg.shape.empty() ? 1 : std::ranges::max(arg.shape));
-      widest_integer = std::max(widest_integer, is_float(arg.dtype) ? 0 : 8 * bytes_of(arg.dtype));
+      widest_integer = std::max(widest_integer, is_float(arg.dtype) ? 0 : bits_of(arg.dtype));
     }
   }
   const int length_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(longest)));
-  Draw draw{.kind = kind, .float_bits = 2, .integer_bits = std::min(widest_integer, 8)};
+  Draw draw{
+      .kind = kind, .has_floats = has_floats, .float_bits = kExactBits, .integer_bits = std::min(widest_integer, 8)};
   if (kind == InputKind::kExact || kind == InputKind::kSmall) {
     draw.integer_bits = std::min(widest_integer, 2);
   } else if (kind == InputKind::kLarge) {
@@ -273,7 +261,8 @@ Draw Draw::first(InputKind kind, const Invocation& invocation) {
 
 bool Draw::avoid_overflow(double bits) {
   const Draw before = *this;
-  narrowed = true;
+  // Indices give way last.
+  narrowed = narrowed || !has_floats || scale < 0;
   integer_bits = reduced(integer_bits, half_of(bits));
   if (kind == InputKind::kExact || kind == InputKind::kWide) {
     float_bits = reduced(float_bits, half_of(bits));
@@ -303,6 +292,19 @@ bool Draw::avoid_undefined() {
     return true;
   }
   return std::exchange(integer_bits, integer_bits / 2) > 0;
+}
+
+std::string Draw::narrowing_since(const Draw& first) const {
+  if (has_floats && scale < (kind == InputKind::kLarge ? kLeastLargeScale : kLeastScale)) {
+    return fmt::format("2^{} times {}", scale, kind == InputKind::kLarge ? "normal" : "their size");
+  }
+  if (kind == InputKind::kWide && has_floats && float_bits <= kExactBits) {
+    return fmt::format("whole numbers up to {}", 1 << float_bits);
+  }
+  if (3 * integer_bits < first.integer_bits) {
+    return fmt::format("integers up to {}", std::int64_t{1} << integer_bits);
+  }
+  return thinning > first.thinning ? fmt::format("1 in {} that is not zero", 1 << thinning) : "";
 }
 
 bool holds_input(const Arg& arg) {

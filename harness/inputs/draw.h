@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/inputs/random.h"
 #include "harness/suite/invocation.h"
 
 namespace kassay {
@@ -8,13 +9,14 @@ namespace kassay {
 // the kinds that aim at it, rounds.
 struct Draw {
   InputKind kind = InputKind::kExact;
-  int scale = 0;          // Floats are multiplied by 2^scale.
-  int float_bits = 0;     // Where floats hold integers, those are at most 2^float_bits.
-  int integer_bits = 64;  // Integers are below 2^integer_bits.
-  int thinning = 0;       // Only one element in 2^thinning is not zero.
-  bool narrowed = false;  // So an integer's min and max no longer mean "all of this range".
-  bool non_zero = false;  // Of integers.
-  bool positive = false;  // Of integers.
+  bool has_floats = false;  // That can be scaled.
+  int scale = 0;            // Floats are multiplied by 2^scale.
+  int float_bits = 0;       // Where floats hold integers, those are at most 2^float_bits.
+  int integer_bits = 64;    // Integers are below 2^integer_bits.
+  int thinning = 0;         // Only one element in 2^thinning is not zero.
+  bool narrowed = false;    // So an integer's min and max no longer mean "all of this range".
+  bool non_zero = false;    // Of integers.
+  bool positive = false;    // Of integers.
 
   static Draw first(InputKind kind, const Invocation& invocation);
   // Whether its floats are far larger than a kernel usually meets. If so, avoid_noise() makes them less so.
@@ -24,6 +26,8 @@ struct Draw {
   bool avoid_overflow(double bits);
   bool avoid_rounding(double bits);
   bool avoid_undefined();
+  // What it has been cut down to, if that is so far that it is hardly of its kind; else empty.
+  [[nodiscard]] std::string narrowing_since(const Draw& first) const;
 };
 
 // Whether the arg's contents before a launch come from a draw, a value, a fill or a file, and not from poison.
@@ -31,12 +35,5 @@ bool holds_input(const Arg& arg);
 
 // The same seed gives the same tensor on every machine.
 ValuePtr draw_tensor(const Arg& arg, const Draw& draw, std::uint64_t seed);
-
-// splitmix64's finaliser: a random word for each counter, so that threads can draw in any order.
-constexpr std::uint64_t mixed(std::uint64_t word) {
-  word = (word ^ word >> 30U) * 0xbf58476d1ce4e5b9U;
-  word = (word ^ word >> 27U) * 0x94d049bb133111ebU;
-  return word ^ word >> 31U;
-}
 
 }  // namespace kassay

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include "harness/inputs/draw.h"
-#include "harness/inputs/image.h"
+#include "harness/inputs/overlaps.h"
 #include "harness/inputs/rounding_models.h"
+#include "harness/inputs/special_values.h"
 #include "harness/suite/reference.h"
 #include "references/operations/elementwise.h"
 
@@ -12,8 +13,10 @@ namespace kassay {
 namespace {
 
 constexpr int kMostDraws = 16;
-// Where rounding moves a function's result by more than this share, errors no longer simply add up.
-constexpr double kMostNoise = 0.1;
+// Large inputs are kept at up to this scale if only a rough check of them is possible, and the noise is no more than
+// this.
+constexpr int kLargestRoughScale = 8;
+constexpr double kMostRoughNoise = 1000;
 
 // What is stored in an input is exact, however it was worked out.
 ValuePtr as_input(const ValuePtr& value, const Arg& arg) {
@@ -27,27 +30,15 @@ ValuePtr as_input(const ValuePtr& value, const Arg& arg) {
   return share(std::move(input));
 }
 
-// Where buffers overlap, or a stride is zero, the reference must see what the kernel will.
-void reconcile_overlaps(const Invocation& invocation, Tensors& inputs) {
-  if (std::ranges::none_of(invocation.args, [](const Arg& arg) {
-        return holds_input(arg) && (!arg.spec->alias.empty() || !arg.is_dense());
-      })) {
-    return;
-  }
-  const Array<std::byte> image = make_image(invocation, {.inputs = inputs});
-  for (const auto& arg : invocation.args) {
-    if (arg.is_in_image() && holds_input(arg)) {
-      inputs[arg.name()] = share(read_tensor(image.data(), arg));
-    }
-  }
-}
-
 Tensors draw_inputs(const Invocation& invocation, const Draw& draw, std::uint64_t seed, const FunctionCaller& call) {
   Tensors inputs;
   for (const auto& arg : invocation.args) {
     if (holds_input(arg)) {
       inputs[arg.name()] = arg.spec->file.empty() ? draw_tensor(arg, draw, seed) : as_input(load_arg_file(arg), arg);
     }
+  }
+  if (draw.kind == InputKind::kSpecials) {
+    plant_special_values(invocation, inputs, seed);
   }
   // A derived input sees the others, and under its own name what was drawn for it.
   for (const auto& arg : invocation.args) {
@@ -71,7 +62,8 @@ Tensors draw_inputs(const Invocation& invocation, const Draw& draw, std::uint64_
 bool aims_at_exact(InputKind kind) { return kind == InputKind::kExact || kind == InputKind::kWide; }
 
 bool is_too_noisy(const Draw& draw, const Expected& expected) {
-  return expected.noise > kMostNoise && draw.is_magnified();
+  const bool will_do_roughly = expected.rough && draw.scale <= kLargestRoughScale && expected.noise <= kMostRoughNoise;
+  return expected.noise > kMostNoise && draw.is_magnified() && !will_do_roughly;
 }
 
 // Narrows the draw, unless `expected` was as good as it gets.
@@ -136,7 +128,8 @@ std::vector<InputKind> input_kinds(const Invocation& invocation, const std::vect
 
 DrawnCase draw_case(const Invocation& invocation, InputKind kind, std::uint64_t seed, const FunctionCaller& call) {
   const Precision precision = judged_precision(invocation);
-  Draw draw = Draw::first(kind, invocation);
+  const Draw first = Draw::first(kind, invocation);
+  Draw draw = first;
   DrawnCase best{.kind = kind};
   Expected of_best;
   Shortfall best_shortfall = Shortfall::kUndefined;
@@ -158,6 +151,7 @@ DrawnCase draw_case(const Invocation& invocation, InputKind kind, std::uint64_t 
       best_was_trial = trial;
       best.inputs = std::move(inputs);
       of_best = std::move(expected);
+      best.narrowing = tried.narrowing_since(first);
       if (tried.positive) {
         best.notes = {fmt::format("integer inputs were narrowed to avoid {}; give them a min and max", undefined)};
       }
@@ -168,6 +162,11 @@ DrawnCase draw_case(const Invocation& invocation, InputKind kind, std::uint64_t 
   }
   if (best_shortfall == Shortfall::kUndefined) {
     throw UndefinedReference(undefined);
+  }
+  if (best_shortfall == Shortfall::kOverflows && kind != InputKind::kSpecials) {
+    best.notes.emplace_back(
+        "on some kinds of input the reference overflows however they are drawn, and those elements are not checked "
+        "there");
   }
   take_expected(best,
                 best_was_trial ? expect_outputs(invocation, best.inputs, kind, precision, call) : std::move(of_best));

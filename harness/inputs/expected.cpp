@@ -8,6 +8,8 @@ namespace {
 
 // An expression's gains cost an evaluation for each run.
 constexpr std::int64_t kLargestImageWithGains = 8 << 20;
+// A draw is narrowed by halves, so the largest score of two factors stays above 128, where exp() overflows.
+constexpr double kLargeScore = 512;
 
 std::int64_t sorted_run_of(const Arg& arg) { return arg.spec->rows_apart && !arg.shape.empty() ? arg.shape.back() : 0; }
 
@@ -28,6 +30,9 @@ EnsembleOptions ensemble_options(const Invocation& invocation, InputKind kind) {
   EnsembleOptions options{.kinds_of_input = static_cast<double>(kInputKindNames.size()),
                           .few_values = kind == InputKind::kExact || kind == InputKind::kWide,
                           .heavy_tails = kind == InputKind::kSpikes};
+  options.may_be_rough = kind == InputKind::kLarge && std::ranges::all_of(checked_args(invocation), [](const Arg* arg) {
+                           return is_float(arg->dtype);
+                         });
   for (const Arg* arg : checked_args(invocation)) {
     options.outputs[arg->name()] = {arg->shape, arg->dtype, arg->spec->unordered, sorted_run_of(*arg)};
   }
@@ -47,6 +52,7 @@ void expect_of_function(const Invocation& invocation, const Tensors& inputs, Ens
   expected.trace = std::move(result.trace);
   expected.why_untraced = std::move(result.why_untraced);
   expected.noise = result.noise;
+  expected.rough = result.rough;
 }
 
 // A bound for the worst case lets all of a row's narrow roundings go one way, which they do not.
@@ -113,6 +119,7 @@ Expected expect_outputs(const Invocation& invocation, const Tensors& inputs, Inp
   Expected expected{.context = invocation.context()};
   expected.context.precision = precision;
   expected.context.specials = kind == InputKind::kSpecials;
+  expected.context.wanted_score = kind == InputKind::kLarge ? kLargeScore : 0;
   if (invocation.suite->reference_function) {
     EnsembleOptions options = ensemble_options(invocation, kind);
     options.trial = trial;

@@ -21,9 +21,10 @@ Scope scope_with(const Invocation& invocation, const Tensors& tensors);
 struct Expected {
   Expectations outputs;
   Context context;
-  Trace trace;  // These three are for a function reference.
+  Trace trace;  // These four are for a function reference.
   std::string why_untraced;
   double noise = 0;
+  bool rough = false;
 };
 
 // A `trial` may be rough: it is only to learn whether the inputs will do.

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "harness/inputs/draw.h"
+#include "harness/inputs/packing.h"
 #include "references/encoding.h"
 #include "references/operations/layout.h"
 
@@ -27,6 +28,10 @@ std::uint64_t poison_word(InputKind kind, std::int64_t position) {
 
 // Where the poison happens to be a right answer, an element that is never written would pass.
 void make_poison_wrong(std::byte* image, const Arg& arg, const Expectation& expected) {
+  if (is_packed(arg.dtype)) {
+    write_tensor(image, arg, wrong_where_right(read_tensor(image, arg), expected));
+    return;
+  }
   const int bytes = bytes_of(arg.dtype);
   for (const std::int64_t i : expected.right_elements(DenseView(image, arg).data())) {
     const Shape place = unflatten(i, arg.shape);
@@ -42,6 +47,10 @@ void make_poison_wrong(std::byte* image, const Arg& arg, const Expectation& expe
 }  // namespace
 
 void write_tensor(std::byte* image, const Arg& arg, const Value& value) {
+  if (is_packed(arg.dtype)) {
+    write_tensor(image, arg.stored(), packed_bytes(arg, value, read_tensor(image, arg.stored())));
+    return;
+  }
   const DTypeInfo& type = info_of(arg.dtype);
   const auto write = [&](std::int64_t i, std::int64_t position) {
     store_bits(image + arg.at, position, type.bytes, encode_element(value, i, type));
@@ -79,7 +88,9 @@ Array<std::byte> make_image(const Invocation& invocation, const DrawnCase& drawn
 }
 
 DenseView::DenseView(const std::byte* image, const Arg& arg) : in_place_(image + arg.at) {
-  if (!arg.is_dense()) {
+  if (is_packed(arg.dtype)) {
+    copy_ = unpacked_elements(arg, DenseView(image, arg.stored()).data());
+  } else if (!arg.is_dense()) {
     const int bytes = bytes_of(arg.dtype);
     copy_.resize(element_count(arg.shape) * bytes);
     for_each_position(arg.shape, arg.strides, 0, [&](std::int64_t i, std::int64_t position) {
@@ -91,8 +102,9 @@ DenseView::DenseView(const std::byte* image, const Arg& arg) : in_place_(image +
 std::vector<ByteRange> protected_ranges(const Invocation& invocation) {
   std::vector<ByteRange> writable{{invocation.image_bytes, invocation.image_bytes}};
   const SerialSection serial;
-  for (const auto& arg : invocation.args) {
-    if (!arg.is_in_image() || arg.spec->role == Role::kIn) {
+  for (const auto& given : invocation.args) {
+    const Arg arg = given.stored();
+    if (!arg.is_in_image() || arg.spec->role == Role::kIn || arg.span_bytes() == 0) {
       continue;
     }
     // The last axes, for as long as they are dense, make one run.

@@ -1,6 +1,7 @@
 #include "harness/inputs/test_data.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "harness/inputs/draw.h"
 #include "harness/inputs/second_opinions.h"
@@ -43,6 +44,9 @@ void TestData::prepare(std::size_t kind) {
     cases_[kind] = std::move(test_case);
     const std::lock_guard lock(mutex_);
     std::ranges::move(drawn.notes, std::back_inserter(notes_));
+    if (!drawn.narrowing.empty()) {
+      narrowings_.insert(fmt::format("{} to {}", name_of(drawn.kind), drawn.narrowing));
+    }
   } catch (const UndefinedReference& error) {
     const std::lock_guard lock(mutex_);
     undefined_ = error.what();
@@ -66,6 +70,10 @@ void TestData::add_models(const DrawnCase& drawn, TestCase& test_case) const {
 void TestData::finish() {
   std::ranges::sort(notes_);
   notes_.erase(std::ranges::unique(notes_).begin(), notes_.end());
+  if (!narrowings_.empty()) {
+    notes_.push_back(
+        fmt::format("inputs were narrowed far, to keep the reference in range: {}", fmt::join(narrowings_, "; ")));
+  }
   finished_ = true;
   for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
     if (cases_[kind].image.empty() && failure_.empty()) {
@@ -107,7 +115,7 @@ void TestData::measure_output(const Arg& output) {
       notes_.push_back(fmt::format("{} is checked loosely: one element could be off by {:.0f}% of its size and pass",
                                    output.name(), 100 * sensitivity.smallest_error()));
     }
-  } else if (accepts_poison(output)) {
+  } else if (element_count(output.shape) > 0 && accepts_poison(output)) {
     blind_spot = "its `accept` passes a kernel that does nothing";
   }
   if (blind_spot_.empty() && !blind_spot.empty()) {

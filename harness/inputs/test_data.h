@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 
 #include "harness/inputs/image.h"
 #include "harness/inputs/rounding_models.h"
@@ -64,6 +65,7 @@ class TestData {
   std::string failure_;
   std::string undefined_;
   std::vector<std::string> notes_;
+  std::set<std::string> narrowings_;
   std::string blind_spot_;
   std::map<std::string, Sensitivity> sensitivities_;
   bool finished_ = false;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/inputs/packing.h"
 #include "harness/support/text.h"
 #include "harness/sweep/user_functions.h"
 
@@ -126,16 +127,17 @@ std::optional<ProgramVariant> Drafter::program_variant_of(EditedVariant edited, 
     made.invocation.args[i].min = plain.args[i].min;
     made.invocation.args[i].max = plain.args[i].max;
   }
-  if (!symptom_.launches()) {
-    return made;
+  if (symptom_.launches()) {
+    const auto functions = tester_.session().functions(bad_);
+    try {
+      made.drawn = draw_case(made.invocation, input_kind_for(made.invocation, patterned), bad_.settings.seed,
+                             functions->caller());
+    } catch (const UndefinedReference&) {
+      return std::nullopt;
+    }
+    restate_in_bytes(made.invocation, *made.drawn);
   }
-  const auto functions = tester_.session().functions(bad_);
-  try {
-    made.drawn =
-        draw_case(made.invocation, input_kind_for(made.invocation, patterned), bad_.settings.seed, functions->caller());
-  } catch (const UndefinedReference&) {
-    return std::nullopt;
-  }
+  std::ranges::transform(made.invocation.args, made.invocation.args.begin(), &Arg::stored);
   return made;
 }
 
@@ -201,7 +203,8 @@ void Drafter::run(Draft& draft) const {
 
 std::vector<std::pair<Drafter::Inputs, ProgramStyle>> Drafter::attempts() const {
   const int launches = recorded_.report.verdict == Verdict::kFlaky ? many_launches() : 1;
-  const bool computed = symptom_.compares() && (reduction_.control || reduction_.compiler);
+  const bool has_packed = std::ranges::any_of(invocation_.args, is_packed, &Arg::dtype);
+  const bool computed = symptom_.compares() && !has_packed && (reduction_.control || reduction_.compiler);
   return {
       {Inputs::kPattern, {.computed = computed, .launches = launches}},
       {Inputs::kPattern, {.launches = launches}},

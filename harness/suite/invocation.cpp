@@ -29,11 +29,44 @@ std::string text_of_scalar(const Arg& arg) {
 }  // namespace
 
 std::int64_t Arg::span_bytes() const {
+  if (element_count(shape) == 0) {
+    return 0;
+  }
   std::int64_t last = 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     last += (shape[axis] - 1) * strides[axis];
   }
-  return (last + 1) * bytes_of(dtype);
+  return ((last + 1) * bits_of(dtype) + 7) / 8;
+}
+
+std::optional<std::size_t> Arg::paired_axis() const {
+  std::optional<std::size_t> paired;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (!paired && strides[axis] == 1 && shape[axis] != 1) {
+      paired = axis;
+    } else if (strides[axis] % 2 != 0 && shape[axis] > 1) {
+      return std::nullopt;
+    }
+  }
+  return paired;
+}
+
+Arg Arg::stored() const {
+  Arg bytes = *this;
+  if (!is_tensor() || !is_packed(dtype)) {
+    return bytes;
+  }
+  bytes.dtype = dtype == DType::kI4 ? DType::kI8 : DType::kU8;
+  bytes.offset /= 2;
+  bytes.min = bytes.max = std::nullopt;
+  if (const auto axis = paired_axis()) {
+    bytes.shape[*axis] = (shape[*axis] + 1) / 2;
+    std::ranges::transform(strides, bytes.strides.begin(), [](std::int64_t stride) { return (stride + 1) / 2; });
+  } else {
+    bytes.shape = {span_bytes()};
+    bytes.strides = {1};
+  }
+  return bytes;
 }
 
 void Invocation::set_architecture(const std::string& arch) {
@@ -45,10 +78,11 @@ void Invocation::set_architecture(const std::string& arch) {
 
 Json Invocation::args_json() const {
   Json list = Json::array();
-  for (const auto& arg : args) {
-    if (arg.spec->role == Role::kHidden) {
+  for (const auto& given : args) {
+    if (given.spec->role == Role::kHidden) {
       continue;
     }
+    const Arg arg = given.stored();
     Json& json = list.emplace_back();
     json["name"] = arg.name();
     if (arg.absent) {
@@ -66,6 +100,9 @@ Json Invocation::args_json() const {
     json["shape"] = arg.shape;
     json["strides"] = arg.strides;
     json["at"] = arg.at;
+    if (is_packed(given.dtype)) {
+      json["packed"] = name_of(given.dtype);
+    }
     if (arg.spec->returned) {
       json["returned"] = *arg.spec->returned;
     }

@@ -31,6 +31,10 @@ struct Arg {
   [[nodiscard]] bool is_dense() const { return strides == dense_strides(shape); }
   // From its first element to the end of its last.
   [[nodiscard]] std::int64_t span_bytes() const;
+  // The tensor as a kernel is given it: itself, or for a packed dtype the bytes that hold its pairs of elements.
+  [[nodiscard]] Arg stored() const;
+  // The axis along which a packed tensor's bytes hold pairs. Nothing if they are only a flat run of bytes.
+  [[nodiscard]] std::optional<std::size_t> paired_axis() const;
 };
 
 struct ValueRange {

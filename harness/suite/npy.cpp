@@ -38,7 +38,7 @@ DType dtype_described(const std::string& descr, std::optional<DType> declared) {
     return DType::kE5M2;
   }
   if (code == "V1" || code == "V2") {
-    if (declared && !numpy_has(*declared) && code == fmt::format("V{}", bytes_of(*declared))) {
+    if (declared && !numpy_has(*declared) && !is_packed(*declared) && code == fmt::format("V{}", bytes_of(*declared))) {
       return *declared;
     }
     throw std::runtime_error(fmt::format("its elements are untyped ('{}'), which needs an arg whose dtype is {}", descr,

@@ -18,6 +18,8 @@ std::int64_t aligned_up(std::int64_t position, std::int64_t alignment = kBufferA
   return (position + alignment - 1) / alignment * alignment;
 }
 
+bool is_empty(const Arg& arg) { return arg.is_tensor() && element_count(arg.shape) == 0; }
+
 class Resolver {
  public:
   Resolver(const Variant& variant, const std::string& target)
@@ -51,14 +53,15 @@ class Resolver {
     if (!arg.absent || !spec.shape) {
       arg.dtype = value_of(spec.dtype, &Object::dtype);
     }
+    if (!spec.shape && is_packed(arg.dtype)) {
+      spec.place.fail(fmt::format("'{}' is a scalar, and only a tensor can be {}", arg.name(), name_of(arg.dtype)));
+    }
     if (arg.absent || !spec.shape) {
       return arg;
     }
     arg.shape = value_of(*spec.shape, [](const Object& object) {
       Shape shape = object.integers();
-      if (element_count(shape) == 0) {
-        throw ExpressionError(fmt::format("the shape {} has no elements", to_text(shape)));
-      }
+      element_count(shape);  // It throws past the limits.
       return shape;
     });
     arg.strides = spec.strides ? value_of(*spec.strides, &Object::integers) : dense_strides(arg.shape);
@@ -78,6 +81,9 @@ class Resolver {
         std::ranges::any_of(arg.strides, [](auto stride) { return stride < 0; })) {
       place.fail(fmt::format("'{}' needs one stride for each axis of {}, and no stride or offset below zero",
                              arg.name(), to_text(arg.shape)));
+    }
+    if (is_packed(arg.dtype) && arg.offset % 2 != 0) {
+      place.fail(fmt::format("'{}' has two elements to a byte, so its offset must be even", arg.name()));
     }
     std::vector<std::pair<double, double>> steps;
     for (std::size_t axis = 0; axis < arg.shape.size(); ++axis) {
@@ -143,7 +149,7 @@ class Resolver {
       const std::int64_t start = aligned_up(end + guard);
       for (auto& arg : result_.args) {
         if (arg.is_in_image() && (&arg == &owner || arg.spec->alias == owner.name())) {
-          arg.at = start + arg.offset * bytes_of(arg.dtype);
+          arg.at = start + arg.offset * bits_of(arg.dtype) / 8;
           end = std::max(end, arg.at + arg.span_bytes() + guard);
         }
       }
@@ -159,11 +165,12 @@ class Resolver {
     }
   }
 
-  Shape launch_extents(const std::optional<Formula>& formula) {
-    return !formula ? Shape() : value_of(*formula, [](const Object& object) {
+  Shape launch_extents(const std::optional<Formula>& formula, int least) {
+    return !formula ? Shape() : value_of(*formula, [least](const Object& object) {
       Shape extents = object.integers();
-      if (extents.empty() || extents.size() > 3 || std::ranges::min(extents) < 1) {
-        throw ExpressionError(fmt::format("expected one to three sizes of at least 1, but found {}", to_text(extents)));
+      if (extents.empty() || extents.size() > 3 || std::ranges::min(extents) < least) {
+        throw ExpressionError(
+            fmt::format("expected one to three sizes of at least {}, but found {}", least, to_text(extents)));
       }
       return extents;
     });
@@ -186,8 +193,8 @@ class Resolver {
     if (!spec.is_native()) {
       kernel.target = target.empty() && spec.target ? plain_text(spec.target->evaluate(scope_)) : target;
     }
-    kernel.grid = launch_extents(spec.grid);
-    kernel.block = launch_extents(spec.block);
+    kernel.grid = launch_extents(spec.grid, std::ranges::any_of(result_.args, is_empty) ? 0 : 1);
+    kernel.block = launch_extents(spec.block, 1);
     kernel.shared_bytes = spec.shared_bytes ? value_of(*spec.shared_bytes, &Object::integer) : 0;
     if (kernel.shared_bytes < 0) {
       spec.shared_bytes->fail("a size cannot be negative");

@@ -88,7 +88,7 @@ class Filter {
           defaults_[name] = {};
         } else if (traits.contains(name)) {
           defaults_[name] = {kAsListed};
-        } else if (name == "suite" || is_builtin_name(name)) {
+        } else if (name == "suite" || is_builtin_name(name) || parse_tensor_dtype(name)) {
           continue;
         } else if (is_word_in(suites, name) || is_trait_value(name)) {
           defaults_[name] = {name};

@@ -53,7 +53,7 @@ std::optional<Fault> stray_write(const Invocation& invocation, const TestData& d
     return !arg.is_in_image() ? invocation.image_bytes
                               : std::max({arg.at - first, first + 1 - arg.at - arg.span_bytes(), std::int64_t{0}});
   };
-  const Arg& arg = *std::ranges::min_element(invocation.args, {}, distance);
+  const Arg arg = std::ranges::min_element(invocation.args, {}, distance)->stored();
   const std::int64_t elements = (distance(arg) + bytes_of(arg.dtype) - 1) / bytes_of(arg.dtype);
   const bool in_input = elements == 0 && arg.spec->role == Role::kIn;
   std::string place =
@@ -76,6 +76,9 @@ bool is_unwritten(const Arg& arg, const TestCase& test_case, const std::byte* af
 std::optional<Mismatch> mismatch_by_accept(const Invocation& invocation, const TestData& data,
                                            const TestCase& test_case, const Arg& arg, const std::byte* after) {
   const std::int64_t size = element_count(arg.shape);
+  if (size == 0) {
+    return std::nullopt;
+  }
   Mismatch mismatch{.columns = arg.shape.empty() ? 1 : arg.shape.back(),
                     .never_written = is_unwritten(arg, test_case, after)};
   mismatch.rows = size / mismatch.columns;

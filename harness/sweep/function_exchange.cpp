@@ -112,7 +112,11 @@ Json FunctionExchange::place(const std::string& name, const Shape& shape, DType 
   if (dtype == DType::kBool && python_) {
     wide = dtype;
   }
-  Json tensor{{"name", name}, {"dtype", name_of(wide)}, {"declared", name_of(dtype)}, {"shape", shape}, {"at", bytes_}};
+  Json tensor{{"name", name},
+              {"dtype", name_of(wide)},
+              {"declared", name_of(unpacked(dtype))},
+              {"shape", shape},
+              {"at", bytes_}};
   if (dtype == DType::kU64) {
     tensor["unsigned"] = true;
   }

@@ -262,6 +262,9 @@ class CudaLauncher {
     const int shared_bytes = plan.value("shared_bytes", 0);
     check_parameters(function, arguments);
     check_resources(function, std::int64_t{block[0]} * block[1] * block[2], shared_bytes);
+    if (std::ranges::count(grid, 0) > 0) {
+      return [] {};  // An empty tensor's grid, which the driver would refuse.
+    }
     return [=, this, &arguments] {
       check_cuda(cuda_.cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes,
                                       stream_, arguments.addresses(), nullptr));

@@ -67,6 +67,9 @@ class Evaluator {
     if (auto builtin = builtin_value(name)) {
       return std::move(*builtin);
     }
+    if (parse_tensor_dtype(name)) {
+      return {name};
+    }
     std::vector<std::string> known;
     for (const auto& entry : scope_) {
       known.push_back(entry.first);

@@ -49,6 +49,8 @@ struct Context {
   Precision precision;
   // NaN and infinity are being tested. Otherwise, making one from finite operands leaves the result unknown.
   bool specials = false;
+  // A softmax of scores up to this size is wanted even if its bound is too wide to say more than that it is finite.
+  double wanted_score = 0;
   bool shapes_only = false;              // Tensors are placeholders; only numbers and short lists are computed.
   std::map<std::string, Shape> strides;  // For stride(arg, axis).
   // If set, it sees each tensor that an operation gives, and returns the one to go on with.

@@ -87,11 +87,11 @@ DType Object::dtype() const {
   if (text == nullptr) {
     wrong_kind(*this, "a dtype");
   }
-  if (const auto parsed = parse_dtype(*text)) {
+  if (const auto parsed = parse_tensor_dtype(*text)) {
     return *parsed;
   }
   std::vector<std::string> names;
-  for (const auto& type : all_dtypes()) {
+  for (const auto& type : kDTypes) {
     names.emplace_back(type.name);
   }
   throw ExpressionError(unknown_name("dtype", *text, names));

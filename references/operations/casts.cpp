@@ -27,7 +27,7 @@ void cast_to_real(const Value& source, Value& result, Context& context) {
     const double below = format.round(x.value - x.error);
     const double above = format.round(x.value + x.error);
     double error = below == above || std::isnan(y) ? 0 : std::max(y - below, above - y);
-    if (x.is_unknown()) {
+    if (x.is_unknown() || (format.saturates && std::isnan(y))) {
       error = kInfinity;
     }
     if (std::isinf(below) || std::isinf(above)) {
@@ -41,20 +41,20 @@ void cast_to_real(const Value& source, Value& result, Context& context) {
   context.note_overflow(overflow.value());
 }
 
-void cast_to_integer(const Value& source, Value& result, Context& context) {
-  const Integer lowest = lowest_of(result.dtype);
-  const Integer highest = highest_of(result.dtype);
+void cast_to_integer(const Value& source, DType dtype, Value& result, Context& context) {
+  const Integer lowest = lowest_of(dtype);
+  const Integer highest = highest_of(dtype);
   const SharedMaximum overflow;
   for_each_index(std::ssize(result.integers), [&](std::int64_t i) {
     const Bounded x = bounded_at(source, i);
-    if (result.dtype == DType::kBool) {
+    if (dtype == DType::kBool) {
       result.integers[i] = x.value != 0 ? 1 : 0;
       const bool may_be_either = x.error > 0 && std::abs(x.value) <= x.error;
       result.errors[i] = x.is_unknown() ? kInfinity : static_cast<double>(may_be_either);
       return;
     }
     if (!source.is_real() && x.error == 0) {
-      result.integers[i] = wrap_to(source.integers[i], result.dtype);
+      result.integers[i] = wrap_to(source.integers[i], dtype);
       result.errors[i] = 0;
       return;
     }
@@ -116,7 +116,10 @@ void add_casts(Library& library) {
               [](const Call& call) { return Object{cast_to(call.tensor(0), call[1].dtype(), call.context)}; });
   library.add("rounded(x, dtype)", rounded_operation);
   library.add("unpack_int4(x, axis=0, signed=True)", unpack_int4_operation);
-  library.add("sizeof(dtype)", [](const Call& call) { return Object{integer_constant(bytes_of(call[0].dtype()))}; });
+  library.add("sizeof(dtype)", [](const Call& call) {
+    const DType dtype = call[0].dtype();
+    return Object{is_packed(dtype) ? real_constant(0.5) : integer_constant(bytes_of(dtype))};
+  });
 }
 
 const OperationSet kCasts(add_casts);
@@ -135,7 +138,7 @@ ValuePtr cast_to(const ValuePtr& value, DType dtype, Context& context) {
   if (is_float(dtype)) {
     cast_to_real(*value, result, context);
   } else {
-    cast_to_integer(*value, result, context);
+    cast_to_integer(*value, dtype, result, context);
   }
   return share(std::move(result));
 }

@@ -21,7 +21,8 @@ Value rearranged(const Value& source, const Shape& shape, const Copy& copy) {
     copy(source.errors, result.errors);
   }
   if (source.sum) {
-    OpenSum sum{Array<double>(result.size()), source.sum->drift, source.sum->exact, source.sum->quantum};
+    OpenSum sum{Array<double>(result.size()), source.sum->drift, source.sum->exact, source.sum->quantum,
+                source.sum->scaled_drift};
     copy(source.sum->magnitudes, sum.magnitudes);
     result.sum = std::make_shared<const OpenSum>(std::move(sum));
   }

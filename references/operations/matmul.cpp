@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "references/operations/elementwise.h"
+#include "references/operations/likely_roundings.h"
 
 namespace kassay {
 namespace {
@@ -70,6 +71,29 @@ bool fits_f32_digits(double largest, int quantum) {
   return std::abs(quantum) <= 100 && largest < power_of_two(quantum + format_of(DType::kF32).digits);
 }
 
+// A larger product has so many results that sparse inputs show any lost term.
+constexpr std::int64_t kMostResultsOfLikelyProduct = 64;
+
+// For OpenSum::scaled_drift. Scaled parts of a product are added outside the tensor cores, so they do not truncate.
+double scaled_drift_of(const Value& a, const Value& b, const ProductShape& sizes, const RealModel& model) {
+  const std::int64_t results = sizes.batch * sizes.m * sizes.n;
+  if (results > kMostResultsOfLikelyProduct || sizes.k < kShortestLikelySum || model.precision().fp8_fast) {
+    return 0;
+  }
+  const double step = SumModel(model).step();
+  double roundings = 0;
+  std::vector<double> terms(sizes.k);
+  for (std::int64_t i = 0; i < results; ++i) {
+    const std::int64_t row = i / sizes.n;
+    const std::int64_t column = row / sizes.m * sizes.k * sizes.n + i % sizes.n;
+    for (std::int64_t k = 0; k < sizes.k; ++k) {
+      terms[k] = a.reals[row * sizes.k + k] * b.reals[column + k * sizes.n];
+    }
+    roundings = std::max(roundings, likely_roundings(terms, step));
+  }
+  return roundings * step;
+}
+
 ValuePtr real_product(const ValuePtr& given_a, const ValuePtr& given_b, const ProductShape& sizes, const Shape& shape,
                       Context& context) {
   const RealModel model(context, {given_a.get(), given_b.get()});
@@ -89,6 +113,7 @@ ValuePtr real_product(const ValuePtr& given_a, const ValuePtr& given_b, const Pr
     const double largest = largest_magnitude(open.magnitudes);
     open.quantum = a_quantum + b_quantum;
     open.exact = accumulator.is_exact(largest, open.quantum);
+    open.scaled_drift = open.exact ? scaled_drift_of(*a, *b, sizes, model) : 0;
     exact_in_f32 = fits_f32_digits(largest, open.quantum) && fits_f32_digits(largest_magnitude(a->reals), a_quantum) &&
                    fits_f32_digits(largest_magnitude(b->reals), b_quantum);
   }

@@ -34,7 +34,8 @@ bool same_object(const Object& a, const Object& b, Context& context) {
     return false;
   }
   if (const auto* text = a.get_if<std::string>()) {
-    return *text == b.string() || (parse_dtype(*text) && parse_dtype(*text) == parse_dtype(b.string()));
+    return *text == b.string() ||
+           (parse_tensor_dtype(*text) && parse_tensor_dtype(*text) == parse_tensor_dtype(b.string()));
   }
   if (const auto* list = a.get_if<Object::List>()) {
     return std::ranges::equal(*list, *b.get_if<Object::List>(),

@@ -9,7 +9,7 @@ constexpr double kMostRescales = 32;
 // The sum of exp(x - max) over one row, and the range of what a kernel may get for it.
 class ExponentialRow {
  public:
-  ExponentialRow(const Rows& rows, std::int64_t row, const RealModel& model)
+  ExponentialRow(const Rows& rows, std::int64_t row, const RealModel& model, double wanted_score)
       : x_(*rows.value), model_(model), first_(row * rows.length), end_(first_ + rows.length) {
     const auto length = static_cast<double>(rows.length);
     shared_error_ = (8 + 8 * std::min(length - 1, kMostRescales)) * model.unit() + 2 * model.intermediate_unit();
@@ -24,9 +24,10 @@ class ExponentialRow {
     const double drift = (length + 6) * SumModel(model).step();
     sum_.low *= std::max(1 - drift, 0.0);
     sum_.high *= 1 + drift;
-    if (sum_.high > 2 * sum_.low) {
+    if (sum_.high > 2 * sum_.low && std::abs(largest_) >= wanted_score) {
       // The inputs are too large for a useful check.
-      model.note_overflow(4);
+      const bool has_target = wanted_score > 0 && std::isfinite(largest_);
+      model.note_overflow(has_target ? std::log2(std::abs(largest_) / wanted_score) : 4);
       unknown_ = unknown_ || sum_.high > 100 * sum_.low;
     }
     // Kernels disagree on a row that is masked whole.
@@ -88,7 +89,7 @@ Object softmax_operation(const Call& call) {
   const Rows rows(model.operand(x), call.axes(1, x->rank()));
   Value result = model.make_result(rows.value->shape);
   rows.for_each([&](std::int64_t row) {
-    const ExponentialRow exponentials(rows, row, model);
+    const ExponentialRow exponentials(rows, row, model, call.context.wanted_score);
     for (std::int64_t i = row * rows.length; i < (row + 1) * rows.length; ++i) {
       set_bounded(result, i, exponentials.probability(i));
     }
@@ -101,7 +102,9 @@ Object log_sum_exp_operation(const Call& call) {
   const RealModel model(call.context, {x.get()});
   const Rows rows(model.operand(x), call.axes(1, x->rank()));
   Value result = model.make_result(rows.reduced_shape(call[2].truth()));
-  rows.for_each([&](std::int64_t row) { set_bounded(result, row, ExponentialRow(rows, row, model).logarithm()); });
+  rows.for_each([&](std::int64_t row) {
+    set_bounded(result, row, ExponentialRow(rows, row, model, call.context.wanted_score).logarithm());
+  });
   return {share(std::move(result))};
 }
 

@@ -1,6 +1,7 @@
 #include "references/operations/sums.h"
 
 #include "references/operations/elementwise.h"
+#include "references/operations/likely_roundings.h"
 
 namespace kassay {
 namespace {
@@ -50,13 +51,29 @@ std::vector<RunningSum> sum_rows(const Rows& rows) {
   return sums;
 }
 
+std::span<const double> row_of(const Rows& rows, std::int64_t row) {
+  return std::span(rows.value->reals).subspan(row * rows.length, rows.length);
+}
+
 Object sum_operation(const Call& call) {
   const ValuePtr x = call.tensor(0);
   const RealModel model(call.context, {x.get()});
   const Rows rows(x->is_real() ? model.operand(x) : x, call.axes(1, x->rank()));
   const Shape shape = rows.reduced_shape(call[2].truth());
-  return {share(x->is_real() ? finish_sums(shape, sum_rows(rows), exact_quantum(*rows.value), SumModel(model))
-                             : sum_integers(rows, shape, false, call.context))};
+  if (!x->is_real()) {
+    return {share(sum_integers(rows, shape, false, call.context))};
+  }
+  const SumModel accumulator(model);
+  Value result = finish_sums(shape, sum_rows(rows), exact_quantum(*rows.value), accumulator);
+  // Terms that are sums themselves have parts that cannot be seen here.
+  if (result.sum && result.sum->exact && !rows.value->sum && rows.length >= kShortestLikelySum) {
+    const SharedMaximum roundings;
+    rows.for_each([&](std::int64_t row) { roundings.note(likely_roundings(row_of(rows, row), accumulator.step())); });
+    OpenSum open = *result.sum;
+    open.scaled_drift = roundings.value() * accumulator.step();
+    result.sum = std::make_shared<const OpenSum>(std::move(open));
+  }
+  return {share(std::move(result))};
 }
 
 Object cumulative_sum_operation(const Call& call) {
@@ -83,17 +100,39 @@ Object cumulative_sum_operation(const Call& call) {
   return {rows.restore(finish_sums(rows.value->shape, sums, exact_quantum(*rows.value), SumModel(model)))};
 }
 
-// Never taken as exact: a kernel may divide each term, or update a running mean.
-Bounded mean_of(const RunningSum& sum, double length, const RealModel& model) {
+// A kernel may divide the sum, divide each term, or update a running mean.
+double roundings_of_mean(const Rows& rows, std::int64_t row, const RunningSum& sum, std::optional<int> quantum,
+                         const SumModel& accumulator) {
+  if (rows.value->sum) {
+    return static_cast<double>(rows.length);
+  }
+  const bool adds_exactly = quantum && std::has_single_bit(static_cast<std::uint64_t>(rows.length)) &&
+                            sum.magnitude < std::ldexp(1.0, *quantum + accumulator.format().digits);
+  return likely_roundings(row_of(rows, row), accumulator.step(), adds_exactly);
+}
+
+Bounded mean_of(const RunningSum& sum, double length, double roundings, const RealModel& model) {
   const SumModel accumulator(model);
   const double error = accumulator.may_overflow(sum.magnitude) ? kInfinity : sum.total.error;
-  return accumulator.settle({sum.total.value / length, error / length}, sum.magnitude / length, length + 6);
+  return accumulator.settle({sum.total.value / length, error / length}, sum.magnitude / length, roundings + 6);
+}
+
+// The most of any of its sums.
+double roundings_of_variance(const Rows& rows, std::int64_t row, double mean, double of_mean, double step) {
+  double roundings = of_mean;
+  std::vector<double> squares(rows.length);
+  for (const double centre : {0.0, mean}) {
+    std::ranges::transform(row_of(rows, row), squares.begin(), [&](double x) { return (x - centre) * (x - centre); });
+    roundings = std::max(roundings, likely_roundings(squares, step));
+  }
+  return roundings;
 }
 
 // Covers two passes, Welford's update, and the mean of the squares less the square of the mean.
-Bounded variance_of(const Rows& rows, std::int64_t row, const RunningSum& sum, double divisor, const RealModel& model) {
+Bounded variance_of(const Rows& rows, std::int64_t row, const RunningSum& sum, double divisor, double mean_roundings,
+                    const RealModel& model) {
   const auto length = static_cast<double>(rows.length);
-  const Bounded mean = mean_of(sum, length, model);
+  const Bounded mean = mean_of(sum, length, mean_roundings, model);
   Bounded deviations;
   double squares = 0;
   for (std::int64_t i = row * rows.length; i < (row + 1) * rows.length; ++i) {
@@ -114,7 +153,9 @@ Bounded variance_of(const Rows& rows, std::int64_t row, const RunningSum& sum, d
   }
   const SumModel accumulator(model);
   deviations.error += accumulator.may_overflow(magnitude) ? kInfinity : 0;
-  return accumulator.settle({deviations.value / divisor, deviations.error / divisor}, magnitude / divisor, length + 12);
+  const double roundings = roundings_of_variance(rows, row, mean.value, mean_roundings, accumulator.step());
+  return accumulator.settle({deviations.value / divisor, deviations.error / divisor}, magnitude / divisor,
+                            roundings + 12);
 }
 
 Object moment_operation(const Call& call, bool variance) {
@@ -123,14 +164,22 @@ Object moment_operation(const Call& call, bool variance) {
   const Rows rows(model.operand(x), call.axes(1, x->rank()));
   const auto length = static_cast<double>(rows.length);
   const double divisor = length - (variance ? call[3].number() : 0);
-  if (!(divisor > 0)) {
+  if (!(divisor > 0) && length > 0 && rows.count > 0) {
     throw ExpressionError("there are too few elements for a mean or a variance");
   }
   const auto sums = sum_rows(rows);
   Value result = model.make_result(rows.reduced_shape(call[2].truth()));
+  const SumModel accumulator(model);
+  const auto quantum = x->placeholder ? std::nullopt : exact_quantum(*rows.value);
   rows.for_each([&](std::int64_t row) {
+    if (rows.length == 0) {
+      set_bounded(result, row, {kNaN, kInfinity});  // Kernels disagree on the mean of nothing.
+      return;
+    }
+    const double roundings = roundings_of_mean(rows, row, sums[row], quantum, accumulator);
     set_bounded(result, row,
-                variance ? variance_of(rows, row, sums[row], divisor, model) : mean_of(sums[row], length, model));
+                variance ? variance_of(rows, row, sums[row], divisor, roundings, model)
+                         : mean_of(sums[row], length, roundings, model));
   });
   return {share(std::move(result))};
 }
