@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/inputs/draw.h"
+#include "harness/inputs/example.h"
 #include "harness/inputs/overlaps.h"
 #include "harness/inputs/rounding_models.h"
 #include "harness/inputs/special_values.h"
@@ -34,7 +35,8 @@ Tensors draw_inputs(const Invocation& invocation, const Draw& draw, std::uint64_
   Tensors inputs;
   for (const auto& arg : invocation.args) {
     if (holds_input(arg)) {
-      inputs[arg.name()] = arg.spec->file.empty() ? draw_tensor(arg, draw, seed) : as_input(load_arg_file(arg), arg);
+      inputs[arg.name()] =
+          arg.spec->file.empty() ? draw_like_example(arg, draw, seed) : as_input(load_arg_file(arg), arg);
     }
   }
   if (draw.kind == InputKind::kSpecials) {
@@ -48,9 +50,8 @@ Tensors draw_inputs(const Invocation& invocation, const Draw& draw, std::uint64_
       inputs[arg.name()] = as_input(evaluate_for_arg(*formula, arg, scope_with(invocation, inputs), context), arg);
     } else if (holds_input(arg) && spec.value_function) {
       Tensors given = inputs;
-      given.try_emplace(
-          "seed",
-          integer_constant(mixed(seed * kInputKindNames.size() + static_cast<std::uint64_t>(draw.kind)) >> 33U));
+      given.try_emplace("seed",
+                        integer_constant(mixed(seed * kDrawnKinds + static_cast<std::uint64_t>(draw.kind)) >> 33U));
       inputs[arg.name()] =
           as_input(call(*spec.value_function, invocation, given, {&arg}, {}).truth.at(arg.name()), arg);
     }
@@ -116,14 +117,18 @@ std::vector<InputKind> input_kinds(const Invocation& invocation, const std::vect
   const bool has_specials = std::ranges::any_of(
       invocation.args, [](const Arg& arg) { return holds_input(arg) && is_float(arg.dtype) && arg.specials.any(); });
   std::vector<InputKind> kinds;
-  for (std::size_t i = 0; i < kInputKindNames.size(); ++i) {
+  if (has_examples(invocation) && (wanted.empty() || std::ranges::count(wanted, InputKind::kGiven) > 0)) {
+    kinds.push_back(InputKind::kGiven);
+  }
+  for (std::size_t i = 0; i < kDrawnKinds; ++i) {
     const auto kind = static_cast<InputKind>(i);
     const bool listed = std::ranges::count(wanted, kind) > 0;
     if (listed || (kind == InputKind::kSpecials ? has_specials && chosen.empty() : wanted.empty())) {
       kinds.push_back(kind);
     }
   }
-  return kinds;
+  // Only `given` was asked for, and nothing has an example.
+  return kinds.empty() ? std::vector{InputKind::kNormal} : kinds;
 }
 
 DrawnCase draw_case(const Invocation& invocation, InputKind kind, std::uint64_t seed, const FunctionCaller& call) {
@@ -139,11 +144,11 @@ DrawnCase draw_case(const Invocation& invocation, InputKind kind, std::uint64_t 
   for (int attempt = 0; attempt < kMostDraws; ++attempt) {
     // A whole ensemble is dear, so it is spent at once only on a draw that is likely to be kept.
     const bool trial = invocation.suite->reference_function && (attempt > 0 || draw.is_magnified());
-    Tensors inputs = draw_inputs(invocation, draw, seed, call);
+    Tensors inputs = draw_inputs(invocation, draw, seed + invocation.suite->seed, call);
     Expected expected = expect_outputs(invocation, inputs, kind, precision, call, trial);
     const Draw tried = draw;
     const Shortfall shortfall = shortfall_of(tried, expected);
-    const bool goes_on = try_narrower(draw, expected, inexact_bits);
+    const bool goes_on = kind != InputKind::kGiven && try_narrower(draw, expected, inexact_bits);
     if (shortfall == Shortfall::kUndefined) {
       undefined = expected.context.undefined;
     } else if (shortfall < best_shortfall) {

@@ -27,7 +27,7 @@ Tensors defined_masks(const Invocation& invocation, Scope scope, const Tensors& 
 }
 
 EnsembleOptions ensemble_options(const Invocation& invocation, InputKind kind) {
-  EnsembleOptions options{.kinds_of_input = static_cast<double>(kInputKindNames.size()),
+  EnsembleOptions options{.kinds_of_input = static_cast<double>(kDrawnKinds),
                           .few_values = kind == InputKind::kExact || kind == InputKind::kWide,
                           .heavy_tails = kind == InputKind::kSpikes};
   options.may_be_rough = kind == InputKind::kLarge && std::ranges::all_of(checked_args(invocation), [](const Arg* arg) {

@@ -35,7 +35,8 @@ void check_arg_keys(const YamlNode& node, const ArgSpec& arg, const Suite& suite
     }
   };
   if (!arg.shape) {
-    refuse({"strides", "offset", "min", "max", "fill", "file", "specials", "alias"}, "a scalar (it has no shape)");
+    refuse({"strides", "offset", "min", "max", "fill", "file", "example", "specials", "alias"},
+           "a scalar (it has no shape)");
     if (arg.value_function || (arg.role != Role::kIn && arg.role != Role::kHidden)) {
       node.place.fail(fmt::format("'{}' needs a shape; use [] or [1] for one element", arg.name));
     }
@@ -47,16 +48,17 @@ void check_arg_keys(const YamlNode& node, const ArgSpec& arg, const Suite& suite
     refuse({"defined"}, "whose `accept` says which elements are right");
   }
   if (arg.role == Role::kOut) {
-    refuse({"min", "max", "fill", "file", "value", "specials"}, "an output that is poisoned; use `role: inout`");
+    refuse({"min", "max", "fill", "file", "example", "value", "specials"},
+           "an output that is poisoned; use `role: inout`");
   }
   if (arg.role != Role::kOut || suite.kernel.is_native()) {
     refuse({"returned"}, "which is not the output of a Python kernel");
   }
   if (arg.fill) {
-    refuse({"file", "value"}, "which has a `fill`");
+    refuse({"file", "example", "value"}, "which has a `fill`");
   }
   if (!arg.file.empty()) {
-    refuse({"value"}, "which has a `file`");
+    refuse({"example", "value"}, "which has a `file`");
   }
 }
 
@@ -70,7 +72,7 @@ UserFunction read_function_map(const YamlNode& node, const Suite& suite) {
 
 ArgSpec read_arg(const YamlNode& node, const Suite& suite) {
   node.allow_keys({"name", "dtype", "shape", "role", "strides", "offset", "when", "min", "max", "fill", "file", "value",
-                   "specials", "alias", "returned", "defined", "compare", "accept"});
+                   "specials", "alias", "returned", "defined", "compare", "accept", "example"});
   ArgSpec arg{.name = node.at("name").text(), .place = node.place, .dtype = Formula(node.at("dtype"))};
   check_identifier(arg.name, node.place);
   if (const YamlNode* role = node.find("role")) {
@@ -96,6 +98,9 @@ ArgSpec read_arg(const YamlNode& node, const Suite& suite) {
   }
   if (const YamlNode* file = node.find("file")) {
     arg.file = read_file_path(file->text(), file->place, suite.file);
+  }
+  if (const YamlNode* example = node.find("example")) {
+    arg.example = read_file_path(example->text(), example->place, suite.file);
   }
   if (const YamlNode* specials = node.find("specials")) {
     arg.specials = read_specials(*specials);

@@ -17,10 +17,14 @@ enum class InputKind {
   kSparse,
   kSpikes,
   kSpecials,
+  kGiven,  // The args' examples, as they are.
 };
 
-inline constexpr std::array<std::string_view, 11> kInputKindNames{
-    "exact", "normal", "shifted", "positive", "negative", "large", "small", "wide", "sparse", "spikes", "specials"};
+inline constexpr std::array<std::string_view, 12> kInputKindNames{"exact",    "normal", "shifted",  "positive",
+                                                                  "negative", "large",  "small",    "wide",
+                                                                  "sparse",   "spikes", "specials", "given"};
+// All but `given`.
+inline constexpr std::size_t kDrawnKinds = kInputKindNames.size() - 1;
 
 constexpr std::string_view name_of(InputKind kind) { return kInputKindNames.at(static_cast<std::size_t>(kind)); }
 

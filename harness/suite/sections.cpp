@@ -36,7 +36,7 @@ fs::path read_file_path(const std::string& text, const Place& place, const fs::p
 
 UserFunction read_user_function(const YamlNode& node, const fs::path& suite_file) {
   const std::string& text = node.text();
-  static const RE2 kFileAndName(R"((?s)(.+?):([\w.:]+))", RE2::Latin1);
+  static const RE2 kFileAndName(R"((?s)(.+?):([\w.:]+|:\w.*))", RE2::Latin1);
   std::string file;
   std::string name;
   if (!RE2::FullMatch(text, kFileAndName, &file, &name)) {

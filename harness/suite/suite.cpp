@@ -109,6 +109,9 @@ void read_checks(const YamlNode& root, Suite& suite) {
       size->place.fail("must_see is a relative error above 0 and at most 1, such as 0.02");
     }
   }
+  if (const YamlNode* seed = root.find("seed")) {
+    suite.seed = seed->integer();
+  }
   // It reads as well under `kernel` as beside it.
   const YamlNode* in_kernel = root.at("kernel").find("unsupported_if");
   auto patterns = items("unsupported_if");
@@ -198,6 +201,9 @@ std::vector<fs::path> Suite::data_files() const {
     } else if (!arg.file.empty()) {
       files.push_back(arg.file);
     }
+    if (!arg.example.empty()) {
+      files.push_back(arg.example);
+    }
   }
   return files;
 }
@@ -220,7 +226,7 @@ Suite parse_suite(const std::string& bytes, const fs::path& file) {
                 [](const YamlNode& entry) { return entry.key.starts_with("x-"); });  // Homes for anchors.
   check_suite_version(root);
   root.allow_keys({"version", "name", "kernel", "axes", "where", "args", "reference", "precision", "inputs",
-                   "unsupported_if", "must_see", "explore", "ranges"});
+                   "unsupported_if", "must_see", "explore", "ranges", "seed"});
 
   Suite suite{.file = fs::absolute(file).lexically_normal(), .hash = hash_text(bytes)};
   suite.name = printable(root.find("name") != nullptr ? root.at("name").text() : file.stem().string());

@@ -29,6 +29,9 @@ struct UserFunction {
   fs::path file;
   std::string name;
   std::vector<fs::path> sources;  // `file` and its local helpers.
+
+  // `test_file.py::test_name`: what that test gives to `kassay.check`.
+  [[nodiscard]] bool is_of_check() const { return language == Language::kPython && name.starts_with(':'); }
 };
 
 struct Specials {
@@ -57,6 +60,7 @@ struct ArgSpec {
   std::optional<UserFunction> value_function;
   std::optional<UserFunction> accept;  // It judges the output, in place of the reference.
   fs::path file;
+  fs::path example;
   std::string alias;
   Specials specials;                    // As declared. Arg::specials has those of a variant.
   std::set<std::int64_t> told_strides;  // Each N for which the kernel is given stride(arg, N).
@@ -129,6 +133,7 @@ struct Suite {
   double must_see = 0;                      // 0: none.
   int explore = 0;                          // The most variants to derive, even without --explore.
   std::map<std::string, AxisRange> ranges;
+  std::uint64_t seed = 0;  // Added to the run's.
 
   // The axes that its inputs and reference may depend on, other than through shapes, dtypes and scalars.
   std::set<std::string> reference_axes;

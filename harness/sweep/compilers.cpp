@@ -18,8 +18,8 @@ Compilers::Compilers(const SweepOptions& options)
     : cache_folder_(options.cache.empty() ? default_cache_folder() : options.cache),
       contents_(cache_folder_ / "contents-1"),
       cache_(cache_folder_ / "binaries", options.cache_bytes, contents_),
-      setup_{contents_, options.settings.compilers, options.settings.environment, job_count(options),
-             options.cache_salt} {}
+      setup_{contents_,          options.settings.compilers, options.settings.environment,
+             job_count(options), options.cache_salt,         options.caller} {}
 
 std::string Compilers::key_for(const SweepOptions& options) {
   return dump_json({options.settings.compilers, options.settings.environment, job_count(options),
@@ -38,8 +38,8 @@ void Compilers::begin_sweep(const SweepOptions& options) {
 
 Toolchain& Compilers::toolchain_for(const KernelSpec& kernel) {
   std::unique_lock lock(mutex_);
-  Slot& slot =
-      toolchains_[fmt::format("{} {} {}", kernel.toolchain, kernel.adapter.string(), kernel.launcher.has_value())];
+  Slot& slot = toolchains_[fmt::format("{} {} {} {}", kernel.toolchain, kernel.adapter.string(),
+                                       kernel.launcher.has_value(), kernel.call && kernel.call->is_of_check())];
   lock.unlock();
   const std::lock_guard making(slot.mutex);
   if (!slot.toolchain && slot.failure.empty()) {

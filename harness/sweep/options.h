@@ -34,6 +34,10 @@ struct SweepOptions {
   // and version. It needs `settings.compile_only`.
   fs::path into_bundle;
 
+  // A socket to the Python process that called `kassay.check`, which then stands in for the check's workers. It needs
+  // `jobs` to be 1.
+  std::optional<int> caller;
+
   // Asked after the compile with a VariantResult::fingerprint. A result that it gives is used in place of launching.
   std::function<std::optional<VariantResult>(const std::string& fingerprint)> recall;
   // Called as each variant ends, by one thread at a time.

@@ -131,11 +131,14 @@ std::optional<std::string> UserFunctions::chosen_interpreter(const Suite& suite)
 WorkerPool& UserFunctions::python_pool(const Suite& suite) {
   const ToolchainSetup& setup = compilers_->setup();
   const auto interpreter = chosen_interpreter(suite);
-  const auto start = [&setup, interpreter](int /*seat*/) {
-    return std::make_unique<Worker>(module_command("kassay.reference.adapter", interpreter, setup));
+  const bool is_check = std::ranges::any_of(suite.functions(), &UserFunction::is_of_check);
+  const std::string module = is_check ? kCheckWorkerModule : "kassay.reference.adapter";
+  const auto start = [&setup, interpreter, module](int /*seat*/) {
+    return start_python_worker(module_command(module, interpreter, setup), setup);
   };
   const std::lock_guard lock(mutex_);
-  return python_workers_.try_emplace(interpreter.value_or(""), std::min(setup.jobs, kMostReferenceWorkers), start)
+  return python_workers_
+      .try_emplace(module + interpreter.value_or(""), std::min(setup.jobs, kMostReferenceWorkers), start)
       .first->second;
 }
 

@@ -36,6 +36,9 @@ Command script_command(const fs::path& script, const std::optional<std::string>&
 
 Command adapter_command(const KernelSpec& kernel, const ToolchainSetup& setup) {
   const auto interpreter = setup.chosen(kernel.toolchain);
+  if (kernel.call && kernel.call->is_of_check()) {
+    return module_command(kCheckWorkerModule, interpreter, setup);
+  }
   if (kernel.adapter.empty()) {
     return module_command(kernel.descriptor->package + ".adapter", interpreter, setup);
   }
@@ -49,8 +52,8 @@ class AdapterToolchain : public Toolchain {
         command_(adapter_command(kernel, setup)),
         info_{.toolchain = kernel.toolchain, .path = command_.words[0]} {
     command_.environment["KASSAY_SCRATCH"] = scratch_.path();
-    const Json hello = Worker(command_)
-                           .ask({{"op", "hello"}, {"protocol", kProtocolVersion}}, kStartupSeconds)
+    const Json hello = start_python_worker(command_, setup)
+                           ->ask({{"op", "hello"}, {"protocol", kProtocolVersion}}, kStartupSeconds)
                            .require_ok(kernel.toolchain + " is not available");
     if (hello.value("protocol", 0) != kProtocolVersion) {
       throw std::runtime_error(fmt::format("{} speaks protocol {}, and this kassay speaks {}", kernel.adapter.string(),
@@ -169,7 +172,7 @@ class AdapterToolchain : public Toolchain {
     if (!gpu.empty()) {
       command.environment["CUDA_VISIBLE_DEVICES"] = gpu;
     }
-    auto worker = std::make_unique<Worker>(command);
+    auto worker = start_python_worker(command, setup_);
     try {
       worker->ask({{"op", "load"}, {"mode", mode}}, kStartupSeconds)
           .require_ok(info_.toolchain + " could not be loaded");
@@ -223,6 +226,10 @@ Dependencies files_read_for(const Reply& reply, ContentHashes& contents) {
   }
   const auto names = reply.body["depends"].get<std::vector<std::string>>();
   return Dependencies::on({names.begin(), names.end()}, contents);
+}
+
+std::unique_ptr<Worker> start_python_worker(const Command& command, const ToolchainSetup& setup) {
+  return setup.caller ? std::make_unique<Worker>(*setup.caller) : std::make_unique<Worker>(command);
 }
 
 Command module_command(const std::string& module, const std::optional<std::string>& interpreter,

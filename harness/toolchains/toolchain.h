@@ -23,6 +23,7 @@ struct ToolchainSetup {
   Environment environment;                       // --env
   int jobs = 1;
   std::string salt;
+  std::optional<int> caller;     // As in SweepOptions.
   double question_seconds = 20;  // How long a compiler may take to say what it is.
 
   // --compiler's choice, if there is one.
@@ -103,6 +104,12 @@ std::unique_ptr<Toolchain> make_adapter_toolchain(const KernelSpec& kernel, cons
 
 // A reply's `depends`; incomplete if it has none.
 Dependencies files_read_for(const Reply& reply, ContentHashes& contents);
+
+// The module whose workers run pytest, to come by the functions that a test gives to `kassay.check`.
+inline constexpr const char* kCheckWorkerModule = "kassay.checks.isolated";
+
+// Starts the command, unless the setup has a caller to do the work.
+std::unique_ptr<Worker> start_python_worker(const Command& command, const ToolchainSetup& setup);
 
 // The command that runs a module of kassay's Python package.
 Command module_command(const std::string& module, const std::optional<std::string>& interpreter,

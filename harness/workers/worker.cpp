@@ -14,7 +14,6 @@
 namespace kassay {
 namespace {
 
-constexpr int kChannel = 3;
 // However much progress a worker reports.
 constexpr double kMostTimeLimits = 10;
 constexpr std::size_t kLongestReply = 64U << 20U;
@@ -63,6 +62,12 @@ Worker::Worker(const Command& command) {
   process_ = std::make_unique<Process>(command, far_end.get());
 }
 
+Worker::Worker(int socket) : channel_(fcntl(socket, F_DUPFD_CLOEXEC, 0)) {
+  if (!channel_) {
+    throw_errno("dup");
+  }
+}
+
 Reply Worker::ask(const Json& request, double timeout_seconds) {
   const auto latest = deadline_after(kMostTimeLimits * timeout_seconds);
   auto deadline = deadline_after(timeout_seconds);
@@ -70,21 +75,21 @@ Reply Worker::ask(const Json& request, double timeout_seconds) {
   std::string line;
   bool open = send_line(channel_.get(), request);
   while (open && !line.ends_with('\n')) {
-    open = process_->wait_readable(channel_.get(), deadline) && receive_more(channel_.get(), line);
+    open = (!process_ || process_->wait_readable(channel_.get(), deadline)) && receive_more(channel_.get(), line);
     while (take_progress(line)) {
       deadline = std::min(deadline_after(timeout_seconds), latest);
     }
   }
   Reply reply;
   if (!open) {
-    reply.death = process_->finish(deadline);
+    reply.death = process_ ? process_->finish(deadline) : Ending{};
   } else if (Json body = Json::parse(line, nullptr, false); body.is_object() && body.contains("status")) {
     reply.body = std::move(body);
     retired_ = was_retired || reply.status() == "crash" || reply.body.value("retire", false);
   } else {
     reply.body = status_reply("error", "a worker's reply is not a JSON object with a status: " + abridged(line, 200));
   }
-  reply.output = process_->take_output();
+  reply.output = process_ ? process_->take_output() : "";
   return reply;
 }
 

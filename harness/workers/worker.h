@@ -11,6 +11,8 @@
 namespace kassay {
 
 inline constexpr int kProtocolVersion = 1;
+// A worker's end of its socket.
+inline constexpr int kChannel = 3;
 // For starting and importing, which is no variant's fault however long it takes.
 inline constexpr double kStartupSeconds = 600;
 
@@ -30,6 +32,8 @@ struct Reply {
 class Worker {
  public:
   explicit Worker(const Command& command);
+  // One that is already running, at the far end of this socket. It cannot be ended, so it has no time limit.
+  explicit Worker(int socket);
   Reply ask(const Json& request, double timeout_seconds);
   [[nodiscard]] bool is_usable() const;
   // It will not be handed out again.
@@ -37,7 +41,7 @@ class Worker {
 
  private:
   Descriptor channel_;
-  std::unique_ptr<Process> process_;
+  std::unique_ptr<Process> process_;  // Null if it is not kassay's child.
   bool retired_ = false;
 };
 
