@@ -54,6 +54,8 @@ void find_ends(GitGraph& graph, const BisectRequest& request, BisectResults& res
 std::string repeat_command(const BisectRequest& request, const BisectResults& results) {
   std::vector<std::string> words{"kassay", "bisect"};
   std::ranges::transform(results.suites, std::back_inserter(words), &SuiteInfo::file);
+  // A test file has many suites.
+  words.erase(std::ranges::unique(words).begin(), words.end());
   const auto add_if = [&](bool wanted, const char* option, const auto& value) {
     if (wanted) {
       words.insert(words.end(), {option, fmt::format("{}", value)});

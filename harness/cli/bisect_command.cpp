@@ -2,11 +2,13 @@
 #include <memory>
 
 #include "harness/bisect/bisect.h"
+#include "harness/bisect/revision_builder.h"
 #include "harness/cli/build_arguments.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/sweep_arguments.h"
 #include "harness/results/out_folder.h"
 #include "harness/support/error.h"
+#include "harness/sweep/test_files.h"
 #include "reports/bisect_report.h"
 
 namespace kassay {
@@ -63,10 +65,30 @@ BisectRequest checked_request(const BisectArguments& arguments) {
   return request;
 }
 
+// A test file may import what is being bisected, so its checks are found at an end of the range.
+std::vector<Variant> variants_to_bisect(const BisectArguments& arguments, const BisectRequest& request) {
+  if (std::ranges::none_of(arguments.suites, is_test_file)) {
+    return arguments.sweep.variants(arguments.suites);
+  }
+  RevisionBuilder builder(request.recipe, arguments.sweep.options(), {.cache_bytes = request.build_cache_bytes});
+  const auto variants_at = [&](const std::string& end) {
+    const BuiltRevision built = builder.prepare(builder.resolve(end));
+    if (!built.failure.empty()) {
+      throw UsageError("the tests cannot be read at " + end + ", which does not build: " + built.failure);
+    }
+    return arguments.sweep.variants(arguments.suites, built.options);
+  };
+  try {
+    return variants_at(request.releases.empty() ? request.old_end : request.releases.front());
+  } catch (const UsageError&) {
+    return variants_at(request.releases.empty() ? request.new_end : request.releases.back());
+  }
+}
+
 int run_bisect(const BisectArguments& arguments) {
   const BisectRequest request = checked_request(arguments);
   const SweepOptions options = arguments.sweep.options();
-  const auto variants = arguments.sweep.variants(arguments.suites);
+  const auto variants = variants_to_bisect(arguments, request);
   Session session;
   const BisectResults results = bisect(session, variants, request, options);
   std::printf("\n%s", render_bisect_terminal(results).c_str());

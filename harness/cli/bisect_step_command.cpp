@@ -7,6 +7,7 @@
 #include "harness/cli/sweep_arguments.h"
 #include "harness/git/repository.h"
 #include "harness/support/text.h"
+#include "harness/sweep/test_files.h"
 
 namespace kassay {
 namespace {
@@ -29,8 +30,14 @@ int run_step(const StepArguments& arguments) {
   if (fs::exists(Repository(request.recipe.repo).git_folder() / "BISECT_HEAD")) {
     request.revision = "BISECT_HEAD";
   }
+  // A test file may import what is being bisected.
+  BuiltRevision built{.options = arguments.sweep.options()};
+  if (std::ranges::any_of(arguments.suites, is_test_file)) {
+    RevisionBuilder builder(request.recipe, built.options, request.builder);
+    built = builder.prepare(builder.resolve(request.bad.empty() ? request.revision : request.bad));
+  }
   const StepOutcome outcome =
-      bisect_step(arguments.sweep.variants(arguments.suites), request, arguments.sweep.options());
+      bisect_step(arguments.sweep.variants(arguments.suites, built.options), request, arguments.sweep.options());
   std::printf("%s\n", printable(outcome.reason).c_str());
   return outcome.status;
 }

@@ -42,6 +42,7 @@ Action declare_list(CLI::App& command) {
   command.add_option("suites", arguments->paths, "Suite files, folders of them, or a bundle")->required();
   command.add_flag("--json", arguments->json, "Print a JSON object on each line");
   arguments->sweep.declare_selection(command);
+  arguments->sweep.declare_environment(command);
   arguments->shard.declare(command);
   return [arguments] { return list_variants(*arguments); };
 }

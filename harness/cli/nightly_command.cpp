@@ -9,6 +9,7 @@
 #include "harness/nightly/night.h"
 #include "harness/results/out_folder.h"
 #include "harness/support/text.h"
+#include "harness/sweep/test_files.h"
 #include "reports/bisect_report.h"
 #include "reports/renderers.h"
 #include "reports/terminal.h"
@@ -37,7 +38,12 @@ NightlySweep prepare_sweep(const NightlyCompiler& compiler) {
     compiler.place.fail(fmt::format("in the options of {}: {}", compiler.name, error.what()));
   }
   nightly.only = arguments.selection().only;
-  nightly.variants = arguments.variants({compiler.suites.begin(), compiler.suites.end()});
+  const std::vector<std::string> suites(compiler.suites.begin(), compiler.suites.end());
+  if (!compiler.recipe.repo.empty() && std::ranges::any_of(suites, is_test_file)) {
+    nightly.find_variants = [=](const SweepOptions& built) { return arguments.variants(suites, built); };
+  } else {
+    nightly.variants = arguments.variants(suites);
+  }
   return nightly;
 }
 
@@ -82,7 +88,9 @@ int run_nightly(const NightlyArguments& arguments) {
   check_review_files({.history = would_make_history ? fs::path() : config.history, .known = config.known});
   if (arguments.check) {
     for (const auto& nightly : sweeps) {
-      std::printf("%s: %s\n", nightly.compiler.name.c_str(), counted(std::ssize(nightly.variants), "variant").c_str());
+      const std::string found = nightly.find_variants ? "its tests are read once it is built"
+                                                      : counted(std::ssize(nightly.variants), "variant");
+      std::printf("%s: %s\n", nightly.compiler.name.c_str(), found.c_str());
     }
     return kExitFine;
   }

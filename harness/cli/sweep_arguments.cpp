@@ -7,6 +7,7 @@
 #include "harness/support/text.h"
 #include "harness/sweep/bundled_variants.h"
 #include "harness/sweep/shard.h"
+#include "harness/sweep/test_files.h"
 #include "harness/toolchains/bundle.h"
 #include "references/suggest.h"
 
@@ -146,7 +147,12 @@ SweepOptions SweepArguments::options() const {
 }
 
 std::vector<Variant> SweepArguments::variants(const std::vector<std::string>& suites_or_folders) const {
-  std::vector<Suite> suites = load_suites({suites_or_folders.begin(), suites_or_folders.end()});
+  return variants(suites_or_folders, options());
+}
+
+std::vector<Variant> SweepArguments::variants(const std::vector<std::string>& suites_or_folders,
+                                              const SweepOptions& for_tests) const {
+  std::vector<Suite> suites = load_suites_and_tests(suites_or_folders, for_tests);
   check_compiler_names(suites);
   return select_variants(std::move(suites), selection());
 }

@@ -24,6 +24,9 @@ class SweepArguments {
   [[nodiscard]] SweepOptions options() const;
   [[nodiscard]] Selection selection() const { return {only_, options_.settings.overrides}; }
   [[nodiscard]] std::vector<Variant> variants(const std::vector<std::string>& suites_or_folders) const;
+  // The same, where test files can be imported only with other options, such as those of a revision that was built.
+  [[nodiscard]] std::vector<Variant> variants(const std::vector<std::string>& suites_or_folders,
+                                              const SweepOptions& for_tests) const;
   // The same, but a bundle may stand in for the suites. It is then in options() too.
   [[nodiscard]] std::vector<Variant> variants_or_bundle(const std::vector<std::string>& paths);
 

@@ -45,15 +45,18 @@ BuiltRevision build_tonights_revision(const NightlySweep& nightly) {
 }
 
 // `built` keeps the compiler on disk for the repros.
-RunResults sweep_compiler(Session& session, const NightlyConfig& config, const NightlySweep& nightly,
-                          const NightHooks& hooks, BuiltRevision& built) {
+RunResults sweep_compiler(Session& session, const NightlyConfig& config, NightlySweep& nightly, const NightHooks& hooks,
+                          BuiltRevision& built) {
   RunResults run{.started = utc_now(), .settings = nightly.options.settings};
   std::optional<std::string> stale;
   try {
     throw_if_interrupted();
-    hooks.say(fmt::format("{}: {}", nightly.compiler.name, counted(std::ssize(nightly.variants), "variant")));
     stale = update_repository(nightly.compiler);
     built = build_tonights_revision(nightly);
+    if (nightly.find_variants) {
+      nightly.variants = nightly.find_variants(built.options);
+    }
+    hooks.say(fmt::format("{}: {}", nightly.compiler.name, counted(std::ssize(nightly.variants), "variant")));
     if (config.slurm) {
       run = sweep_on_slurm(nightly.variants, nightly.only, built.options, *config.slurm, hooks.say);
     } else {
@@ -78,7 +81,7 @@ RunResults sweep_compiler(Session& session, const NightlyConfig& config, const N
 
 }  // namespace
 
-std::vector<RunResults> run_night(const NightlyConfig& config, const std::vector<NightlySweep>& sweeps,
+std::vector<RunResults> run_night(const NightlyConfig& config, std::vector<NightlySweep> sweeps,
                                   const NightHooks& hooks) {
   std::vector<RunResults> runs;
   std::vector<BuiltRevision> compilers(sweeps.size());

@@ -16,6 +16,8 @@ struct NightlySweep {
   SweepOptions options;  // With {src}, {prefix} and {rev} not filled in. `out` is the compiler's folder.
   std::vector<std::string> only;
   std::vector<Variant> variants;
+  // If set, it gives the variants once the compiler is built, since test files may import that.
+  std::function<std::vector<Variant>(const SweepOptions& built)> find_variants;
 };
 
 // What a night needs from the reports, which only the command line may use.
@@ -28,7 +30,7 @@ struct NightHooks {
 
 // Sweeps each compiler, compares with the history, and then bisects and writes repros. Reports are written after the
 // sweeps and again at the end. Trouble with one compiler becomes a gap in its run, and the others go on.
-std::vector<RunResults> run_night(const NightlyConfig& config, const std::vector<NightlySweep>& sweeps,
+std::vector<RunResults> run_night(const NightlyConfig& config, std::vector<NightlySweep> sweeps,
                                   const NightHooks& hooks);
 
 // A new folder under `out`, named after the present time.

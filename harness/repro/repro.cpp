@@ -11,6 +11,7 @@
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
+#include "harness/sweep/test_files.h"
 #include "references/suggest.h"
 
 namespace kassay {
@@ -124,7 +125,8 @@ struct WrittenRepro {
 void make_repro(Session& session, RecordedFault& recorded, ReproReport& report, double seconds) {
   const auto deadline = deadline_after(seconds);
   const auto shrinking_deadline = deadline_after(seconds * kShrinkingShare);
-  const auto suite = std::make_shared<const Suite>(load_suite(recorded.suite_file));
+  const auto bad = recorded.bad();
+  const auto suite = std::make_shared<const Suite>(load_recorded_suite(recorded.suite_file, report.suite, bad.options));
   if (!suite->kernel.adapter.empty()) {
     throw std::runtime_error(
         "programs are written only for the built-in toolchains, and this suite has its own adapter");
@@ -139,7 +141,6 @@ void make_repro(Session& session, RecordedFault& recorded, ReproReport& report, 
   report.verdict = recorded.report.verdict = start->verdict;
   report.found_at = start->params;
 
-  const auto bad = recorded.bad();
   std::optional<ReadyCompiler> good;
   try {
     if (recorded.good) {

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "harness/results/condition.h"
+#include "harness/results/suite_address.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -153,7 +154,8 @@ std::vector<std::string> settings_arguments(const RunSettings& settings) {
 
 std::string rerun_command(const RunResults& run, const VariantResult& variant) {
   const auto suite = std::ranges::find(run.suites, variant.suite, &SuiteInfo::name);
-  std::vector<std::string> words{"kassay", "run", suite == run.suites.end() ? variant.suite : suite->file};
+  std::vector<std::string> words{"kassay", "run",
+                                 suite == run.suites.end() ? variant.suite : suite_address(suite->file, suite->name)};
   if (!variant.params.empty()) {
     words.insert(words.end(), {"--only", selector_for(variant.params)});
   }

@@ -182,6 +182,21 @@ RunResults merge_shards(std::vector<NamedShard> shards) {
   return whole;
 }
 
+RunResults join_runs(std::vector<RunResults> runs) {
+  if (runs.empty()) {
+    return {.started = utc_now()};
+  }
+  RunResults whole = std::move(runs.front());
+  double seconds = whole.seconds;
+  for (auto& run : std::span(runs).subspan(1)) {
+    seconds += run.seconds;
+    absorb_shard(whole, std::move(run));
+  }
+  whole.seconds = seconds;
+  std::ranges::stable_sort(whole.variants, {}, &VariantResult::suite);
+  return whole;
+}
+
 RunResults merge_folders(const std::vector<fs::path>& folders, const fs::path& out) {
   std::vector<NamedShard> shards;
   std::vector<std::string> empty;

@@ -20,4 +20,7 @@ RunResults merge_shards(std::vector<NamedShard> shards);
 // The same for runs' folders, whose artifacts are copied under `out`. A folder with no results is a missing shard.
 RunResults merge_folders(const std::vector<fs::path>& folders, const fs::path& out);
 
+// Sweeps of different suites, as one. Their times add up.
+RunResults join_runs(std::vector<RunResults> runs);
+
 }  // namespace kassay

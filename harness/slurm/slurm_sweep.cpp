@@ -9,6 +9,7 @@
 #include "harness/results/merge.h"
 #include "harness/results/out_folder.h"
 #include "harness/results/results_json.h"
+#include "harness/results/suite_address.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/locations.h"
@@ -56,7 +57,7 @@ std::vector<std::string> task_command(const std::vector<Variant>& variants, cons
   }
   for (const Suite* last = nullptr; const auto& variant : variants) {
     if (std::exchange(last, variant.suite.get()) != variant.suite.get()) {
-      words.push_back(variant.suite->file);
+      words.push_back(suite_address(variant.suite->file, variant.suite->name));
     }
   }
   for (const auto& expression : only) {

@@ -99,16 +99,14 @@ def _store(name: str, value: Any, place: Any) -> None:
 class _Request:
     """One `reference` request: the function, and its tensors in the shared memory."""
 
-    def __init__(self, request: Json) -> None:
+    def __init__(self, function: Function, request: Json) -> None:
         import numpy as np
 
         self._result_names = [tensor["name"] for tensor in request["outputs"]]
         used = [tensor for tensor in request["outputs"] if not tensor.get("unused")]
         self._request: Json = {**request, "outputs": used}
         self._memory = map_file(request["memory"]["path"], request["memory"]["bytes"])
-        if torch := sys.modules.get("torch"):
-            torch.set_default_dtype(torch.float32)  # for what the function's file makes as it is imported
-        self._function = sources.find_function(request["function"], request.get("folder", "."))
+        self._function = function
         self._torch = _wants_torch(self._function)
         self._inputs = {tensor["name"]: self._view(tensor) for tensor in request["inputs"]}
         if not self._torch:  # whose uint64 has almost no operations
@@ -221,6 +219,13 @@ class _Request:
         return {"why_untraced": why}
 
 
+def answer_with(function: Function, request: Json) -> Json:
+    import numpy as np
+
+    with np.errstate(all="ignore"):  # NaN and infinity are inputs like any other
+        return _Request(function, request).answer()
+
+
 class ReferenceAdapter(Adapter):
     def hello(self) -> Json:
         installed.required_folder("numpy")
@@ -228,10 +233,9 @@ class ReferenceAdapter(Adapter):
         return {"version": versions["python"], "versions": versions, "contents": [], "targets": {"cpu": "run"}}
 
     def reference(self, request: Json) -> Json:
-        import numpy as np
-
-        with np.errstate(all="ignore"):  # NaN and infinity are inputs like any other
-            return _Request(request).answer()
+        if torch := sys.modules.get("torch"):
+            torch.set_default_dtype(torch.float32)  # for what the function's file makes as it is imported
+        return answer_with(sources.find_function(request["function"], request.get("folder", ".")), request)
 
 
 if __name__ == "__main__":

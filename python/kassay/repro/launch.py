@@ -70,7 +70,8 @@ def keywords(params: Json, spell: DtypeSpelling) -> list[str]:
 
 def split_call(kernel: Kernel) -> tuple[str, str]:
     """The file or module that holds the kernel, and its wrapper's name or its entry."""
-    if kernel.call:
+    # A test's `kassay.check` is called by its address, and has a source and an entry that stand alone.
+    if kernel.call and "::" not in kernel.call:
         source, _, name = kernel.call.rpartition(":")
         return source, name
     return kernel.source, kernel.entry

@@ -28,9 +28,10 @@ def _source_of(description: Description, names: set[str]) -> KernelSource:
     # What pip put in a folder is for the reader to install too.
     folders = [folder for folder in description.python_path if not any(folder.glob("*.dist-info"))]
     installed = {"numpy", *description.compiler_packages}
-    return kernel_source(
-        split_call(kernel)[0], names, [Path(kernel.folder), *folders], installed, description.style.copied
-    )
+    # A test file's workers look in these first.
+    is_check = "::" in (kernel.call or "")
+    folders.insert(len(folders) if is_check else 0, Path(kernel.folder))
+    return kernel_source(split_call(kernel)[0], names, folders, installed, description.style.copied)
 
 
 def _missing_imports(modules: list[str], driver: str, source: KernelSource) -> str:
