@@ -12,6 +12,27 @@ namespace {
 
 constexpr std::uint64_t in_every_half_word(std::uint64_t bits) { return bits * 0x0001000100010001U; }
 
+// Where the poison happens to be a right answer, an element that is never written would pass.
+void make_poison_wrong(std::byte* image, const Arg& arg, const Expectation& expected) {
+  if (is_packed(arg.dtype)) {
+    write_tensor(image, arg, wrong_where_right(read_tensor(image, arg), expected));
+    return;
+  }
+  const int bytes = bytes_of(arg.dtype);
+  for (const std::int64_t i : expected.right_elements(DenseView(image, arg).data())) {
+    const Shape place = unflatten(i, arg.shape);
+    const std::int64_t position = std::inner_product(place.begin(), place.end(), arg.strides.begin(), std::int64_t{0});
+    std::byte* element = image + arg.position_in_image(position * bytes);
+    std::uint64_t bits = load_bits(element, 0, bytes);
+    for (int attempt = 0; attempt < 8 && expected.accepts_at(i, bits); ++attempt) {
+      bits = mixed(bits + attempt);
+      store_bits(element, 0, bytes, bits);
+    }
+  }
+}
+
+}  // namespace
+
 // No one pattern shows everything: NaN spreads from a stray read but hides a stray addition and loses to fmax.
 // So the kinds take turns with NaN, huge numbers and small ones, as read in any float format.
 std::uint64_t poison_word(InputKind kind, std::int64_t position) {
@@ -26,26 +47,6 @@ std::uint64_t poison_word(InputKind kind, std::int64_t position) {
   }
 }
 
-// Where the poison happens to be a right answer, an element that is never written would pass.
-void make_poison_wrong(std::byte* image, const Arg& arg, const Expectation& expected) {
-  if (is_packed(arg.dtype)) {
-    write_tensor(image, arg, wrong_where_right(read_tensor(image, arg), expected));
-    return;
-  }
-  const int bytes = bytes_of(arg.dtype);
-  for (const std::int64_t i : expected.right_elements(DenseView(image, arg).data())) {
-    const Shape place = unflatten(i, arg.shape);
-    const std::int64_t position = std::inner_product(place.begin(), place.end(), arg.strides.begin(), std::int64_t{0});
-    std::uint64_t bits = load_bits(image + arg.at, position, bytes);
-    for (int attempt = 0; attempt < 8 && expected.accepts_at(i, bits); ++attempt) {
-      bits = mixed(bits + attempt);
-      store_bits(image + arg.at, position, bytes, bits);
-    }
-  }
-}
-
-}  // namespace
-
 void write_tensor(std::byte* image, const Arg& arg, const Value& value) {
   if (is_packed(arg.dtype)) {
     write_tensor(image, arg.stored(), packed_bytes(arg, value, read_tensor(image, arg.stored())));
@@ -53,10 +54,10 @@ void write_tensor(std::byte* image, const Arg& arg, const Value& value) {
   }
   const DTypeInfo& type = info_of(arg.dtype);
   const auto write = [&](std::int64_t i, std::int64_t position) {
-    store_bits(image + arg.at, position, type.bytes, encode_element(value, i, type));
+    store_bits(image + arg.position_in_image(position * type.bytes), 0, type.bytes, encode_element(value, i, type));
   };
   if (arg.is_dense()) {
-    encode_tensor(value, arg.dtype, image + arg.at);
+    encode_tensor(value, arg.dtype, image + arg.position_in_image());
     return;
   }
   // On one thread, so that of elements that overlap it is always the last that stays.
@@ -87,14 +88,14 @@ Array<std::byte> make_image(const Invocation& invocation, const DrawnCase& drawn
   return image;
 }
 
-DenseView::DenseView(const std::byte* image, const Arg& arg) : in_place_(image + arg.at) {
+DenseView::DenseView(const std::byte* image, const Arg& arg) : in_place_(image + arg.position_in_image()) {
   if (is_packed(arg.dtype)) {
     copy_ = unpacked_elements(arg, DenseView(image, arg.stored()).data());
   } else if (!arg.is_dense()) {
     const int bytes = bytes_of(arg.dtype);
     copy_.resize(element_count(arg.shape) * bytes);
     for_each_position(arg.shape, arg.strides, 0, [&](std::int64_t i, std::int64_t position) {
-      store_bits(copy_.data(), i, bytes, load_bits(in_place_, position, bytes));
+      store_bits(copy_.data(), i, bytes, load_bits(image + arg.position_in_image(position * bytes), 0, bytes));
     });
   }
 }
@@ -115,7 +116,8 @@ std::vector<ByteRange> protected_ranges(const Invocation& invocation) {
       run *= shape.back();
     }
     for_each_position(shape, strides, 0, [&](std::int64_t /*i*/, std::int64_t position) {
-      writable.push_back({arg.at + position * bytes_of(arg.dtype), arg.at + (position + run) * bytes_of(arg.dtype)});
+      const std::int64_t begin = arg.position_in_image(position * bytes_of(arg.dtype));
+      writable.push_back({begin, begin + run * bytes_of(arg.dtype)});
     });
   }
   std::ranges::sort(writable, {}, &ByteRange::begin);

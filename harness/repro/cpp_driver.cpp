@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/repro/cpp_memory.h"
 #include "harness/repro/cpp_reference.h"
 #include "harness/repro/listing.h"
 #include "harness/suite/spelling.h"
@@ -138,13 +139,23 @@ class LaunchAndCheck {
 
   void allocate(const Allocation& allocation) {
     const auto name = variable_of(allocation);
-    out_.add("  auto* {} = allocate<{}>({}, {:#x});", name,
-             allocation.is_plain() ? type_of(allocation.members.front()->dtype) : "char", count_of(allocation),
-             allocation.poison);
+    const std::string type = allocation.is_plain() ? type_of(allocation.members.front()->dtype) : "char";
+    if (allocation.page_edge) {
+      out_.add("  auto* {} = reserve_addresses<{}>({}, {});", name, type, allocation.bytes, *allocation.page_edge);
+    } else {
+      out_.add("  auto* {} = allocate<{}>({}, {:#x});", name, type, count_of(allocation), allocation.poison);
+    }
+    if (allocation.page_edge && !allocation.sparse) {
+      out_.add("  map_pages({}, {}, {:#x});", name, allocation.bytes, allocation.poison);
+    }
     for (const Arg* arg : allocation.members) {
       if (!allocation.is_plain()) {
         out_.add("  auto* {} = ({}*)({} + {});", variable_name(arg->name()), type_of(arg->dtype), name,
                  arg->at - allocation.start);
+      }
+      if (allocation.sparse) {
+        out_.add("  for (long i = 0; i < {}; ++i) map_pages(&{}, {}, {:#x});", element_count(arg->shape),
+                 cpp_element(*arg, "i"), bytes_of(arg->dtype), allocation.poison);
       }
     }
   }
@@ -209,7 +220,10 @@ class LaunchAndCheck {
       }
     }
     for (const auto& allocation : spec_.allocations) {
-      if (on_gpu()) {
+      if (on_gpu() && allocation.page_edge) {
+        out_.add("  auto* {0}_gpu = same_pages_on_gpu({0}, {1}, {2});", variable_of(allocation), allocation.bytes,
+                 *allocation.page_edge);
+      } else if (on_gpu()) {
         out_.add("  auto* {0}_gpu = transfer({0}, {1});", variable_of(allocation), count_of(allocation));
       }
     }
@@ -228,13 +242,32 @@ class LaunchAndCheck {
     }
   }
 
+  // The buffers hold zeros until `stream` gets to them.
+  void delay_inputs() {
+    for (const auto& allocation : spec_.allocations) {
+      out_.add("  auto* {0}_late = transfer({0}, {1});", variable_of(allocation), count_of(allocation));
+      out_.add("  must(cudaMemset({}_gpu, 0, {}));", variable_of(allocation), allocation.bytes);
+    }
+    out_.add("  const cudaStream_t stream = busy_stream();");
+    for (const auto& allocation : spec_.allocations) {
+      out_.add("  must(cudaMemcpyAsync({0}_gpu, {0}_late, {1}, cudaMemcpyDefault, stream));", variable_of(allocation),
+               allocation.bytes);
+    }
+  }
+
   void launch_on_gpu(std::vector<std::string> arguments) {
     const auto& kernel = spec_.invocation->kernel;
+    if (spec_.symptom.needs_late_inputs) {
+      delay_inputs();
+    }
+    if (const auto& word = spec_.symptom.shared_poison) {
+      out_.add("  poison_shared_memory({:#x});", *word);
+    }
     if (spec_.symptom.needs_contention) {
       out_.add("  contend();");
     }
     if (!kernel.launcher.empty()) {
-      arguments.emplace_back("/*stream=*/nullptr");
+      arguments.emplace_back(spec_.symptom.needs_late_inputs ? "stream" : "/*stream=*/nullptr");
       out_.add(
           "  if (int status = ::{}({}))\n    std::printf(\"\\nFAIL: the kernel's launcher returned %d\\n\", status), "
           "std::exit(1);",
@@ -250,7 +283,12 @@ class LaunchAndCheck {
     }
     out_.add(R"(  must(cudaDeviceSynchronize(), "\nFAIL: the kernel did not finish", 1);)");
     for (const auto& allocation : spec_.allocations) {
-      if (spec_.symptom.compares() && is_watched(allocation)) {
+      if (!spec_.symptom.compares() || !is_watched(allocation)) {
+        continue;
+      }
+      if (allocation.page_edge) {
+        out_.add("  copy_pages({0}, {0}_gpu, {1}, cudaMemcpyDeviceToHost);", variable_of(allocation), allocation.bytes);
+      } else {
         out_.add("  transfer({0}_gpu, {1}, {0});", variable_of(allocation), count_of(allocation));
       }
     }
@@ -391,8 +429,9 @@ std::string cpp_driver(const ProgramSpec& fault, const ProgramSpec& control) {
   auto checks = fault.checks;
   checks.insert(checks.end(), control.checks.begin(), control.checks.end());
   const auto if_used = [&](const char* use, const std::string& helper) { return contains(body, use) ? helper : ""; };
-  const auto helpers = kCppAllocate + if_used("transfer(", kCudaCopies) + if_used("contend(", kCudaContention) +
-                       if_used(" load<", kCppLoad) + if_used("sum(", kCppSum) + if_used("expect(", cpp_expect(checks));
+  const auto helpers = kCppAllocate + if_used("must(", kCudaCopies) + cpp_memory_helpers(body) +
+                       if_used("contend(", kCudaContention) + if_used(" load<", kCppLoad) + if_used("sum(", kCppSum) +
+                       if_used("expect(", cpp_expect(checks));
 
   Listing head;
   head.add("\n// The rest only calls the kernel and checks what it did.");
@@ -411,7 +450,10 @@ std::string cpp_driver(const ProgramSpec& fault, const ProgramSpec& control) {
         {"cstdio", "allocate"},
         {"cstdlib", "allocate"},
         {"cstring", "allocate"},
-        {"unistd.h", "alarm"}}) {
+        {"cuda.h", "cuMemMap"},
+        {"set", "reserve_addresses"},
+        {"sys/mman.h", "reserve_addresses"},
+        {"unistd.h", "alarm reserve_addresses"}}) {
     if (std::ranges::any_of(identifiers_in(uses), [&](const std::string& use) { return names.contains(use); })) {
       head.add("#include <{}>", header);
     }

@@ -192,7 +192,8 @@ Program write_cpp_program(const ProgramRequest& request) {
   const auto includes = cuda ? cuda_type_headers(uses) : "";
   const auto text = fmt::format("// {}\n// run.sh {} this file.\n{}{}\n{}{}", comment_text(request.title),
                                 what_run_sh_does, includes, macros, kernel, driver);
-  const bool needs_driver_library = contains(kernel, "cuTensorMapEncode") && !contains(kernel, "GetDriverEntryPoint");
+  const bool needs_driver_library = contains(driver, "cuMemMap") ||
+                                    (contains(kernel, "cuTensorMapEncode") && !contains(kernel, "GetDriverEntryPoint"));
   program.fault_words = compile_words(request, fault, language, needs_driver_library);
   program.control_words = compile_words(request, control, language, needs_driver_library);
   if (contains(macros + driver, "#ifdef CONTROL")) {

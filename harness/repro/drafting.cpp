@@ -202,7 +202,9 @@ void Drafter::run(Draft& draft) const {
 }
 
 std::vector<std::pair<Drafter::Inputs, ProgramStyle>> Drafter::attempts() const {
-  const int launches = recorded_.report.verdict == Verdict::kFlaky ? many_launches() : 1;
+  // A first launch compiles or loads its kernels, which outlasts a late stream and runs other work in shared memory.
+  const int fewest = symptom_.needs_late_inputs || symptom_.shared_poison ? 3 : 1;
+  const int launches = recorded_.report.verdict == Verdict::kFlaky ? many_launches() : fewest;
   const bool has_packed = std::ranges::any_of(invocation_.args, is_packed, &Arg::dtype);
   const bool computed = symptom_.compares() && !has_packed && (reduction_.control || reduction_.compiler);
   return {

@@ -9,7 +9,6 @@
 namespace kassay {
 namespace {
 
-constexpr std::int64_t kBlockAlignment = 256;
 constexpr std::int64_t kLeastGuardBytes = 4096;
 // The usual poison is a NaN. This one is a large number in every dtype, and unlike what a stray read would copy.
 constexpr int kFinitePoison = 0x7b;
@@ -20,6 +19,22 @@ bool assumes_finite_math(const Invocation& invocation) {
   return std::ranges::any_of(invocation.kernel.flags, [](const std::string& flag) {
     return flag == "-Ofast" || flag == "-ffast-math" || flag == "-ffinite-math-only";
   });
+}
+
+void choose_pages(Allocation& allocation, const ImageLayout& layout, const Symptom& symptom) {
+  const std::string& name = allocation.members.front()->name();
+  const Buffer& buffer = *std::ranges::find_if(
+      layout.buffers, [&](const Buffer& each) { return std::ranges::count(each.args, name) > 0; });
+  if (buffer.sparse) {
+    if (symptom.needs_late_inputs || (symptom.kind == Symptom::Kind::kGuardBand && allocation.holds(symptom.arg))) {
+      throw std::runtime_error("a program cannot watch the gaps of a sparse tensor, or have it arrive late");
+    }
+    allocation.sparse = true;
+    allocation.page_edge = 0;
+  } else if (symptom.fencing.side != Fence::kNone && buffer.name == symptom.arg) {
+    allocation.bytes = aligned_up(buffer.end, symptom.fencing.alignment) - allocation.start;
+    allocation.page_edge = symptom.fencing.side == Fence::kAfter ? allocation.bytes : 0;
+  }
 }
 
 std::vector<Allocation> allocations_of(const Invocation& invocation, const Symptom& symptom) {
@@ -34,7 +49,7 @@ std::vector<Allocation> allocations_of(const Invocation& invocation, const Sympt
   for (const Arg* arg : tensors) {
     const bool overlaps = !allocations.empty() && arg->at < allocations.back().start + allocations.back().bytes;
     if (!overlaps && (allocations.empty() || arg->spec->alias.empty() || !allocations.back().holds(arg->spec->alias))) {
-      allocations.push_back({.start = arg->at / kBlockAlignment * kBlockAlignment});
+      allocations.push_back({.start = arg->at / kBufferAlignment * kBufferAlignment});
     }
     auto& allocation = allocations.back();
     allocation.members.push_back(arg);
@@ -44,6 +59,9 @@ std::vector<Allocation> allocations_of(const Invocation& invocation, const Sympt
       allocation.poison = kFinitePoison;
     }
   }
+  for (auto& allocation : allocations) {
+    choose_pages(allocation, *invocation.layout, symptom);
+  }
   return allocations;
 }
 
@@ -51,7 +69,7 @@ std::int64_t guard_bytes_of(const std::vector<Allocation>& allocations) {
   std::int64_t widest = kLeastGuardBytes;
   std::int64_t end = 0;
   for (const auto& allocation : allocations) {
-    widest = std::max(widest, (allocation.start - end) / kBlockAlignment * kBlockAlignment);
+    widest = std::max(widest, allocation.sparse ? 0 : (allocation.start - end) / kBufferAlignment * kBufferAlignment);
     end = allocation.start + allocation.bytes;
   }
   return widest;

@@ -26,6 +26,9 @@ struct Allocation {
   std::int64_t start = 0;  // In the image.
   std::int64_t bytes = 0;
   int poison = 0xff;
+  // If set, it has no guard bands: only the pages that hold it are mapped, and one starts so many bytes in.
+  std::optional<std::int64_t> page_edge;
+  bool sparse = false;  // Only those that hold its elements.
 
   [[nodiscard]] bool is_plain() const { return members.size() == 1 && members.front()->at == start; }
   [[nodiscard]] bool holds(const std::string& name) const;

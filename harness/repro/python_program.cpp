@@ -93,7 +93,12 @@ Json number_list_json(const std::optional<NumberList>& list) {
 Json allocation_json(const Allocation& allocation) {
   std::vector<std::string> names;
   std::ranges::transform(allocation.members, std::back_inserter(names), &Arg::name);
-  return {{"args", names}, {"start", allocation.start}, {"size", allocation.bytes}, {"poison", allocation.poison}};
+  return {{"args", names},
+          {"start", allocation.start},
+          {"size", allocation.bytes},
+          {"poison", allocation.poison},
+          {"page_edge", allocation.page_edge ? Json(*allocation.page_edge) : Json()},
+          {"sparse", allocation.sparse}};
 }
 
 Json weighted_sums_json(const std::optional<WeightedSums>& sums) {
@@ -160,7 +165,12 @@ Json program_description(const ProgramRequest& request, bool may_compute, Progra
             {"toolchain_package", request.fault.invocation.suite->kernel.descriptor->package},
             {"compiler_packages", compiler_packages()},
             {"python_path", Json::array()},
-            {"symptom", {{"kind", symptom.kind}, {"arg", symptom.arg}, {"seconds", symptom.seconds}}},
+            {"symptom",
+             {{"kind", symptom.kind},
+              {"arg", symptom.arg},
+              {"seconds", symptom.seconds},
+              {"needs_late_inputs", symptom.needs_late_inputs},
+              {"shared_poison", symptom.shared_poison ? Json(*symptom.shared_poison) : Json()}}},
             {"style", {{"faithful", style.faithful}, {"copied", style.copied}, {"launches", style.launches}}},
             {"fault", program_variant_json(request.fault, request, may_compute, program)},
             {"control", nullptr}};

@@ -4,6 +4,7 @@
 
 #include "harness/repro/variant_tester.h"
 #include "harness/support/text.h"
+#include "harness/sweep/decide.h"
 
 namespace kassay {
 namespace {
@@ -44,6 +45,27 @@ Symptom::Kind kind_of_miscomputation(const VariantResult& finding) {
   return Symptom::Kind::kValues;
 }
 
+std::optional<Symptom> stray_read_of(const VariantResult& finding) {
+  const bool after = finding.signature.ends_with(kReadPastEnd);
+  if (!after && !finding.signature.ends_with(kReadBeforeStart)) {
+    return std::nullopt;
+  }
+  const bool needs_alignment =
+      std::ranges::any_of(finding.notes, [](const std::string& note) { return note.starts_with(kNeedsAlignment); });
+  return Symptom{
+      .kind = Symptom::Kind::kCrash,
+      .arg = finding.signature.substr(0, finding.signature.find(':')),
+      .message = "illegal memory access",
+      .fencing = {after ? Fence::kAfter : Fence::kBefore, needs_alignment ? kBufferAlignment : kFencedAlignment}};
+}
+
+std::optional<std::uint32_t> shared_poison_of(const VariantResult& finding) {
+  if (!contains(finding.detail, kUnwrittenSharedMemory)) {
+    return std::nullopt;
+  }
+  return static_cast<std::uint32_t>(poison_word(parse_input_kind(finding.input_kind), 0));
+}
+
 }  // namespace
 
 Symptom symptom_of(const VariantResult& finding, double timeout) {
@@ -51,12 +73,19 @@ Symptom symptom_of(const VariantResult& finding, double timeout) {
   if (finding.verdict == Verdict::kTimeout) {
     return {.kind = fails_to_compile(finding) ? Kind::kCompileHang : Kind::kHang, .seconds = timeout};
   }
+  if (const auto stray_read = stray_read_of(finding)) {
+    return *stray_read;
+  }
   if (!is_miscomputation(finding.verdict)) {
-    return {.kind = fails_to_compile(finding) ? Kind::kCompileFailure : Kind::kCrash, .message = message_of(finding)};
+    return {.kind = fails_to_compile(finding) ? Kind::kCompileFailure : Kind::kCrash,
+            .message = message_of(finding),
+            .needs_late_inputs = contains(finding.detail, kArrivedLate)};
   }
   return {.kind = kind_of_miscomputation(finding),
           .arg = finding.output.empty() ? finding.signature.substr(0, finding.signature.find(':')) : finding.output,
-          .needs_contention = finding.needs_contention};
+          .needs_contention = finding.needs_contention,
+          .needs_late_inputs = finding.signature.ends_with(kWrongStream),
+          .shared_poison = shared_poison_of(finding)};
 }
 
 }  // namespace kassay

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "harness/results/results.h"
+#include "harness/sweep/conditions.h"
 
 namespace kassay {
 
@@ -15,6 +16,9 @@ struct Symptom {
   std::string message;  // Words of the compiler's or runtime's that tell this failure from others.
   double seconds = 0;   // What counts as a hang.
   bool needs_contention = false;
+  Fencing fencing;  // Of `arg`.
+  bool needs_late_inputs = false;
+  std::optional<std::uint32_t> shared_poison;
 
   [[nodiscard]] bool launches() const { return kind != Kind::kCompileFailure && kind != Kind::kCompileHang; }
   [[nodiscard]] bool compares() const { return kind <= Kind::kGuardBand; }

@@ -4,11 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "harness/suite/image_layout.h"
 #include "harness/suite/variant.h"
 
 namespace kassay {
 
 inline constexpr std::int64_t kMostTensorBytes = std::int64_t{64} << 30;
+// From a tensor's start to its end, gaps included. It costs only addresses.
+inline constexpr std::int64_t kMostSpanBytes = std::int64_t{4096} << 30;
 
 // An arg of one variant.
 struct Arg {
@@ -22,7 +25,8 @@ struct Arg {
   std::optional<double> min;
   std::optional<double> max;
   Specials specials;    // Its own, or those that exploring gives it.
-  std::int64_t at = 0;  // The byte position of its first element in the image.
+  std::int64_t at = 0;  // The byte position of its first element in the image, as a kernel sees it.
+  std::shared_ptr<const ImageLayout> sparse_layout;  // Null unless the image is sparse.
 
   [[nodiscard]] const std::string& name() const { return spec->name; }
   [[nodiscard]] bool is_tensor() const { return !absent && !scalar; }
@@ -35,6 +39,10 @@ struct Arg {
   [[nodiscard]] Arg stored() const;
   // The axis along which a packed tensor's bytes hold pairs. Nothing if they are only a flat run of bytes.
   [[nodiscard]] std::optional<std::size_t> paired_axis() const;
+  // Where an image keeps the byte that a kernel finds so many bytes after its first.
+  [[nodiscard]] std::int64_t position_in_image(std::int64_t bytes = 0) const {
+    return sparse_layout ? sparse_layout->stored_position(at + bytes) : at + bytes;
+  }
 };
 
 struct ValueRange {
@@ -65,7 +73,8 @@ struct Invocation {
   KernelRequest kernel;
   std::vector<Arg> args;
   // All buffers lie in one block of memory, the image, with guard bands round each.
-  std::int64_t image_bytes = 0;
+  std::shared_ptr<const ImageLayout> layout;
+  std::int64_t image_bytes = 0;  // As it is stored.
   Precision precision;
   std::map<std::string, Precision> precision_by_arch;  // Where an architecture changes it.
 

@@ -10,14 +10,6 @@
 namespace kassay {
 namespace {
 
-constexpr std::int64_t kBufferAlignment = 256;
-constexpr std::int64_t kSmallestGuard = 4096;
-constexpr std::int64_t kLargestGuard = 1 << 20;
-
-std::int64_t aligned_up(std::int64_t position, std::int64_t alignment = kBufferAlignment) {
-  return (position + alignment - 1) / alignment * alignment;
-}
-
 bool is_empty(const Arg& arg) { return arg.is_tensor() && element_count(arg.shape) == 0; }
 
 class Resolver {
@@ -35,7 +27,10 @@ class Resolver {
         resolve_scalar(arg);
       }
     }
-    lay_out_image();
+    lay_out_image(result_);
+    if (std::ranges::none_of(result_.args, &Arg::is_checked)) {
+      suite_.args.front().place.fail("`when` leaves a variant with no output");
+    }
     resolve_kernel(target);
     resolve_precision(result_, scope_);
   }
@@ -100,9 +95,12 @@ class Resolver {
       }
       span += stride * last;
     }
-    if (std::max<double>(span + static_cast<double>(arg.offset), element_count(arg.shape)) * bytes_of(arg.dtype) >
-        kMostTensorBytes) {
+    if (static_cast<double>(element_count(arg.shape)) * bytes_of(arg.dtype) > kMostTensorBytes) {
       place.fail(fmt::format("'{}' is past the limit of {} GiB for one tensor", arg.name(), kMostTensorBytes >> 30));
+    }
+    if ((span + static_cast<double>(arg.offset)) * bytes_of(arg.dtype) > kMostSpanBytes) {
+      place.fail(fmt::format("the strides and offset of '{}' reach past the limit of {} GiB", arg.name(),
+                             kMostSpanBytes >> 30));
     }
   }
 
@@ -134,35 +132,6 @@ class Resolver {
     scalar.constant = false;
     arg.scalar = share(std::move(scalar));
     scope_.try_emplace(arg.name(), Object{given});
-  }
-
-  // A buffer's guard bands are at least two of its rows, so that a row too many lands in them.
-  void lay_out_image() {
-    std::int64_t end = 0;
-    for (auto& owner : result_.args) {
-      if (!owner.is_in_image() || !owner.spec->alias.empty()) {
-        continue;
-      }
-      const std::int64_t row =
-          owner.shape.size() > 1 ? std::min(owner.strides[owner.shape.size() - 2], kLargestGuard) : 0;
-      const std::int64_t guard = std::clamp(2 * row * bytes_of(owner.dtype), kSmallestGuard, kLargestGuard);
-      const std::int64_t start = aligned_up(end + guard);
-      for (auto& arg : result_.args) {
-        if (arg.is_in_image() && (&arg == &owner || arg.spec->alias == owner.name())) {
-          arg.at = start + arg.offset * bits_of(arg.dtype) / 8;
-          end = std::max(end, arg.at + arg.span_bytes() + guard);
-        }
-      }
-    }
-    result_.image_bytes = aligned_up(end, kSmallestGuard);
-    for (const auto& arg : result_.args) {
-      if (arg.is_in_image() && arg.at == 0) {
-        arg.spec->place.fail(fmt::format("'{}' is an alias of an arg that is absent", arg.name()));
-      }
-    }
-    if (std::ranges::none_of(result_.args, &Arg::is_checked)) {
-      suite_.args.front().place.fail("`when` leaves a variant with no output");
-    }
   }
 
   Shape launch_extents(const std::optional<Formula>& formula, int least) {

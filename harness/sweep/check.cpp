@@ -49,8 +49,9 @@ std::optional<Fault> stray_write(const Invocation& invocation, const TestData& d
   if (changed == 0) {
     return std::nullopt;
   }
+  first = invocation.layout->whole_position(first);
   const auto distance = [&](const Arg& arg) {
-    return !arg.is_in_image() ? invocation.image_bytes
+    return !arg.is_in_image() ? invocation.layout->whole_bytes
                               : std::max({arg.at - first, first + 1 - arg.at - arg.span_bytes(), std::int64_t{0}});
   };
   const Arg arg = std::ranges::min_element(invocation.args, {}, distance)->stored();
@@ -69,7 +70,8 @@ std::optional<Fault> stray_write(const Invocation& invocation, const TestData& d
 }
 
 bool is_unwritten(const Arg& arg, const TestCase& test_case, const std::byte* after) {
-  return arg.spec->role == Role::kOut && is_untouched({arg.at, arg.at + arg.span_bytes()}, test_case, after);
+  const ByteRange span{arg.position_in_image(), arg.position_in_image(arg.span_bytes())};
+  return arg.spec->role == Role::kOut && is_untouched(span, test_case, after);
 }
 
 // Nothing if `accept` takes every element.

@@ -33,6 +33,15 @@ std::set<InputKind> kinds_where(const LaunchRecord& record, bool right) {
   return kinds;
 }
 
+// One such launch may be a race's bad luck.
+bool uses_wrong_stream(const LaunchRecord& record) {
+  return record.failed_only_late() && std::ranges::count(record.launches, false, &CheckedLaunch::right) > 2;
+}
+
+std::string place_of(const StrayRead& read) {
+  return fmt::format("{} of {}", read.side == Fence::kAfter ? "past the end" : "before the start", read.arg);
+}
+
 Outcome tally(const LaunchRecord& record) {
   Outcome outcome{
       .launches = static_cast<int>(record.launches.size()),
@@ -53,14 +62,14 @@ Outcome tally(const LaunchRecord& record) {
   for (const auto& [fault, kind] : record.faults) {
     OutputResult& output = outcome.outputs[fault.arg];
     output.wrong = true;
-    output.signature = fault.arg + ": " + fault.what;
+    output.signature = fault.arg + ": " + (uses_wrong_stream(record) ? kWrongStream : fault.what);
     output.detail = fmt::format("{}, on {} inputs: {}", fault.arg, name_of(kind), fault.detail);
   }
   return outcome;
 }
 
 Outcome decide_broken(const LaunchRecord& record) {
-  const auto& [failure, kind, while_timed] = *record.broken;
+  const auto& [failure, kind, while_timed, late] = *record.broken;
   Outcome outcome = tally(record);
   ++outcome.launches;
   ++outcome.failed_launches;
@@ -74,6 +83,9 @@ Outcome decide_broken(const LaunchRecord& record) {
     outcome.input_kind = name_of(kind);
     outcome.detail = fmt::format("{}, on {} inputs{}", replace_all(std::string(trimmed(failure.cause)), "\n", ": "),
                                  outcome.input_kind, while_timed ? ", while it was being timed" : "");
+    if (late) {
+      outcome.detail += kArrivedLate;
+    }
   }
   // A runtime may refuse a kernel only at its first launch.
   const bool refused =
@@ -87,6 +99,22 @@ Outcome decide_broken(const LaunchRecord& record) {
   return outcome;
 }
 
+Outcome decide_stray_read(const LaunchRecord& record) {
+  const StrayRead& read = *record.stray_read;
+  Outcome outcome = tally(record);
+  ++outcome.launches;
+  ++outcome.failed_launches;
+  outcome.verdict = Verdict::kCrash;
+  outcome.signature = read.arg + ": " + (read.side == Fence::kAfter ? kReadPastEnd : kReadBeforeStart);
+  outcome.output = read.arg;
+  outcome.input_kind = name_of(read.kind);
+  outcome.detail = fmt::format(
+      "it reads {}, on {} inputs: its results are right, but with an unmapped page there it "
+      "ends in {}",
+      place_of(read), outcome.input_kind, first_line(read.cause));
+  return outcome;
+}
+
 Outcome decide_faulty(const LaunchRecord& record) {
   const auto& [fault, kind] = record.faults.front();
   Outcome outcome = tally(record);
@@ -95,6 +123,20 @@ Outcome decide_faulty(const LaunchRecord& record) {
   outcome.output = fault.arg;
   outcome.input_kind = name_of(kind);
   outcome.error_map = fault.map;
+  outcome.verdict = Verdict::kWrong;
+  if (record.stray_read && !fault.strayed) {
+    outcome.detail += "; it also reads " + place_of(*record.stray_read);
+  }
+  if (uses_wrong_stream(record)) {
+    outcome.detail +=
+        "; it fails only when its inputs arrive late on a non-blocking stream: is all of its work ordered "
+        "on the stream that it is given?";
+    return outcome;
+  }
+  if (record.reads_unwritten_shared_memory) {
+    outcome.detail += kUnwrittenSharedMemory;
+    return outcome;
+  }
   if (record.is_flaky()) {
     outcome.verdict = Verdict::kFlaky;
     outcome.detail += fmt::format("; {} of {} launches failed", outcome.failed_launches, outcome.launches);
@@ -102,10 +144,11 @@ Outcome decide_faulty(const LaunchRecord& record) {
         record.launches, [](const CheckedLaunch& launch) { return launch.right || launch.contended; });
     if (outcome.needs_contention) {
       outcome.detail += ", each while other work held up some of its warps: is a barrier missing?";
+    } else if (outcome.failed_launches == 1 && !record.launches.front().right) {
+      outcome.detail += kOnlyFirstLaunch;
     }
     return outcome;
   }
-  outcome.verdict = Verdict::kWrong;
   if (outcome.failed_launches < outcome.launches) {
     std::vector<std::string_view> names;
     for (const InputKind failing : kinds_where(record, false)) {
@@ -147,6 +190,18 @@ bool LaunchRecord::is_flaky() const {
   return std::ranges::any_of(kinds_where(*this, false), [&](InputKind kind) { return right.contains(kind); });
 }
 
+bool LaunchRecord::mostly_fails() const {
+  const std::set<InputKind> failing = kinds_where(*this, false);
+  const auto on_those =
+      std::ranges::count_if(launches, [&](const auto& launch) { return failing.contains(launch.kind); });
+  return 2 * std::ranges::count(launches, false, &CheckedLaunch::right) > on_those;
+}
+
+bool LaunchRecord::failed_only_late() const {
+  return !faults.empty() &&
+         std::ranges::all_of(launches, [](const CheckedLaunch& launch) { return launch.right || launch.late; });
+}
+
 void Outcome::copy_to(VariantResult& result) const {
   result.verdict = verdict;
   result.signature = signature;
@@ -165,13 +220,17 @@ void Outcome::copy_to(VariantResult& result) const {
 
 Outcome decide(const LaunchRecord& record) {
   if (record.broken) {
-    // A later failure that is no finding must not hide a wrong result.
-    if (Outcome outcome = decide_broken(record); record.faults.empty() || is_finding(outcome.verdict)) {
+    // A later failure that is no finding must not hide one.
+    const bool has_finding = !record.faults.empty() || record.stray_read;
+    if (Outcome outcome = decide_broken(record); !has_finding || is_finding(outcome.verdict)) {
       return outcome;
     }
   }
   if (!record.faults.empty()) {
     return decide_faulty(record);
+  }
+  if (record.stray_read) {
+    return decide_stray_read(record);
   }
   Outcome outcome = tally(record);
   outcome.detail = weakness_of(record);

@@ -197,7 +197,10 @@ JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr
   VariantResult& result = finished.result;
   Launches launches;
   if (runtime) {
-    RuntimeLaunches done = launch_in_runtime(job, *finished.binary, *runtime, data, stage, options);
+    const auto compile_again = [&] {
+      return job.route.toolchain->compile_in_runtime(source_.compile_job(job), source_.runtime_gpus(job)).first;
+    };
+    RuntimeLaunches done = launch_in_runtime(job, *finished.binary, runtime, compile_again, data, stage, options);
     launches = std::move(done.launches);
     finished.binary_depends = std::move(done.depends);
     finished.late_code = std::move(done.late_code);
@@ -209,7 +212,7 @@ JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr
   for (const auto& note : result.notes) {
     launches.add_note(note);
   }
-  if (runtime && result.verdict == Verdict::kTimeout && launches.record.launches.empty()) {
+  if (job.route.in_runtime() && result.verdict == Verdict::kTimeout && launches.record.launches.empty()) {
     launches.add_note("a first launch may also compile and autotune: raise --timeout, or choose an `autotune_config`");
   }
   result.notes = std::move(launches.notes);

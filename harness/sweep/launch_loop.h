@@ -1,13 +1,16 @@
 #pragma once
 
-#include "harness/support/mapping.h"
 #include "harness/sweep/decide.h"
 #include "harness/sweep/options.h"
+#include "harness/sweep/staging.h"
 
 namespace kassay {
 
-// Sends a request that has its `op` and `memory`, adding what says which kernel to launch.
-using Launcher = std::function<Reply(Json request)>;
+// What a kernel runs on.
+struct LaunchSite {
+  bool on_gpu = false;
+  bool given_stream = false;  // Its own host code is told a stream, and must keep to it.
+};
 
 // What came of a variant's launches.
 struct Launches {
@@ -28,6 +31,6 @@ struct Launches {
 // Launches a variant on every kind of input, several times each, and checks each launch. If the options say so and
 // all is right, it then times the variant.
 Launches launch_and_check(const Invocation& invocation, TestData& data, const Launcher& launch, SharedMemory& stage,
-                          const SweepOptions& options);
+                          const SweepOptions& options, LaunchSite site = {});
 
 }  // namespace kassay

@@ -6,6 +6,17 @@
 
 namespace kassay {
 
+namespace {
+
+bool ended_in_crash(const Reply& reply) { return reply.death || reply.status() == "crash"; }
+
+bool takes_stream(const Json& plan) {
+  const Json& parameters = plan.at("params");
+  return std::any_of(parameters.begin(), parameters.end(), [](const Json& one) { return one.contains("stream"); });
+}
+
+}  // namespace
+
 Json replay_setup(const Job& job, const StoredBinary& stored) {
   Json plan = stored.binary.plan;
   if (plan.at("kind") == "cubin" && !plan.contains("grid")) {
@@ -25,9 +36,20 @@ Launches replay(const Job& job, const StoredBinary& stored, Devices& devices, Te
   setup["file"] = (stored.folder.path() / setup["plan"].at("file").get<std::string>()).string();
 
   // A GPU's worker is held only for each request, so that one variant is checked while another runs.
-  const WorkerPool::Lease cpu = runs_on_gpu(job, &stored) ? nullptr : devices.lease_cpu();
+  const bool on_gpu = runs_on_gpu(job, &stored);
+  WorkerPool::Lease cpu;
   const auto ask = [&](const Json& request) {
-    return cpu ? cpu->ask(request, timeout) : devices.lease_gpu()->ask(request, timeout);
+    if (on_gpu) {
+      return devices.lease_gpu()->ask(request, timeout);
+    }
+    if (!cpu) {
+      cpu = devices.lease_cpu();
+    }
+    Reply reply = cpu->ask(request, timeout);
+    if (ended_in_crash(reply)) {
+      cpu.reset();
+    }
+    return reply;
   };
   bool introduced = false;
   const Launcher launch = [&](Json request) {
@@ -40,14 +62,16 @@ Launches replay(const Job& job, const StoredBinary& stored, Devices& devices, Te
     request["setup"] = setup;
     return ask(request);
   };
-  Launches launches = launch_and_check(job.invocation, data, launch, stage, options);
+  const LaunchSite site{on_gpu, on_gpu && takes_stream(setup["plan"])};
+  Launches launches = launch_and_check(job.invocation, data, launch, stage, options, site);
   if (cpu && cpu->is_usable()) {
     cpu->ask({{"op", "release"}}, timeout);
   }
   return launches;
 }
 
-RuntimeLaunches launch_in_runtime(const Job& job, const StoredBinary& stored, Worker& worker, TestData& data,
+RuntimeLaunches launch_in_runtime(const Job& job, const StoredBinary& stored, WorkerPool::Lease& worker,
+                                  const std::function<WorkerPool::Lease()>& compile_again, TestData& data,
                                   SharedMemory& stage, const SweepOptions& options) {
   Json kernel = job.invocation.kernel_json();
   kernel.update({{"target", job.route.target}, {"arch", job.route.arch}});
@@ -60,7 +84,13 @@ RuntimeLaunches launch_in_runtime(const Job& job, const StoredBinary& stored, Wo
   bool stopped_listing = false;
   const Launcher launch = [&](Json request) {
     request.update(common);
-    Reply reply = worker.ask(request, options.settings.timeout);
+    if (!worker) {
+      worker = compile_again();
+    }
+    Reply reply = worker->ask(request, options.settings.timeout);
+    if (ended_in_crash(reply)) {
+      worker.reset();
+    }
     std::ranges::copy(reply.body.value("code", std::vector<std::string>()),
                       std::inserter(done.late_code, done.late_code.end()));
     if (reply.body.contains("depends")) {
@@ -70,15 +100,16 @@ RuntimeLaunches launch_in_runtime(const Job& job, const StoredBinary& stored, Wo
     }
     return reply;
   };
-  done.launches = launch_and_check(job.invocation, data, launch, stage, options);
+  const bool on_gpu = runs_on_gpu(job, &stored);
+  done.launches = launch_and_check(job.invocation, data, launch, stage, options, {on_gpu, on_gpu});
   if (last_to_list) {
     done.depends.add(job.route.toolchain->note_files_read(*last_to_list));
   }
   if (stopped_listing) {
     done.depends.complete = false;
   }
-  if (stopped_listing || done.launches.strayed()) {
-    worker.retire();
+  if (worker && (stopped_listing || done.launches.strayed())) {
+    worker->retire();
   }
   return done;
 }

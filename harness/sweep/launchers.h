@@ -21,8 +21,9 @@ struct RuntimeLaunches {
   std::set<std::string> late_code;  // The names of files that were generated only now.
 };
 
-// Launches a kernel on the worker that compiled it.
-RuntimeLaunches launch_in_runtime(const Job& job, const StoredBinary& stored, Worker& worker, TestData& data,
+// Launches a kernel on the worker that compiled it. A crash empties `worker`, and `compile_again` gives the next.
+RuntimeLaunches launch_in_runtime(const Job& job, const StoredBinary& stored, WorkerPool::Lease& worker,
+                                  const std::function<WorkerPool::Lease()>& compile_again, TestData& data,
                                   SharedMemory& stage, const SweepOptions& options);
 
 }  // namespace kassay

@@ -34,7 +34,8 @@ const Json& arg_named(const Json& args, const Json& name) {
 
 }  // namespace
 
-PackedArguments::PackedArguments(const Json& plan, const Json& args, std::uint64_t base, void* stream) {
+PackedArguments::PackedArguments(const Json& plan, const Json& args, std::uint64_t base, const Json& shifts,
+                                 void* stream) {
   for (const auto& parameter : plan.at("params")) {
     const Json& arg = parameter.contains("arg") ? arg_named(args, parameter["arg"]) : parameter;
     if (arg.contains("value")) {
@@ -45,6 +46,9 @@ PackedArguments::PackedArguments(const Json& plan, const Json& args, std::uint64
       std::uint64_t address = 0;
       if (arg.contains("at")) {
         address = base + arg["at"].get<std::uint64_t>();
+        if (!shifts.is_null()) {
+          address += shifts.at(arg["name"].get<std::string>()).get<std::int64_t>();
+        }
       } else if (arg.contains("stream")) {
         address = reinterpret_cast<std::uint64_t>(stream);
       }

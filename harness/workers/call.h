@@ -10,10 +10,10 @@
 
 namespace kassay {
 
-// A plan's parameters as machine values, for an image that lies at `base`.
+// A plan's parameters as machine values. A tensor lies at `base` plus its `at`, plus its shift unless `shifts` is null.
 class PackedArguments {
  public:
-  PackedArguments(const Json& plan, const Json& args, std::uint64_t base, void* stream);
+  PackedArguments(const Json& plan, const Json& args, std::uint64_t base, const Json& shifts, void* stream);
   PackedArguments(const PackedArguments&) = delete;
   PackedArguments& operator=(const PackedArguments&) = delete;
 

@@ -11,6 +11,7 @@
 #include "harness/kernel_headers/kassay/reference_abi.h"
 #include "harness/support/mapping.h"
 #include "harness/workers/call.h"
+#include "harness/workers/host_space.h"
 #include "harness/workers/known_variants.h"
 #include "harness/workers/worker.h"
 #include "harness/workers/workers.h"
@@ -34,15 +35,26 @@ class CpuLauncher {
       function_.emplace(setup->at("file"), setup->at("plan"));
       image_ = Mapping::fenced(bytes);
     }
-    if (slots_.size() < (launches + 1) * bytes) {
-      slots_ = Mapping(memory.at("path").get<std::string>());
+    if (memory.at("path") != slots_path_ || slots_.size() < (launches + 1) * bytes) {
+      slots_path_ = memory["path"].get<std::string>();
+      slots_ = Mapping(slots_path_);
     }
-    PackedArguments arguments(setup->at("plan"), setup->at("args"), reinterpret_cast<std::uint64_t>(image_.data()),
-                              nullptr);
+    const std::vector<Placement> placements = placements_in(memory);
+    if (!placements.empty() && (!space_ || space_->described() != memory.at("space"))) {
+      space_.emplace(memory.at("space"));
+    }
     const int calls = request.value("iterations", 1);
     double seconds = 0;
     for (int slot = 1; slot <= launches; ++slot) {
-      std::memcpy(image_.data(), slots_.data(), bytes);
+      const Placement* placement = placement_for(placements, slot);
+      const Placement whole{.pieces = {{0, 0, bytes}}};
+      std::byte* base = placement != nullptr ? space_->data() : image_.data();
+      const Placement& placed = placement != nullptr ? *placement : whole;
+      PackedArguments arguments(setup->at("plan"), setup->at("args"), reinterpret_cast<std::uint64_t>(base),
+                                placed.shifts, nullptr);
+      for (const Piece& piece : placed.pieces) {
+        std::memcpy(base + piece.address, slots_.data() + piece.position, piece.bytes);
+      }
       const auto start = Clock::now();
       for (int call = 0; call < calls; ++call) {
         if (const int failure = function_->call(arguments); failure != 0) {
@@ -50,16 +62,29 @@ class CpuLauncher {
         }
       }
       seconds = seconds_since(start);
-      std::memcpy(slots_.data() + slot * bytes, image_.data(), bytes);
+      fill_slot(slots_.data() + slot * bytes, bytes, placed.pieces, base);
     }
-    return {{"status", "ok"}, {"seconds", seconds}};
+    return {{"status", "ok"}, {"seconds", seconds}, {"placed", true}};
   }
 
  private:
+  // What lies between the pieces is as it was in the first slot.
+  void fill_slot(std::byte* slot, std::size_t bytes, const std::vector<Piece>& pieces, const std::byte* base) const {
+    std::size_t filled = 0;
+    for (const Piece& piece : pieces) {
+      std::memcpy(slot + filled, slots_.data() + filled, piece.position - filled);
+      std::memcpy(slot + piece.position, base + piece.address, piece.bytes);
+      filled = piece.position + piece.bytes;
+    }
+    std::memcpy(slot + filled, slots_.data() + filled, bytes - filled);
+  }
+
   KnownVariants variants_;
   std::optional<LibraryFunction> function_;
   Mapping image_;
+  std::optional<HostSpace> space_;
   Mapping slots_;
+  std::string slots_path_;
 };
 
 Json call_cpp_reference(const Json& request) {

@@ -4,6 +4,8 @@
 
 #include <cuda.h>
 
+#include <utility>
+
 #include "harness/workers/shared_library.h"
 
 namespace kassay {
@@ -65,6 +67,43 @@ struct CudaDriver {
     cuGetErrorString(code, &text);
     return name != nullptr && text != nullptr ? std::string(name) + ": " + text : "CUDA error " + std::to_string(code);
   }
+};
+
+// The calls that unmapped pages, late inputs and poisoned shared memory need. Launches can go on without them.
+struct CudaMemoryCalls {
+  SharedLibrary library{"libcuda.so.1", RTLD_GLOBAL};
+
+  KASSAY_IMPORT(library, cuMemGetAllocationGranularity);
+  KASSAY_IMPORT(library, cuMemAddressReserve);
+  KASSAY_IMPORT(library, cuMemAddressFree);
+  KASSAY_IMPORT(library, cuMemCreate);
+  KASSAY_IMPORT(library, cuMemRelease);
+  KASSAY_IMPORT(library, cuMemMap);
+  KASSAY_IMPORT(library, cuMemUnmap);
+  KASSAY_IMPORT(library, cuMemSetAccess);
+  KASSAY_IMPORT(library, cuMemcpyDtoDAsync);
+};
+
+// Device memory that only grows, and loses its contents when it does.
+class DeviceBuffer {
+ public:
+  explicit DeviceBuffer(const CudaDriver& cuda) : cuda_(cuda) {}
+
+  CUdeviceptr reserve(std::size_t bytes) {
+    if (bytes > bytes_) {
+      if (std::exchange(bytes_, 0) > 0) {
+        check_cuda(cuda_.cuMemFree(memory_));
+      }
+      check_cuda(cuda_.cuMemAlloc(&memory_, bytes));
+      bytes_ = bytes;
+    }
+    return memory_;
+  }
+
+ private:
+  const CudaDriver& cuda_;
+  CUdeviceptr memory_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace kassay

@@ -15,6 +15,7 @@
 #include "harness/support/mapping.h"
 #include "harness/workers/call.h"
 #include "harness/workers/contention.h"
+#include "harness/workers/device_memory.h"
 #include "harness/workers/known_variants.h"
 
 namespace kassay {
@@ -30,6 +31,7 @@ struct LaunchRefusal {
   int cuda_error = 0;
 };
 
+using Launch = std::function<void(PackedArguments& arguments, CUstream stream)>;
 using Extents = std::array<unsigned, 3>;
 
 Extents extents_of(const Json& list) {
@@ -70,7 +72,7 @@ Json describe_devices(const CudaDriver& cuda) {
 
 class CudaLauncher {
  public:
-  CudaLauncher(const CudaDriver& cuda, int ordinal) : cuda_(cuda) {
+  CudaLauncher(const CudaDriver& cuda, int ordinal) : cuda_(cuda), image_(cuda) {
     CUcontext context = nullptr;
     check_cuda(cuda.cuDeviceGet(&device_, ordinal));
     check_cuda(cuda.cuDevicePrimaryCtxRetain(&context, device_));
@@ -80,8 +82,16 @@ class CudaLauncher {
       check_cuda(cuda.cuEventCreate(&event, CU_EVENT_DEFAULT));
     }
     arch_ = architecture_of(cuda, device_);
+    try {
+      memory_.emplace(cuda, device_, stream_);
+    } catch (const CudaFailure& failure) {
+      no_memory_ = cuda.describe(failure.code);
+    } catch (const std::runtime_error&) {
+      no_memory_ = "the driver cannot map memory page by page";
+    }
+    no_late_inputs_ = no_memory_;
     if (environment_value("CUDA_LAUNCH_BLOCKING").value_or("0") != "0") {
-      no_contention_ = "CUDA_LAUNCH_BLOCKING is set, so no two kernels run at once";
+      no_contention_ = no_late_inputs_ = "CUDA_LAUNCH_BLOCKING is set, so no two kernels run at once";
       return;
     }
     try {
@@ -99,32 +109,22 @@ class CudaLauncher {
     bool launched = false;
     try {
       const Json& memory = request.at("memory");
-      const std::size_t bytes = memory.at("image_bytes");
-      reserve_image(bytes);
-      const Mapping slots = stage_at(memory.at("path"));
-      PackedArguments arguments(setup->at("plan"), setup->at("args"), image_, stream_);
-      const bool is_library = setup->at("plan").at("kind") != "cubin";
-      const auto launch = is_library ? library_launch(*setup, arguments) : kernel_launch(*setup, arguments);
-      const auto contended = memory.value("contended", std::vector<std::size_t>());
-      // A launcher may use streams of its own.
-      const auto wait_for_other_streams = [&] {
-        if (is_library) {
-          check_cuda(cuda_.cuCtxSynchronize());
-        }
-      };
+      Batch batch{.request = request, .setup = *setup, .bytes = memory.at("image_bytes")};
+      batch.image = image_.reserve(batch.bytes);
+      batch.slots = stage_at(memory.at("path"));
+      batch.is_library = setup->at("plan").at("kind") != "cubin";
+      batch.launch = batch.is_library ? library_launch(*setup) : kernel_launch(*setup);
+      const std::string not_placed = place(batch);
+      if (!not_placed.empty() && memory.value("sparse", false)) {
+        throw LaunchRefusal{"error", "its sparse tensors could not be mapped: " + not_placed};
+      }
       launched = true;
-      for (std::size_t slot = 1; slot <= memory.at("launches"); ++slot) {
-        check_cuda(cuda_.cuMemcpyHtoDAsync(image_, slots.data(), bytes, stream_));
-        wait_for_other_streams();
-        if (contention_ && std::ranges::count(contended, slot) > 0) {
-          contention_->begin();
-          launch();
-          contention_->end();
+      for (int slot = 1; slot <= memory.at("launches"); ++slot) {
+        if (no_late_inputs_.empty() && batch.lists("late", slot)) {
+          launch_late(batch, slot);
         } else {
-          repeat(launch, request.value("iterations", 0));
+          launch_now(batch, slot);
         }
-        wait_for_other_streams();
-        check_cuda(cuda_.cuMemcpyDtoHAsync(slots.data() + slot * bytes, image_, bytes, stream_));
       }
       check_cuda(cuda_.cuCtxSynchronize());
       float milliseconds = 0;
@@ -133,7 +133,10 @@ class CudaLauncher {
       }
       return {{"status", "ok"},
               {"seconds", milliseconds / 1000},
-              {"contention", contention_ ? Json(true) : Json(no_contention_)},
+              {"contention", true_unless(no_contention_)},
+              {"placed", true_unless(not_placed)},
+              {"late", true_unless(no_late_inputs_)},
+              {"shared_filled", true_unless(no_memory_)},
               {"retire", libraries_.size() > kMostLoadedBinaries}};
     } catch (const LaunchRefusal& refusal) {
       Json reply = failure_reply(refusal, *setup);
@@ -148,6 +151,109 @@ class CudaLauncher {
   }
 
  private:
+  // The launches of one request.
+  struct Batch {
+    const Json& request;
+    const Json& setup;
+    std::size_t bytes = 0;
+    CUdeviceptr image = 0;
+    Mapping slots;
+    bool is_library = false;
+    Launch launch;
+    std::vector<Placement> placements;
+
+    [[nodiscard]] bool lists(const char* key, int slot) const {
+      const Json& memory = request.at("memory");
+      return memory.contains(key) && std::count(memory[key].begin(), memory[key].end(), slot) > 0;
+    }
+  };
+
+  static Json true_unless(const std::string& reason) { return reason.empty() ? Json(true) : Json(reason); }
+
+  // Why the request's placements cannot be followed; empty if they can.
+  std::string place(Batch& batch) {
+    const Json& memory = batch.request.at("memory");
+    std::vector<Placement> placements = placements_in(memory);
+    if (placements.empty() || !memory_) {
+      return no_memory_;
+    }
+    try {
+      memory_->prepare(memory.at("space"), placements);
+    } catch (const CudaFailure& failure) {
+      return cuda_.describe(failure.code);
+    }
+    batch.placements = std::move(placements);
+    return "";
+  }
+
+  void launch_now(const Batch& batch, int slot) {
+    const Placement* placement = placement_for(batch.placements, slot);
+    // A launcher may use streams of its own.
+    const auto wait_for_other_streams = [&] {
+      if (batch.is_library) {
+        check_cuda(cuda_.cuCtxSynchronize());
+      }
+    };
+    check_cuda(cuda_.cuMemcpyHtoDAsync(batch.image, batch.slots.data(), batch.bytes, stream_));
+    scatter(batch, placement, stream_);
+    fill_shared_memory(batch, stream_);
+    wait_for_other_streams();
+    if (contention_ && batch.lists("contended", slot)) {
+      contention_->begin();
+      call(batch, placement, stream_);
+      contention_->end();
+    } else {
+      call(batch, placement, stream_);
+    }
+    wait_for_other_streams();
+    gather(batch, placement, stream_);
+    check_cuda(cuda_.cuMemcpyDtoHAsync(batch.slots.data() + slot * batch.bytes, batch.image, batch.bytes, stream_));
+  }
+
+  // Until the launcher has returned, its buffers hold zeros. The results are taken in the order of its stream alone.
+  void launch_late(const Batch& batch, int slot) {
+    const Placement* placement = placement_for(batch.placements, slot);
+    const CUdeviceptr waiting = memory_->waiting_image(batch.bytes);
+    check_cuda(cuda_.cuMemcpyHtoDAsync(waiting, batch.slots.data(), batch.bytes, stream_));
+    check_cuda(cuda_.cuMemsetD32Async(batch.image, 0, batch.bytes / 4, stream_));
+    scatter(batch, placement, stream_);
+    CUstream stream = memory_->hold_late_stream();
+    memory_->copy(batch.image, waiting, batch.bytes, stream);
+    scatter(batch, placement, stream);
+    fill_shared_memory(batch, stream);
+    call(batch, placement, stream);
+    gather(batch, placement, stream);
+    memory_->copy(waiting, batch.image, batch.bytes, stream);
+    memory_->release_late_stream();
+    check_cuda(cuda_.cuMemcpyDtoHAsync(batch.slots.data() + slot * batch.bytes, waiting, batch.bytes, stream_));
+  }
+
+  void scatter(const Batch& batch, const Placement* placement, CUstream stream) {
+    if (placement != nullptr) {
+      memory_->move_pieces(placement - batch.placements.data(), batch.image, DeviceMemory::Toward::kSpace, stream);
+    }
+  }
+
+  void gather(const Batch& batch, const Placement* placement, CUstream stream) {
+    if (placement != nullptr) {
+      memory_->move_pieces(placement - batch.placements.data(), batch.image, DeviceMemory::Toward::kImage, stream);
+    }
+  }
+
+  void fill_shared_memory(const Batch& batch, CUstream stream) {
+    const Json& memory = batch.request.at("memory");
+    if (memory_ && memory.contains("shared_fill")) {
+      memory_->fill_shared(memory["shared_fill"].get<std::uint32_t>(), stream);
+    }
+  }
+
+  void call(const Batch& batch, const Placement* placement, CUstream stream) {
+    const CUdeviceptr base = placement != nullptr ? memory_->space() : batch.image;
+    PackedArguments arguments(batch.setup.at("plan"), batch.setup.at("args"), base,
+                              placement != nullptr ? placement->shifts : Json(), stream);
+    repeat([&] { batch.launch(arguments, stream); }, batch.request.value("iterations", 0));
+  }
+
   // kassay looks `cuda_error` up in its table of failures, which may overrule the status.
   [[nodiscard]] Json failure_reply(const LaunchRefusal& refusal, const Json& setup) const {
     std::string message = refusal.message;
@@ -170,17 +276,6 @@ class CudaLauncher {
       launch();
     }
     check_cuda(cuda_.cuEventRecord(events_[1], stream_));
-  }
-
-  void reserve_image(std::size_t bytes) {
-    if (bytes > image_bytes_) {
-      if (image_bytes_ > 0) {
-        check_cuda(cuda_.cuMemFree(image_));
-      }
-      image_bytes_ = 0;
-      check_cuda(cuda_.cuMemAlloc(&image_, bytes));
-      image_bytes_ = bytes;
-    }
   }
 
   // Pinned memory copies several times faster, but pinning is slow, so stages stay pinned until they are replaced.
@@ -254,27 +349,29 @@ class CudaLauncher {
     check_cuda(cuda_.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes));
   }
 
-  std::function<void()> kernel_launch(const Json& setup, PackedArguments& arguments) {
+  Launch kernel_launch(const Json& setup) {
     const Json& plan = setup["plan"];
     CUfunction function = load_kernel(setup.at("file"), plan.at("entry"));
     const Extents grid = extents_of(plan.at("grid"));
     const Extents block = extents_of(plan.at("block"));
     const int shared_bytes = plan.value("shared_bytes", 0);
-    check_parameters(function, arguments);
+    PackedArguments typed(plan, setup.at("args"), 0, Json(), nullptr);
+    check_parameters(function, typed);
     check_resources(function, std::int64_t{block[0]} * block[1] * block[2], shared_bytes);
     if (std::ranges::count(grid, 0) > 0) {
-      return [] {};  // An empty tensor's grid, which the driver would refuse.
+      return [](PackedArguments& /*arguments*/, CUstream /*stream*/) {
+      };  // An empty tensor's grid, which the driver would refuse.
     }
-    return [=, this, &arguments] {
+    return [=, this](PackedArguments& arguments, CUstream stream) {
       check_cuda(cuda_.cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2], shared_bytes,
-                                      stream_, arguments.addresses(), nullptr));
+                                      stream, arguments.addresses(), nullptr));
     };
   }
 
-  std::function<void()> library_launch(const Json& setup, PackedArguments& arguments) {
+  Launch library_launch(const Json& setup) {
     const std::string file = setup.at("file");
     LibraryFunction& function = libraries_.try_emplace(file, file, setup["plan"]).first->second;
-    return [&function, &arguments] {
+    return [&function](PackedArguments& arguments, CUstream /*stream*/) {
       if (const int failure = function.call(arguments); failure != 0) {
         throw LaunchRefusal{"crash", fmt::format("the launcher returned {} {}", failure, function.last_error()),
                             failure};
@@ -290,8 +387,10 @@ class CudaLauncher {
   KnownVariants variants_;
   std::optional<Contention> contention_;
   std::string no_contention_;
-  CUdeviceptr image_ = 0;
-  std::size_t image_bytes_ = 0;
+  std::optional<DeviceMemory> memory_;
+  std::string no_memory_;
+  std::string no_late_inputs_;
+  DeviceBuffer image_;
   std::map<std::string, std::pair<ino_t, Mapping>> stages_;
   std::map<std::string, CUmodule> modules_;
   std::map<std::string, LibraryFunction> libraries_;

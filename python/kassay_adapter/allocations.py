@@ -1,5 +1,6 @@
 """Poisons and guards the tensors that a kernel allocates for itself."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,14 +36,15 @@ class GuardedAllocations(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
     """While active, torch's factories give guarded memory, in Python and in C++ alike.
 
     `poisons` are the returned outputs as kassay poisoned them. A new tensor of the same dtype gets the same bits, so
-    that kassay knows an unwritten element when it sees one.
+    that kassay knows an unwritten element when it sees one. `after_each` is called once a new tensor is ready.
     """
 
     supports_higher_order_operators = True
 
-    def __init__(self, device: Any, poisons: list[Any]) -> None:
+    def __init__(self, device: Any, poisons: list[Any], after_each: Callable[[], None] = lambda: None) -> None:
         super().__init__()
         self._device = device
+        self._after_each = after_each
         self._stream = torch.cuda.current_stream() if device.type == "cuda" else None
         self._poisons = [poison for poison in poisons if poison.numel()]
         self.allocations: list[Allocation] = []
@@ -71,6 +73,7 @@ class GuardedAllocations(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
             bits(guarded).copy_(bits(made))
         else:
             self._poison(guarded)
+        self._after_each()
         return guarded
 
     def _allocate_like(self, model: Any) -> Any:

@@ -21,6 +21,11 @@ class Image:
     def __init__(self, memory: Json) -> None:
         self.size: int = memory["image_bytes"]
         self.contended: list[int] = memory.get("contended", [])
+        self.late: list[int] = memory.get("late", [])
+        self.shared_fill: int | None = memory.get("shared_fill")
+        self.sparse: bool = memory.get("sparse", False)
+        self.space: Json = memory.get("space", {})
+        self.placements: list[Json] = memory.get("placements", [])
         slots = memory.get("launches", 0) + 1
         whole = map_file(memory["path"], slots * self.size)
         self.initial, *self.results = (whole[slot * self.size : (slot + 1) * self.size] for slot in range(slots))

@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 import torch
 
-from . import torch_compile
+from . import device_memory, torch_compile
 from .allocations import POISON_BYTE, Allocation, GuardedAllocations
-from .contention import NoContention, contention
+from .contention import contention
+from .driver import Unavailable
 from .failure import Failure
 from .image import Image
+from .placing import Placement, moved_placements
 from .request import Arg, Json
-from .tensors import aligned_bytes, arg_values, bits
+from .tensors import aligned_bytes, bits
 
 
 def _host_bytes(slot: memoryview) -> Any:
@@ -34,31 +36,46 @@ def _is_sequence(result: Any) -> bool:
 
 
 class Launcher:
-    def __init__(self, program: Callable[..., Any], args: list[Arg], image: Image, device: str) -> None:
+    """A stray read at a fence is fatal to the process. With `fences` off, only a sparse image has unmapped pages."""
+
+    def __init__(
+        self, program: Callable[..., Any], args: list[Arg], image: Image, device: str, fences: bool = True
+    ) -> None:
         self._program = program
         self._image = image
         self._memory = aligned_bytes(image.size, device)
-        self._values = arg_values(args, self._memory)
         self._args = args
         self._returned = [arg for arg in args if arg.returned is not None]
         self._first_tensor = next((arg.name for arg in args if arg.is_tensor), "")
         self._unguarded: set[str] = set()
         self._violations: dict[tuple[str, str], str] = {}
-        self._contention: bool | str = False
+        # For each thing that a request may ask: whether it was done, or why it could not be.
+        self._followed: dict[str, bool | str] = {
+            "contention": False,
+            "placed": True,
+            "late": True,
+            "shared_filled": True,
+        }
+        self._placements = self._place_tensors(fences)
 
     def launch(self) -> Json:
         for number, slot in enumerate(self._image.results, 1):
             self._memory.copy_(_host_bytes(self._image.initial))
-            self._call_guarded(self._memory.is_cuda and number in self._image.contended)
+            if number in self._image.late and self._try("late", device_memory.require_late_stream):
+                self._launch_late(self._placement_of(number))
+            else:
+                self._launch_now(self._placement_of(number), self._memory.is_cuda and number in self._image.contended)
             _host_bytes(slot).copy_(self._memory)
         self._memory.fill_(POISON_BYTE)  # the allocator will hand these bytes out again, right answers and all
         violations = [{"arg": arg, "what": what, "detail": text} for (arg, what), text in self._violations.items()]
-        return {"unguarded": sorted(self._unguarded), "violations": violations, "contention": self._contention}
+        return {"unguarded": sorted(self._unguarded), "violations": violations, **self._followed}
 
     def time(self, iterations: int) -> float:
+        placement = self._placement_of(1)
         self._memory.copy_(_host_bytes(self._image.initial))
-        self._program(*self._fresh_args())
-        calls = [self._fresh_args() for _ in range(iterations)]
+        placement.scatter()
+        self._program(*self._passed(placement.values()))
+        calls = [self._passed(placement.values()) for _ in range(iterations)]
         self._wait()
         if not self._memory.is_cuda:
             began = time.perf_counter()
@@ -71,9 +88,30 @@ class Launcher:
         self._wait()
         return float(start.elapsed_time(stop)) / 1000
 
-    def _fresh_args(self) -> list[Any]:
-        """New tensor objects on the same memory: a call may leave a `grad`, a flag or another shape on its own."""
-        values = arg_values(self._args, self._memory)
+    def _try(self, key: str, action: Callable[[], object]) -> bool:
+        try:
+            action()
+            self._followed[key] = True
+        except Unavailable as refusal:
+            self._followed[key] = str(refusal)
+        return self._followed[key] is True
+
+    def _place_tensors(self, fences: bool) -> dict[int, Placement]:
+        if not fences and self._image.placements and not self._image.sparse:
+            self._followed["placed"] = "a fault there would end the process that called it"
+            return {}
+        try:
+            return moved_placements(self._args, self._memory, self._image)
+        except Unavailable as refusal:
+            if self._image.sparse:
+                raise Failure("error", f"its sparse tensors could not be mapped: {refusal}") from None
+            self._followed["placed"] = str(refusal)
+            return {}
+
+    def _placement_of(self, slot: int) -> Placement:
+        return self._placements.get(slot) or Placement(self._args, self._memory)
+
+    def _passed(self, values: dict[str, Any]) -> list[Any]:
         return [values[arg.name] for arg in self._args if arg.returned is None]
 
     def _call_each(self, calls: list[list[Any]]) -> None:
@@ -84,46 +122,70 @@ class Launcher:
         if self._memory.is_cuda:
             torch.cuda.synchronize()
 
-    def _call_guarded(self, contended: bool) -> None:
-        guards = GuardedAllocations(self._memory.device, [self._values[arg.name] for arg in self._returned])
-        args = self._fresh_args()
+    def _launch_now(self, placement: Placement, contended: bool) -> None:
+        values = placement.values()
+        placement.scatter()
+        self._fill_shared_memory()
         with ExitStack() as stack:
-            if contended:
-                try:
-                    stack.enter_context(contention())
-                    self._contention = True
-                except NoContention as refusal:
-                    self._contention = str(refusal)
-            if torch_compile.allows_dispatch_modes():
-                stack.enter_context(guards)
-            result = self._program(*args)
+            contended = contended and self._try("contention", lambda: stack.enter_context(contention()))
+            # Filling needs each multiprocessor to itself, so it would wait until the contention is over.
+            outputs, allocations = self._call_guarded(values, refill_shared_memory=not contended)
         self._wait()
-        with torch.inference_mode():  # outputs that were made in this mode can be written only in it
-            self._collect(result, guards.allocations)
+        self._place(outputs, values)
+        placement.gather()
+        self._inspect(outputs, allocations, placement)
 
-    def _collect(self, result: Any, allocations: list[Allocation]) -> None:
-        outputs = {arg.name: _returned_tensor(result, arg) for arg in self._returned}
-        for name, output in outputs.items():
-            self._place(name, output)
+    def _launch_late(self, placement: Placement) -> None:
+        """Until the program has returned, its tensors hold zeros. Its results are taken in its stream's order alone."""
+        values = placement.values()
+        waiting = self._memory.clone()
+        self._memory.zero_()
+        placement.scatter()
+        with device_memory.on_late_stream():
+            self._memory.copy_(waiting)
+            placement.scatter()
+            self._fill_shared_memory()
+            outputs, allocations = self._call_guarded(values, refill_shared_memory=True)
+            self._place(outputs, values)
+            placement.gather()
+            waiting.copy_(self._memory)
+        self._memory.copy_(waiting)
+        waiting.fill_(POISON_BYTE)
+        self._inspect(outputs, allocations, placement)
+
+    def _fill_shared_memory(self) -> None:
+        if (word := self._image.shared_fill) is not None and self._followed["shared_filled"] is True:
+            self._try("shared_filled", lambda: device_memory.fill_shared(word))
+
+    def _call_guarded(self, values: dict[str, Any], refill_shared_memory: bool) -> tuple[Json, list[Allocation]]:
+        """The tensors that the program returned, by name, and all that it allocated."""
+        poisons = [values[arg.name] for arg in self._returned]
+        # The kernels that poison a new tensor use shared memory as their cache.
+        after_each = self._fill_shared_memory if refill_shared_memory else lambda: None
+        guards = GuardedAllocations(self._memory.device, poisons, after_each)
+        with guards if torch_compile.allows_dispatch_modes() else nullcontext():
+            result = self._program(*self._passed(values))
+        return {arg.name: _returned_tensor(result, arg) for arg in self._returned}, guards.allocations
+
+    def _inspect(self, outputs: Json, allocations: list[Allocation], placement: Placement) -> None:
         for allocation in allocations:
             if damage := allocation.damage():
                 owners = [name for name, output in outputs.items() if allocation.holds(output)]
                 self._violations[[*owners, *outputs, self._first_tensor][0], "guard band overwritten"] = damage
         for name, output in outputs.items():
-            if output.numel() and not self._in_image(output):
+            if output.numel() and not placement.holds(output):
                 if not any(allocation.holds(output) for allocation in allocations):
                     self._unguarded.add(name)
                 # Whoever gets this memory next, guarded or not, must not find a right answer in it.
-                bits(output).fill_(POISON_BYTE if output.element_size() == 1 else -1)
+                with torch.inference_mode():  # outputs that were made in this mode can be written only in it
+                    bits(output).fill_(POISON_BYTE if output.element_size() == 1 else -1)
 
-    def _in_image(self, tensor: Any) -> bool:
-        return bool(0 <= tensor.data_ptr() - self._memory.data_ptr() < self._image.size)
-
-    def _place(self, name: str, output: Any) -> None:
-        place = self._values[name]
-        if output.dtype != place.dtype:
-            self._violations[name, "wrong dtype"] = f"returned {output.dtype}, not {place.dtype}"
-        elif output.shape != place.shape:
-            self._violations[name, "wrong shape"] = f"returned {list(output.shape)}, not {list(place.shape)}"
-        else:
-            bits(place).copy_(bits(output))
+    def _place(self, outputs: Json, values: dict[str, Any]) -> None:
+        for name, output in outputs.items():
+            place = values[name]
+            if output.dtype != place.dtype:
+                self._violations[name, "wrong dtype"] = f"returned {output.dtype}, not {place.dtype}"
+            elif output.shape != place.shape:
+                self._violations[name, "wrong shape"] = f"returned {list(output.shape)}, not {list(place.shape)}"
+            else:
+                bits(place).copy_(bits(output))

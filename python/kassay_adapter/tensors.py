@@ -1,17 +1,22 @@
 """The image as torch tensors, the same on the CPU and on a GPU."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from . import limits
+from .driver import Unavailable
 from .dtypes import DTYPES
 from .failure import Failure
 from .image import ALIGNMENT
 from .request import Arg
+from .spaces import map_space
 
 _SAME_SIZE_INTEGER = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+_LARGEST_PAGE = 2 << 20
+_MOST_WASTED_BYTES = 64 << 20
 
 
 def torch_dtype(dtype: str) -> Any:
@@ -62,13 +67,34 @@ def arg_values(args: list[Arg], memory: Any) -> dict[str, Any]:
     return values
 
 
-def blank_args(args: list[Arg], device: str, zeroed: bool = False) -> list[Any]:
-    """The args with their real shapes and alignment but no particular contents: enough to compile for."""
-    size = max((arg.span.stop for arg in args if arg.is_tensor), default=0)
+def _bytes_in_use(arg: Arg) -> list[tuple[int, int]]:
+    """Ranges that hold a tensor's elements, parted wherever a gap is longer than a page."""
+    size = DTYPES[arg.dtype].size
+    starts, length = {arg.span.start}, size
+    for stride, count in sorted(zip(arg.strides, arg.shape, strict=True)):
+        if stride * size <= length + _LARGEST_PAGE:
+            length += max(count - 1, 0) * stride * size
+        else:
+            starts = {start + i * stride * size for start in starts for i in range(count)}
+    return [(start, start + length) for start in starts]
+
+
+def _blank_memory(tensors: list[Arg], device: str, zeroed: bool) -> Any:
+    size = max((arg.span.stop for arg in tensors), default=0)
+    if size > 2 * sum(math.prod(arg.shape) * DTYPES[arg.dtype].size for arg in tensors) + _MOST_WASTED_BYTES:
+        try:
+            return map_space(size, sorted(part for arg in tensors for part in _bytes_in_use(arg)), device)
+        except Unavailable as refusal:
+            raise Failure("error", f"its sparse tensors could not be mapped: {refusal}") from None
     memory = aligned_bytes(size, device)
     if zeroed or device != "cpu":
         memory.zero_()  # a wrapper that indexes by them must not fault the device; the CPU merely raises
-    values = arg_values(args, memory)
+    return memory
+
+
+def blank_args(args: list[Arg], device: str, zeroed: bool = False) -> list[Any]:
+    """The args with their real shapes and alignment but no particular contents: enough to compile for."""
+    values = arg_values(args, _blank_memory([arg for arg in args if arg.is_tensor], device, zeroed))
     return [values[arg.name] for arg in args]
 
 

@@ -14,6 +14,8 @@ class Symptom:
     kind: Literal["values", "input_overwritten", "guard_band", "crash", "hang", "compile_failure", "compile_hang"]
     arg: str  # empty: every output
     seconds: float  # what counts as a hang
+    needs_late_inputs: bool = False
+    shared_poison: int | None = None
 
     @property
     def launches(self) -> bool:
@@ -55,6 +57,8 @@ class Allocation:
     start: int  # in the image
     size: int
     poison: int  # the byte that fills it
+    page_edge: int | None = None  # if set, only the pages that hold it are mapped, and one starts so many bytes in
+    sparse: bool = False  # only those that hold its elements
 
     def holds(self, name: str) -> bool:
         return any(arg.name == name for arg in self.args)

@@ -5,6 +5,7 @@ import textwrap
 
 from .comparison import comparison_helpers, comparisons, expectations, watches_host_allocations
 from .launch import Launch, LaunchRequest
+from .memory import memory_helpers
 from .tensors import dtype_code, make_args
 
 
@@ -39,12 +40,19 @@ def _calling(request: LaunchRequest, launch: Launch) -> list[str]:
         statements.append('if show:\n    print("launching; expected: it returns", flush=True)')
     if symptom.kind == "hang":
         statements.append(f"faulthandler.dump_traceback_later({symptom.seconds:g}, exit=True)")
-    if returned and launch.poisons_returned:
+    if returned and launch.poisons_returned and symptom.shared_poison is None:  # that would clear shared memory
         statements.append(
             "torch.use_deterministic_algorithms(True, warn_only=True)  # Then torch.empty poisons its memory."
         )
     call = f"result = {launch.call}" if returned else launch.call
-    statements.append(f"with Guarded():\n    {call}" if watches_host_allocations(request) else call)
+    if watches_host_allocations(request):
+        call = f"with Guarded():\n    {call}"
+    if symptom.needs_late_inputs:
+        tensors = ", ".join(request.variable(arg) for arg in request.passed if arg.is_tensor)
+        call = f"with late_inputs({tensors}):\n{_indented([call])}"
+    if symptom.shared_poison is not None:
+        statements.append(f"poison_shared_memory({symptom.shared_poison:#x})")
+    statements.append(call)
     if launch.device == "cuda":
         statements.append("torch.cuda.synchronize()")
     for arg in returned:
@@ -105,6 +113,7 @@ def write_driver(requests: list[LaunchRequest], launches: list[Launch]) -> str:
     if fault.symptom.compares:
         parts += comparison_helpers(requests)
     body = merged(_launch_and_check(fault, launches[0]), _launch_and_check(requests[-1], launches[-1]))
+    parts += memory_helpers(body, launches[0].device)
     if body:
         parameters = "show=True" if fault.symptom.launches else ""
         parts.append(f"def launch_and_check({parameters}):\n{_indented(body)}")

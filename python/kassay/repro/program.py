@@ -5,13 +5,14 @@ import importlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import memory
 from .description import Description
 from .driver import write_driver
 from .launch import Launch, LaunchRequest, split_call
 from .source import KernelSource, kernel_source
 from .spelling import first_name
 
-_DRIVER_MODULES = ["faulthandler", "math", "sys", "torch"]
+_DRIVER_MODULES = ["contextlib", "ctypes", "faulthandler", "math", "mmap", "sys", "torch"]
 # What launch_and_check uses besides modules and args.
 _DRIVER_NAMES = "i show result bound config kernel dict tuple print isinstance count_wrong CONTROL Guarded"
 
@@ -46,7 +47,7 @@ def write_program(description: Description) -> Program:
     names = {first_name(split_call(variant.kernel)[1]) for variant in variants}
     source = _source_of(description, names)
     modules = _DRIVER_MODULES + description.compiler_packages
-    reserved = frozenset([*names, *modules, *_DRIVER_NAMES.split()])
+    reserved = frozenset([*names, *modules, *_DRIVER_NAMES.split(), *memory.NAMES.split()])
     requests = [LaunchRequest(each, description.symptom, description.style, source, reserved) for each in variants]
     toolchain = importlib.import_module(f"{description.toolchain_package}.repro")
     launches: list[Launch] = [toolchain.write_launch(request) for request in requests]

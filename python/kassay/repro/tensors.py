@@ -66,7 +66,9 @@ class _ArgMaker:
         is_alone = len(allocation.args) == 1 and first.at == allocation.start
         is_faithful = request.style.faithful and request.symptom.launches
         needs_guard_bands = is_faithful or allocation in watched_allocations(request)
-        if is_alone and first.strides == dense_strides(first.shape) and not needs_guard_bands:
+        if allocation.page_edge is not None:
+            self._allocate_in_pages(allocation)
+        elif is_alone and first.strides == dense_strides(first.shape) and not needs_guard_bands:
             tensor = self._plain_tensor(first, allocation)
             self.statements.append(f"{request.variable(first)} = {tensor}")
         else:
@@ -93,6 +95,21 @@ class _ArgMaker:
         guard_bytes = self._request.variant.guard_bytes
         whole_words = (allocation.size + 7) // 8 * 8
         memory = self._poisoned_bytes(whole_words + 2 * guard_bytes, allocation.poison)
+        self._make_views(allocation, memory, guard_bytes)
+
+    def _allocate_in_pages(self, allocation: Allocation) -> None:
+        layouts: list[tuple[int, tuple[int, ...], tuple[int, ...]]] = []
+        if allocation.sparse:
+            for arg in allocation.args:
+                strides = tuple(stride * DTYPES[arg.dtype].size for stride in arg.strides)
+                layouts.append((arg.span.start - allocation.start, arg.shape, strides))
+        else:
+            layouts.append((0, (allocation.size // 16,), (16,)))
+        whole_words = (allocation.size + 7) // 8 * 8
+        memory = f"paged_bytes({whole_words}, {allocation.page_edge}, {layouts}, {allocation.poison:#x})"
+        self._make_views(allocation, memory, guard_bytes=0)
+
+    def _make_views(self, allocation: Allocation, memory: str, guard_bytes: int) -> None:
         self.statements.append(f"{memory_variable(allocation)} = {memory}")
         for arg in allocation.args:
             variable = self._request.variable(arg)

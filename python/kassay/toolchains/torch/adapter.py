@@ -4,6 +4,7 @@ It does not know what compiles inside the function, so it cannot stop short of a
 """
 
 import inspect
+import sys
 from typing import Any
 
 from kassay_adapter import Build, Failure, Json, caches, installed, serve, sources
@@ -58,6 +59,10 @@ class FunctionAdapter(TorchAdapter):
             from kassay.toolchains.triton import tuning
 
             self.program = tuning.pinned(self.program, build)
+        elif build.mode == "run" and build.kernel.target == "cuda" and "triton.runtime.autotuner" in sys.modules:
+            from kassay.toolchains.triton import tuning
+
+            self.program = tuning.with_first_trials(self.program)
         if build.mode != "run" and build.kernel.target == "cpu":
             from kassay_adapter.rehearsal import call_to_compile
 

@@ -130,6 +130,7 @@ class TritonAdapter(TorchAdapter):
             if build.kernel.autotune_config is None:
                 with tuning.every_config():
                     rehearse(self.program, build, device, pose_as_cuda=True, launches=launches)
+                self.program = tuning.with_first_trials(self.program)
             else:
                 with tuning.chosen_config(build, hooks=False) as choice:
                     if rehearse(self.program, build, device, pose_as_cuda=True, launches=launches):

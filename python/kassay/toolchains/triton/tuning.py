@@ -154,6 +154,48 @@ def pinned(program: Callable[..., Any], build: Build) -> Callable[..., Any]:
     return launch
 
 
+def _try_one_config(tuner: Any, args: tuple[Any, ...], named: Json) -> None:
+    """One of a search's trial launches, with its hooks."""
+
+    def once(launch: Callable[[], None], **_: object) -> list[float]:
+        launch()
+        return [0.0]
+
+    for config in candidate_configs(tuner, args, named).values():
+        tuner.nargs = dict(zip(tuner.arg_names, args, strict=False))
+        with replaced(tuner, "do_bench", once):
+            ran = tuner._bench(*args, config=config, **named) == [0.0]
+        if ran:
+            tuner.pre_hook({**tuner.nargs, **named, **config.all_kwargs()}, reset_only=True)
+            return
+
+
+def with_first_trials(program: Callable[..., Any]) -> Callable[..., Any]:
+    """`program`, whose first call makes a trial launch even where an earlier variant's search has chosen the config.
+
+    Trials run on the real args, and can spoil them. Whether that shows must not depend on what the worker ran before.
+    """
+    met: set[int] = set()
+    search = Autotuner.run
+    called = False
+
+    def run(tuner: Any, *args: Any, **named: Any) -> Any:
+        if id(tuner) not in met and tuner.cache:
+            _try_one_config(tuner, args, named)
+        met.add(id(tuner))
+        return search(tuner, *args, **named)
+
+    def launch(*values: Any) -> Any:
+        nonlocal called
+        if called:
+            return program(*values)
+        called = True
+        with replaced(Autotuner, "run", run):
+            return program(*values)
+
+    return launch
+
+
 @contextmanager
 def every_config() -> Iterator[None]:
     """Each autotuner compiles all that it might pick, and passes over those that a real search would."""
