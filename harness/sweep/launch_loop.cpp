@@ -25,6 +25,7 @@ constexpr int kLateLaunchesToConfirm = 3;
 constexpr std::ptrdiff_t kSlowedKinds = 2;
 constexpr std::int64_t kFirstWrappingOffset = std::int64_t{1} << 31;
 constexpr std::int64_t kLargestExplainedImage = 64 << 20;
+constexpr const char* kNoFences = "no buffer lay next to an unmapped page, so an unused stray read may not show";
 constexpr std::size_t kLongestLaunchLog = 1U << 20U;
 
 // Faults that only the worker could see.
@@ -50,6 +51,9 @@ class LaunchLoop {
     record_.blind_spot = data.blind_spot();
     record_.must_see = options.settings.must_see > 0 ? options.settings.must_see : suite.must_see;
     record_.unsupported_if = suite.unsupported_if;
+    if (options.caller && std::exchange(fences_, false)) {
+      done_.add_note(fmt::format("{}: it would end the calling process, so only `kassay run` tries that", kNoFences));
+    }
   }
 
   Launches run() && {
@@ -263,8 +267,7 @@ class LaunchLoop {
         done_.add_note(loss + ": " + plain_text(reply.value(key, Json("its adapter does not do that"))));
       }
     };
-    stop_unless_followed(fences_, "placed",
-                         "no buffer lay next to an unmapped page, so an unused stray read may not show");
+    stop_unless_followed(fences_, "placed", kNoFences);
     stop_unless_followed(site_.given_stream, "late",
                          "no inputs arrived late, so work on the wrong stream may not show");
     stop_unless_followed(poisons_shared_memory_, "shared_filled", "shared memory was not poisoned");

@@ -24,8 +24,12 @@ class _Kernels:
 
 
 @cache
-def _kernels() -> _Kernels:
+def _kernels_on(device: int) -> _Kernels:
     return _Kernels()
+
+
+def _kernels() -> _Kernels:
+    return _kernels_on(torch.cuda.current_device())
 
 
 @contextmanager

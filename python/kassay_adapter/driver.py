@@ -44,7 +44,6 @@ def pointer(tensor: Any) -> ctypes.c_uint64:
     return ctypes.c_uint64(tensor.data_ptr())
 
 
-@cache
 def multiprocessors() -> int:
     return int(torch.cuda.get_device_properties(torch.cuda.current_device()).multi_processor_count)
 

@@ -36,11 +36,7 @@ def _is_sequence(result: Any) -> bool:
 
 
 class Launcher:
-    """A stray read at a fence is fatal to the process. With `fences` off, only a sparse image has unmapped pages."""
-
-    def __init__(
-        self, program: Callable[..., Any], args: list[Arg], image: Image, device: str, fences: bool = True
-    ) -> None:
+    def __init__(self, program: Callable[..., Any], args: list[Arg], image: Image, device: str) -> None:
         self._program = program
         self._image = image
         self._memory = aligned_bytes(image.size, device)
@@ -56,7 +52,7 @@ class Launcher:
             "late": True,
             "shared_filled": True,
         }
-        self._placements = self._place_tensors(fences)
+        self._placements = self._place_tensors()
 
     def launch(self) -> Json:
         for number, slot in enumerate(self._image.results, 1):
@@ -96,10 +92,7 @@ class Launcher:
             self._followed[key] = str(refusal)
         return self._followed[key] is True
 
-    def _place_tensors(self, fences: bool) -> dict[int, Placement]:
-        if not fences and self._image.placements and not self._image.sparse:
-            self._followed["placed"] = "a fault there would end the process that called it"
-            return {}
+    def _place_tensors(self) -> dict[int, Placement]:
         try:
             return moved_placements(self._args, self._memory, self._image)
         except Unavailable as refusal:
