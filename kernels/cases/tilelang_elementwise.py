@@ -36,3 +36,16 @@ def negate(bitwise: bool) -> object:
                 y[i] = T.if_then_else(T.bitwise_not(x[i]) if bitwise else T.Not(x[i]), 1, 0)
 
     return main
+
+
+def copy_packed(dtype: str, threads: int) -> object:
+    """With 512 threads each has one element, so two of them write each byte."""
+
+    @T.prim_func
+    def main(x: T.Tensor((512,), dtype), y: T.Tensor((512,), dtype)) -> None:
+        with T.Kernel(1, threads=threads):
+            staged = T.alloc_shared((512,), dtype)
+            T.copy(x, staged)
+            T.copy(staged, y)
+
+    return main

@@ -15,7 +15,7 @@ from .failure import Failure
 from .image import Image
 from .placing import Placement, moved_placements
 from .request import Arg, Json
-from .tensors import aligned_bytes, bits
+from .tensors import aligned_bytes, bits, torch_dtype
 
 
 def _host_bytes(slot: memoryview) -> Any:
@@ -28,6 +28,8 @@ def _returned_tensor(result: Any, arg: Arg) -> Any:
     if index >= len(results) or not isinstance(results[index], torch.Tensor):
         kinds = ", ".join(type(item).__name__ for item in results)
         raise Failure("error", f"`{arg.name}` has `returned: {index}`, but the kernel returned ({kinds})")
+    if arg.packed and results[index].element_size() == 1:
+        return results[index].view(torch_dtype(arg.dtype))  # libraries differ in what they call such bytes
     return results[index]
 
 

@@ -38,6 +38,7 @@ class Arg:
     at: int | None = None
     value: bool | int | float | None = None
     returned: int | None = None
+    packed: str = ""  # the 4-bit dtype whose pairs these bytes hold
 
     @staticmethod
     def parse(arg: Json) -> "Arg":
@@ -49,7 +50,9 @@ class Arg:
             return Arg(arg["name"], dtype, value=convert(arg["value"]))
         shape = tuple(arg["shape"])
         strides = tuple(arg.get("strides", dense_strides(shape)))
-        return Arg(arg["name"], dtype, shape, strides, arg["at"], returned=arg.get("returned"))
+        return Arg(
+            arg["name"], dtype, shape, strides, arg["at"], returned=arg.get("returned"), packed=arg.get("packed", "")
+        )
 
     @property
     def is_tensor(self) -> bool:

@@ -169,3 +169,29 @@ def test_int4_stays_text_in_an_axis_and_a_param(kassay):
     )
     [variant] = kassay.run("suite.yaml", status=0)
     assert variant["id"] == "tiny/vector=int4"
+
+
+@pytest.mark.heavy
+def test_a_wrapper_gets_packed_bytes_and_empty_tensors(kassay, python):
+    wrapper = """
+        import torch
+
+        def swap(x, nothing, *, fault):
+            assert x.dtype == torch.uint8 and x.shape == (3, 4) and nothing.shape == (0, 2)
+            return (x if fault else x >> 4 | x << 4).view(torch.float4_e2m1fn_x2), nothing * 2
+        """
+    kassay.write("k.py", wrapper)
+    kassay.write(
+        "suite.yaml",
+        """
+        kernel: {toolchain: torch, call: k.py:swap, target: cpu, params: {fault: fault}}
+        axes: {fault: [0, 1]}
+        args:
+          - {name: x, dtype: fp4, shape: [3, 8]}
+          - {name: nothing, dtype: f32, shape: [0, 2]}
+          - {name: y, dtype: fp4, shape: [3, 8], role: out, returned: 0}
+          - {name: none, dtype: f32, shape: [0, 2], role: out, returned: 1}
+        reference: {y: "x[:, arange(8) ^ 1]", none: nothing}
+        """,
+    )
+    assert verdicts(kassay.run("suite.yaml", f"--compiler=torch={python}", "--jobs=1")) == ["pass", "wrong"]
