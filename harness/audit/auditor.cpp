@@ -32,6 +32,8 @@ class Auditor {
       judge_configs();
     } catch (const Interrupted&) {
       audit_.stopped = "It was interrupted.";
+    } catch (const std::runtime_error& error) {
+      audit_.stopped = fmt::format("It could not go on: {}\n", error.what());
     }
     if (out_of_time_) {
       audit_.stopped = "The time budget ran out.";
@@ -102,7 +104,8 @@ class Auditor {
     Reply reply = worker.ask(request, std::min(options_.timeout, seconds_left()));
     if (reply.death && reply.death->timed_out) {
       seconds_left();
-      return {{"outcome", "timeout"}, {"message", fmt::format("it ran past --timeout {}", options_.timeout)}};
+      const std::string message = fmt::format("it ran past --timeout {}", options_.timeout);
+      return {{"outcome", "timeout"}, {"message", message}, {"timeout", options_.timeout}};
     }
     if (reply.death) {
       return {{"outcome", "died"}, {"message", "its process ended with " + reply.death->describe()}};
@@ -114,13 +117,14 @@ class Auditor {
 
   Observation observe(std::size_t seat, const Trial& trial) {
     const Json request = trial.request();
-    if (const auto known = journal_->find(request)) {
+    const auto known = journal_->find(request);
+    if (known && known->value("timeout", options_.timeout) >= options_.timeout) {
       return Observation(*known);
     }
     throw_if_interrupted();
     const Json reply = ask(seat, request);
     Observation observed(reply);
-    journal_->add(request, reply, observed.outcome != "trouble" && observed.outcome != "timeout");
+    journal_->add(request, reply, observed.outcome != "trouble");
     if (!trial.control.empty() && !observed.passed()) {
       workers_[seat]->retire();  // An altered run may have spoiled something that other tests share.
     }

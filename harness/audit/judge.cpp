@@ -35,8 +35,9 @@ class TestJudge {
     Trial closing = usual_;
     closing.control = "closing";
     closing.watched = !found.findings.empty();  // Unguarded, such a kernel could spoil later tests.
-    if (const Observation last = run_(closing); !last.passed()) {
-      conclude(AuditVerdict::kNotJudged, "It does not pass every time, with nothing altered: " + last.message);
+    if (const Observation last = run_(closing); !last.passed() || is_flaky_) {
+      const std::string& failure = last.passed() ? poisoned.message : last.message;
+      conclude(AuditVerdict::kNotJudged, "It does not pass every time, with nothing altered: " + failure);
       return std::nullopt;
     }
     audit_ = std::move(found);
@@ -118,7 +119,8 @@ class TestJudge {
       return poisoned;
     }
     trial.again = true;
-    if (poisoned.failed() && !poisoned.left_poisoned.empty() && run_(trial).failed()) {
+    is_flaky_ = run_(trial).passed();
+    if (poisoned.failed() && !poisoned.left_poisoned.empty()) {
       AuditFinding finding = poisoned.left_poisoned.front();
       finding.detail += ", and the test fails when uninitialised memory is poisoned";
       found.add(finding);
@@ -157,8 +159,8 @@ class TestJudge {
       nothing_to_see_ = "The outputs of its launches are zero anyway, or as they were before.";
       return;
     }
-    if (zeros == Sight::kBlind && first.expects_exception && !poisoned.read_outputs) {
-      nothing_to_see_ = "It expects an exception, and reads no output.";
+    if (zeros == Sight::kBlind && first.expects_exception && (first.expects_mismatch || !poisoned.read_outputs)) {
+      nothing_to_see_ = "It expects an exception, and not a right result.";
       return;
     }
     if (zeros == Sight::kBlind && misses_zeros_from_any_point(names)) {
@@ -228,6 +230,7 @@ class TestJudge {
   TestAudit& audit_;
   const RunTrial& run_;
   Trial usual_;
+  bool is_flaky_ = false;
   std::string doubt_;           // Why it cannot be called sound.
   std::string nothing_to_see_;  // Why it has nothing to be blind to.
 };

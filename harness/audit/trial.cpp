@@ -39,6 +39,7 @@ Observation::Observation(const Json& reply)
       altered(reply.value("altered", std::int64_t{0})),
       unwatched(reply.value("unwatched", std::int64_t{0})),
       expects_exception(reply.value("expects_exception", false)),
+      expects_mismatch(reply.value("expects_mismatch", false)),
       read_only_zeros(reply.value("outputs_read", 0) > 0 && reply.value("nonzero_outputs_read", 0) == 0),
       read_outputs(reply.value("outputs_read", 0) > 0),
       overflows(findings_in(reply, "overflows", "out-of-bounds")),

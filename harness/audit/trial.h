@@ -59,7 +59,8 @@ struct Observation {
   std::int64_t altered;                 // Elements whose value the alteration changed.
   std::int64_t unwatched;               // Launches that could not be watched.
   bool expects_exception;
-  bool read_only_zeros;  // The test read outputs, and all were zero.
+  bool expects_mismatch;  // That exception is a failed assertion.
+  bool read_only_zeros;   // The test read outputs, and all were zero.
   bool read_outputs;
   std::vector<AuditFinding> overflows;
   std::vector<AuditFinding> unwritten;                      // Outputs that the test read.

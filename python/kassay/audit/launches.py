@@ -1,100 +1,31 @@
-"""Launches a kernel on guarded copies of its buffers, and copies back what it wrote, altered if that is asked for.
+"""Launches a kernel on copies of its tensors, and copies back what it wrote, altered if that is asked for."""
 
-The copies catch a write past any buffer, however it was made, and the originals show what the launch changed.
-"""
-
-import copy
 import traceback
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any
 
 import torch
 from kassay_adapter import Json, torch_compile
 from kassay_adapter.allocations import GuardedAllocations
-from kassay_adapter.tensors import bits, tensor_on
+from kassay_adapter.tensors import bits
 from torch.utils._python_dispatch import _disable_current_modes
 
 from kassay.audit import fills
 from kassay.audit.configs import ConfigChoice
+from kassay.audit.copies import Buffer, Copies, overflow_of, written_argument
 from kassay.audit.kernel import Kernel
-from kassay.audit.memory import Filling, MemoryTracker, describe_unwritten
+from kassay.audit.outputs import OutputTracker
 
 _GAIN = 1.02
-_TENSOR_HOLDERS = ("TensorDescriptor", "TensorWrapper")  # Triton's; each has the tensor as `base`
-
-
-@dataclass
-class _Buffer:
-    """One storage. Several arguments may be views of it."""
-
-    before: Any  # flat, as the launch found it
-    after: Any  # flat, where the launch writes
-    allocation: Any  # None if it has no guard bands
-    views: dict[str, Any] = field(default_factory=dict)  # the caller's tensors, by parameter
-    is_returned: bool = False
-
-
-class _Copies:
-    def __init__(self) -> None:
-        self.buffers: dict[Hashable, _Buffer] = {}
-        self.is_whole = True  # every tensor could be copied
-
-    def substitute(self, name: str, value: Any) -> Any:
-        if isinstance(value, torch.Tensor):
-            return self._copy(name, value)
-        if isinstance(value, tuple):
-            parts = [self.substitute(f"{name}[{index}]", part) for index, part in enumerate(value)]
-            if all(part is original for part, original in zip(parts, value, strict=True)):
-                return value
-            return type(value)(*parts) if hasattr(value, "_fields") else tuple(parts)
-        if type(value).__name__ in _TENSOR_HOLDERS:
-            holder = copy.copy(value)
-            holder.base = self.substitute(name, value.base)
-            return holder
-        return value
-
-    def _copy(self, name: str, tensor: Any) -> Any:
-        if not fills.is_plain(tensor) or tensor.is_pinned():
-            self.is_whole = False
-            return tensor
-        storage = tensor.untyped_storage()
-        if storage.nbytes() < tensor.element_size():
-            return tensor
-        key = (storage.data_ptr(), storage.nbytes())
-        if key not in self.buffers:
-            with GuardedAllocations(tensor.device, []) as guards:
-                memory = torch.empty(storage.nbytes(), dtype=torch.uint8, device=tensor.device)
-            memory.copy_(fills.whole_storage(tensor, torch.uint8))
-            allocation = next(iter(guards.allocations), None)
-            self.buffers[key] = _Buffer(
-                fills.whole_storage(tensor), fills.whole_storage(memory, tensor.dtype), allocation
-            )
-        buffer = self.buffers[key]
-        buffer.views[name] = tensor
-        return _view_like(tensor, buffer.after)
-
-
-def _view_like(tensor: Any, flat: Any) -> Any:
-    return tensor_on(flat.untyped_storage(), tensor.dtype, tensor.storage_offset(), tensor.shape, tensor.stride())
-
-
-def _written_view(buffer: _Buffer) -> str:
-    """The last of the buffer's arguments that has changed: outputs tend to come after inputs."""
-    if len(buffer.views) > 1:
-        for name, view in reversed(buffer.views.items()):
-            if not torch.equal(bits(view), bits(_view_like(view, buffer.after))):
-                return name
-    return list(buffer.views)[-1]
 
 
 def _wide_dtype(tensor: Any) -> Any:
     return torch.float64 if tensor.dtype == torch.float64 else torch.float32
 
 
-def _altered(buffer: _Buffer, how: str, adds: bool) -> Any:
+def _altered(buffer: Buffer, how: str, adds: bool) -> Any:
     """What a kernel adds to a buffer is altered, and not what was there."""
     if how == "zeros":
         return buffer.before if adds else torch.zeros_like(bits(buffer.after))
@@ -121,7 +52,7 @@ class Watcher:
     def __init__(self, request: Json, choice: ConfigChoice, test_code: CodeType | None) -> None:
         self._request = request
         self._choice = choice
-        self.memory = MemoryTracker(request["poisoned"], test_code)
+        self.outputs = OutputTracker(request["poisoned"], test_code)
         self._names: dict[tuple[str, Hashable], str] = {}
         self._kernels: dict[str, Json] = {}  # in the order of their last launches
         self._overflows: dict[tuple[str, str], Json] = {}
@@ -135,7 +66,7 @@ class Watcher:
             self._unwatched += 1
             return call(*args, **named)
         with _disable_current_modes():  # type: ignore[no-untyped-call,unused-ignore]
-            copies = _Copies()
+            copies = Copies()
             with self._own_work():
                 names = [*kernel.parameters, *map(str, range(len(kernel.parameters), len(args)))]
                 args = tuple(copies.substitute(name, value) for name, value in zip(names, args, strict=False))
@@ -157,20 +88,20 @@ class Watcher:
             self._trouble = self._trouble or traceback.format_exc(limit=-2)
             raise
 
-    def _call(self, kernel: Kernel, call: Callable[[], Any], buffers: list[_Buffer]) -> Any:
+    def _call(self, kernel: Kernel, call: Callable[[], Any], buffers: list[Buffer]) -> Any:
         """Adds to `buffers` those that the kernel's runtime allocates."""
         if not kernel.returned:
             return call()
         device = buffers[0].after.device if buffers else torch.device("cpu")
-        with GuardedAllocations(device, []) as guards, Filling(self.memory.poisoned):
+        with GuardedAllocations(device, []) as guards, fills.Filling(self.outputs.poisoned):
             result = call()
         for name, tensor in zip(kernel.returned, [result] if len(kernel.returned) == 1 else result, strict=True):
-            self.memory.note_allocation(tensor)
+            self.outputs.note_allocation(tensor)
             after = fills.whole_storage(tensor)
             before = torch.empty_like(after)
-            before.view(torch.uint8).fill_(fills.fill_byte(tensor.dtype, self.memory.poisoned))
+            before.view(torch.uint8).fill_(fills.fill_byte(tensor.dtype, self.outputs.poisoned))
             allocation = next((one for one in guards.allocations if one.holds(tensor)), None)
-            buffers.append(_Buffer(before, after, allocation, {name: tensor}, is_returned=True))
+            buffers.append(Buffer(before, after, allocation, {name: tensor}, is_returned=True))
         return result
 
     def _name(self, kernel: Kernel) -> str:
@@ -179,7 +110,7 @@ class Watcher:
             self._names[kernel.name, kernel.identity] = f"{kernel.name}#{earlier + 1}" if earlier else kernel.name
         return self._names[kernel.name, kernel.identity]
 
-    def _take_results(self, kernel: Kernel, buffers: list[_Buffer]) -> None:
+    def _take_results(self, kernel: Kernel, buffers: list[Buffer]) -> None:
         name = self._name(kernel)
         record = self._kernels.pop(name, {"name": name, "launches": 0, "outputs": []})
         self._kernels[name] = record
@@ -188,23 +119,18 @@ class Watcher:
         inputs = [buffer for buffer, written in zip(buffers, is_written, strict=True) if not written]
         input_shapes = [view.shape for buffer in inputs for view in buffer.views.values()]
         for buffer, written in zip(buffers, is_written, strict=True):
-            argument = _written_view(buffer)
+            argument = written_argument(buffer)
             place = {"kernel": name, "argument": argument, "config": self._choice.current}
-            if buffer.allocation and (damage := buffer.allocation.damage()):
-                self._note_overflow(place, damage, buffer.views[argument])
+            if detail := overflow_of(buffer, buffer.views[argument], written):
+                self._overflows.setdefault((name, argument), {**place, "detail": detail})
             if written:
                 if argument not in record["outputs"]:
                     record["outputs"].append(argument)
                 self._write_back(kernel, buffer, argument, record)
-            if self.memory.poisoned:
+            if self.outputs.poisoned:
                 self._note_poison(buffer.views[argument], place, written, input_shapes)
 
-    def _note_overflow(self, place: Json, damage: str, view: Any) -> None:
-        # The allocation knows only its bytes.
-        detail = f"{damage.partition(' a tensor')[0]} the memory of a tensor of shape {list(view.shape)}"
-        self._overflows.setdefault((place["kernel"], place["argument"]), {**place, "detail": detail})
-
-    def _write_back(self, kernel: Kernel, buffer: _Buffer, argument: str, record: Json) -> None:
+    def _write_back(self, kernel: Kernel, buffer: Buffer, argument: str, record: Json) -> None:
         result = bits(buffer.after)
         if self._is_to_be_altered(argument, record):
             altered = _altered(buffer, self._request["alteration"], kernel.adds_to(argument))
@@ -220,14 +146,14 @@ class Watcher:
 
     def _note_poison(self, view: Any, place: Json, written: bool, input_shapes: list[Any]) -> None:
         if written:
-            self.memory.note_written(view, place, view.shape in input_shapes)
+            self.outputs.note_written(view, place, view.shape in input_shapes)
         key = (place["kernel"], place["argument"])
-        if self.memory.was_uninitialised(view) and (left := fills.holds_poison(view)).any():
-            self._left_poisoned.setdefault(key, {**place, "detail": describe_unwritten(left), "written": written})
+        if self.outputs.was_uninitialised(view) and (left := fills.holds_poison(view)).any():
+            self._left_poisoned.setdefault(key, {**place, "detail": fills.describe_unwritten(left), "written": written})
 
     def report(self) -> Json:
         reply = {
-            **self.memory.report(),
+            **self.outputs.report(),
             "kernels": list(self._kernels.values()),
             "overflows": list(self._overflows.values()),
             "left_poisoned": sorted(self._left_poisoned.values(), key=lambda left: not left["written"]),

@@ -1,9 +1,12 @@
 """Runs one test once, with its fixtures, under the hooks of whichever compilers it has imported."""
 
+import dis
 import inspect
 import random
 import sys
 from contextlib import ExitStack
+from itertools import pairwise
+from types import CodeType
 from typing import Any
 
 import pytest
@@ -20,6 +23,12 @@ _LONGEST_MESSAGE = 2000
 
 def _hooked_modules() -> set[str]:
     return {name for name in _HOOKED_MODULES if name in sys.modules}
+
+
+def _expects_mismatch(code: CodeType) -> bool:
+    """Whether it has `raises(AssertionError)`. That name alone is in every function whose asserts pytest rewrote."""
+    names = [step.argval for step in dis.get_instructions(code) if step.opcode in dis.hasname]
+    return any(name in _EXPECTS_EXCEPTION and then == "AssertionError" for name, then in pairwise(names))
 
 
 def _seed() -> None:
@@ -101,6 +110,7 @@ class OneRun:
             self._item.ihook.pytest_runtest_protocol(item=self._item, nextitem=None)
         reply = {**self._reports.outcome(), **choice.report()}
         reply["expects_exception"] = bool(self._code and _EXPECTS_EXCEPTION.intersection(self._code.co_names))
+        reply["expects_mismatch"] = bool(self._code and _expects_mismatch(self._code))
         fault = _device_fault()
         reply["retire"] = fault is not None
         if fault:
@@ -116,7 +126,7 @@ class OneRun:
             from kassay.audit.launches import Watcher
 
             watcher = Watcher(self._request, choice, self._code)
-            stack.enter_context(watcher.memory)
+            stack.enter_context(watcher.outputs)
         if "triton" in modules:
             from kassay.audit import triton_hooks
 

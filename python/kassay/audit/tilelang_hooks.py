@@ -3,12 +3,14 @@
 import dataclasses
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import tilelang
 from kassay_adapter import Json
 from kassay_adapter.patching import replaced
-from tilelang.autotuner.tuner import AutoTuneImpl
+from tilelang.autotuner.tuner import AutoTuneImpl, AutoTuner
+from tilelang.jit.adapter import BaseKernelAdapter
 
 from kassay.audit.configs import ConfigChoice
 from kassay.audit.kernel import Kernel
@@ -18,19 +20,36 @@ if TYPE_CHECKING:
 
 
 def _kernel(compiled: Any) -> Kernel:
+    """`compiled` is a JITKernel, or its adapter, which is what a profiler calls."""
     func = compiled.prim_func
     names = [str(func.buffer_map[param].name if param in func.buffer_map else param.name) for param in func.params]
-    returned = [names[index] for index in compiled.adapter.result_idx]
+    returned = [names[index] for index in getattr(compiled, "adapter", compiled).result_idx]
     passed = [name for name in names if name not in returned]
     identity = tilelang.tvm.ir.structural_hash(func)
     return Kernel(str(func.attrs["global_symbol"]), identity, passed, func.script, returned)
 
 
-def _watched_call(watcher: "Watcher", original: Callable[..., Any]) -> Callable[..., Any]:
-    def call(compiled: Any, /, *args: Any, **named: Any) -> Any:
-        return watcher.launch(_kernel(compiled), lambda *a, **n: original(compiled, *a, **n), args, named)
+class _Launches:
+    def __init__(self, watcher: "Watcher") -> None:
+        self._watcher = watcher
+        self._searching = False
 
-    return call
+    def watched(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        def call(compiled: Any, /, *args: Any, **named: Any) -> Any:
+            if self._searching:
+                return original(compiled, *args, **named)
+            return self._watcher.launch(_kernel(compiled), partial(original, compiled), args, named)
+
+        return call
+
+    def unwatched(self, search: Callable[..., Any]) -> Callable[..., Any]:
+        """The trial launches of an autotuner that was left to search are not the test's."""
+
+        def run(*args: Any, **named: Any) -> Any:
+            with replaced(self, "_searching", True):
+                return search(*args, **named)
+
+        return run
 
 
 class _DoesNotCompile(Exception):
@@ -76,6 +95,9 @@ def _config_name(kernel: str, config: Json) -> str:
 
 def install(watcher: "Watcher | None", choice: ConfigChoice, stack: ExitStack) -> None:
     stack.enter_context(replaced(AutoTuneImpl, "__call__", _tuned_call(choice, AutoTuneImpl.__call__)))
-    if watcher is not None:
-        call = _watched_call(watcher, tilelang.JITKernel.__call__)
-        stack.enter_context(replaced(tilelang.JITKernel, "__call__", call))
+    if watcher is None:
+        return
+    launches = _Launches(watcher)
+    stack.enter_context(replaced(AutoTuner, "run", launches.unwatched(AutoTuner.run)))
+    for owner in (tilelang.JITKernel, BaseKernelAdapter):
+        stack.enter_context(replaced(owner, "__call__", launches.watched(owner.__call__)))

@@ -5,6 +5,8 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from kassay_adapter.patching import replaced
@@ -18,6 +20,9 @@ from kassay.toolchains.triton import tuning
 
 if TYPE_CHECKING:
     from kassay.audit.launches import Watcher
+
+
+_current = SimpleNamespace(watcher=None)  # a wrapper may keep a runner from one run to the next
 
 
 def _kernel(function: Any) -> Kernel:
@@ -47,29 +52,34 @@ def _watched_run(watcher: "Watcher", original: Callable[..., Any]) -> Callable[.
     def run(function: Any, /, *args: Any, **named: Any) -> Any:
         if named.get("warmup"):
             return original(function, *args, **named)
-        return watcher.launch(_kernel(function), lambda *a, **n: original(function, *a, **n), args, named)
+        return watcher.launch(_kernel(function), partial(original, function), args, named)
 
     return run
 
 
-def _watched_runner(watcher: "Watcher", original: Callable[..., Any]) -> Callable[..., Any]:
+def _watched_runner(original: Callable[..., Any]) -> Callable[..., Any]:
     """For a kernel that was compiled by `warmup`, and is launched without the JIT."""
 
-    def runner(compiled: Any, grid: Any) -> Callable[..., Any]:
+    def make_runner(compiled: Any, grid: Any) -> Callable[..., Any]:
         launch = original(compiled, grid)
-        if not hasattr(compiled.src, "fn"):
-            return launch  # type: ignore[no-any-return]
-        return lambda *args, **named: watcher.launch(_kernel(compiled.src.fn), launch, args, named)
 
-    return runner
+        def runner(*args: Any, **named: Any) -> Any:
+            if _current.watcher is None or not hasattr(compiled.src, "fn"):
+                return launch(*args, **named)
+            return _current.watcher.launch(_kernel(compiled.src.fn), launch, args, named)
+
+        return runner
+
+    return make_runner
 
 
 def install(watcher: "Watcher | None", choice: ConfigChoice, stack: ExitStack) -> None:
     stack.enter_context(replaced(Autotuner, "run", _tuned_run(choice)))
     if watcher is None:
         return
+    stack.enter_context(replaced(_current, "watcher", watcher))
     stack.enter_context(replaced(JITFunction, "run", _watched_run(watcher, JITFunction.run)))
-    stack.enter_context(replaced(CompiledKernel, "__getitem__", _watched_runner(watcher, CompiledKernel.__getitem__)))
+    stack.enter_context(replaced(CompiledKernel, "__getitem__", _watched_runner(CompiledKernel.__getitem__)))
     if interpreter := sys.modules.get("triton.runtime.interpreter"):
         interpreted = interpreter.InterpretedFunction
         stack.enter_context(replaced(interpreted, "run", _watched_run(watcher, interpreted.run)))

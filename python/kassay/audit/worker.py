@@ -56,7 +56,7 @@ class Server:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Iterator[None]:
         # kassay has its own workers, and each would empty a --basetemp that they shared.
-        off: Json = {"numprocesses": 0, "dist": "no", "tx": [], "basetemp": None, "usepdb": False}
+        off: Json = {"numprocesses": 0, "dist": "no", "tx": [], "basetemp": None, "usepdb": False, "maxfail": 0}
         for option, value in off.items():
             if hasattr(config.option, option):
                 setattr(config.option, option, value)
@@ -104,7 +104,7 @@ def _encodable(value: Any) -> Any:
 
 def main() -> None:
     os.set_inheritable(_SOCKET, False)
-    sys.path[0] = os.getcwd()  # as with `python -m pytest`
+    sys.path.insert(0, os.getcwd())  # as with `python -m pytest`
     sys.exit(pytest.main(sys.argv[1:], plugins=[Server(socket.socket(fileno=_SOCKET))]))
 
 

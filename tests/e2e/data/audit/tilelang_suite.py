@@ -38,6 +38,12 @@ def test_small_values():
     assert_close(double(64, 64)(x), 2 * x, atol=0.05, rtol=0)
 
 
+def test_through_the_profiler():
+    x = torch.randn(64)
+    profiler = double(64, 64).get_profiler()
+    assert_close(profiler.func(x), 2 * x, rtol=0.05, atol=0)
+
+
 def test_tail_unchecked():
     x = torch.randn(64)
     assert_close(double(64, 60)(x)[:60], 2 * x[:60])

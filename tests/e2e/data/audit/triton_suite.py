@@ -43,6 +43,12 @@ def test_expects_an_exception():
         torch.zeros(scale(normal(100)).shape).view(7)
 
 
+def test_expects_a_mismatch():
+    x = normal(100)
+    with pytest.raises(AssertionError):
+        assert_close(scale(x), 3 * x)
+
+
 def test_flaky():
     scale(normal(100))
     assert next(RUNS) < 2
@@ -122,6 +128,28 @@ def test_overflow():
     assert_close(y, x + 1)
 
 
+def test_overflow_of_a_view():
+    x = normal(128)
+    y = x.clone()
+    kernels.unmasked_kernel[(1,)](y[:100], 100, BLOCK=128)
+    assert_close(y[:100], x[:100] + 1)
+
+
+def test_parameter():
+    x = torch.nn.Parameter(normal(100))
+    assert_close(scale(x), 2 * x.detach())
+
+
+def check_the_head(length):
+    x = normal(100)
+    y = scale(x, blocks=3)
+    assert_close(y[:length], 2 * x[:length])
+
+
+def test_tail_unchecked_by_a_helper():
+    check_the_head(96)
+
+
 def test_tail_unchecked():
     x = normal(100)
     assert_close(scale(x, blocks=3)[:96], 2 * x[:96])
@@ -168,9 +196,10 @@ def test_bad_first_config():
     assert_close(tuned(64, 128)(x), -x)
 
 
+def long_enough(configs, args, **_):
+    return [config for config in configs if config.kwargs["BLOCK"] >= args["n"]]
+
+
 def test_configs_pruned_or_refused():
     x = normal(100)
-    negate = tuned(
-        128, 64, 256, prune=lambda configs, args, **_: [c for c in configs if c.kwargs["BLOCK"] >= args["n"]]
-    )
-    assert_close(negate(x), -x)
+    assert_close(tuned(128, 64, 256, prune=long_enough)(x), -x)
