@@ -181,3 +181,21 @@ def test_pips_cuda_wheels_compile_kernels(wheel, kassay, program, tmp_path, majo
     assert f"{packages}/nvidia" in compiler_of("gemm_mma.yaml")
     if major == 13:
         assert f"{packages}/nvidia/cu13/bin/nvcc" in compiler_of("gemm_split_k.yaml")
+
+
+@pytest.mark.heavy
+def test_the_readmes_first_example_gives_a_verdict(wheel, python, tmp_path):
+    code = "import sysconfig; print(sysconfig.get_path('purelib'))"
+    with_torch = subprocess.check_output([python, "-c", code], text=True).strip()
+    environment = VirtualEnvironment(tmp_path / "environment", with_torch, TOOLS, python=python).install(wheel)
+    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S).group(1)
+    (tmp_path / "test_example.py").write_text(example)
+    done = subprocess.run(
+        [environment.python, "-m", "pytest", "test_example.py", "--kassay-out", "out"],
+        cwd=tmp_path,
+        env={"PATH": str(tmp_path / "no compiler"), "HOME": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout
+    assert verdicts(json.loads((tmp_path / "out/results.json").read_text())["variants"]) == ["pass"]
