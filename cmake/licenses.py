@@ -26,24 +26,27 @@ def conda_package(file: Path) -> Package | None:
     return None
 
 
-def debian_package(file: Path) -> Package | None:
+def debian_packages(files: list[Path]) -> dict[Path, Package]:
     if not shutil.which("dpkg-query"):
-        return None
-    # dpkg knows some files under /lib, which is a link to /usr/lib.
-    pattern = "*" + str(file).removeprefix("/usr")
-    found = subprocess.run(["dpkg-query", "--search", pattern], capture_output=True, text=True)
-    if found.returncode != 0:
-        return None
-    name = found.stdout.partition(":")[0]
-    return Package(name, "from the build machine", list(Path("/usr/share/doc", name).glob("copyright")))
+        return {}
+    # dpkg knows some files under /lib, which is a link to /usr/lib. It is slow to start, so it is asked once.
+    names = [name for file in files for name in (str(file), str(file).removeprefix("/usr"))]
+    found = subprocess.run(["dpkg-query", "--search", *names], capture_output=True, text=True)
+    packages = {}
+    for line in found.stdout.splitlines():
+        name, file = line.partition(":")[0], Path(line.partition(": ")[2])
+        texts = list(Path("/usr/share/doc", name).glob("copyright"))
+        packages[file.resolve()] = Package(name, "from the build machine", texts)
+    return packages
 
 
 def main() -> None:
-    folder, *files = map(Path, sys.argv[1:])
+    folder, *files = (Path(argument).resolve() for argument in sys.argv[1:])
     folder.mkdir(parents=True, exist_ok=True)
+    debian = debian_packages(files)
     lines = set()
-    for file in map(Path.resolve, files):
-        package = conda_package(file) or debian_package(file) or Package(file.name, "licence unknown", [])
+    for file in files:
+        package = conda_package(file) or debian.get(file) or Package(file.name, "licence unknown", [])
         lines.add(f"{package.name}: {package.description}\n")
         for text in package.license_files:
             shutil.copyfile(text, folder / f"{package.name}.{text.name}")

@@ -97,7 +97,7 @@ pid_t spawn(const Command& command, int output, int channel) {
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &blocked);
   volatile int failure = 0;
-  const pid_t id = vfork();
+  const pid_t id = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (id == 0) {
     if (prepare_child(command.folder, output, channel, blocked)) {
       execve(arguments[0], arguments.data(), variables.data());
@@ -161,6 +161,7 @@ Process::Process(const Command& command, int channel) {
   janitor.watch_group(id_);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only making the janitor throws, and the constructor did that.
 Process::~Process() { kill_and_reap(); }
 
 bool Process::collect_output() {
