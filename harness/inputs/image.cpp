@@ -12,6 +12,20 @@ namespace {
 
 constexpr std::uint64_t in_every_half_word(std::uint64_t bits) { return bits * 0x0001000100010001U; }
 
+// No one pattern shows everything: NaN spreads from a stray read but hides a stray addition and loses to fmax.
+// So the kinds take turns with NaN, huge numbers and small ones, as read in any float format.
+std::uint64_t poison_word(InputKind kind, std::int64_t position) {
+  const std::uint64_t noise = mixed(static_cast<std::uint64_t>(position) + (static_cast<std::uint64_t>(kind) << 56U));
+  switch (static_cast<int>(kind) % 3) {
+    case 0:
+      return noise | in_every_half_word(0x7ff1);
+    case 1:
+      return (noise & in_every_half_word(0x00ff)) | in_every_half_word(0x7702);
+    default:
+      return (noise & in_every_half_word(0x007f)) | in_every_half_word(0x4002);
+  }
+}
+
 // Where the poison happens to be a right answer, an element that is never written would pass.
 void make_poison_wrong(std::byte* image, const Arg& arg, const Expectation& expected) {
   if (is_packed(arg.dtype)) {
@@ -33,19 +47,7 @@ void make_poison_wrong(std::byte* image, const Arg& arg, const Expectation& expe
 
 }  // namespace
 
-// No one pattern shows everything: NaN spreads from a stray read but hides a stray addition and loses to fmax.
-// So the kinds take turns with NaN, huge numbers and small ones, as read in any float format.
-std::uint64_t poison_word(InputKind kind, std::int64_t position) {
-  const std::uint64_t noise = mixed(static_cast<std::uint64_t>(position) + (static_cast<std::uint64_t>(kind) << 56U));
-  switch (static_cast<int>(kind) % 3) {
-    case 0:
-      return noise | in_every_half_word(0x7ff1);
-    case 1:
-      return (noise & in_every_half_word(0x00ff)) | in_every_half_word(0x7702);
-    default:
-      return (noise & in_every_half_word(0x007f)) | in_every_half_word(0x4002);
-  }
-}
+std::uint32_t shared_poison(InputKind kind) { return static_cast<std::uint32_t>(poison_word(kind, 0)); }
 
 void write_tensor(std::byte* image, const Arg& arg, const Value& value) {
   if (is_packed(arg.dtype)) {

@@ -6,7 +6,8 @@ namespace kassay {
 
 // An image is the one block of memory that holds all of a launch's buffers; Invocation gives its layout.
 
-std::uint64_t poison_word(InputKind kind, std::int64_t position);
+// The word that a GPU's shared memory holds before a launch.
+std::uint32_t shared_poison(InputKind kind);
 // Writes the inputs over a background of poison, which fills the outputs, the scratch and the guard bands.
 Array<std::byte> make_image(const Invocation& invocation, const DrawnCase& drawn);
 void write_tensor(std::byte* image, const Arg& arg, const Value& value);

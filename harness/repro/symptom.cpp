@@ -63,7 +63,7 @@ std::optional<std::uint32_t> shared_poison_of(const VariantResult& finding) {
   if (!contains(finding.detail, kUnwrittenSharedMemory)) {
     return std::nullopt;
   }
-  return static_cast<std::uint32_t>(poison_word(parse_input_kind(finding.input_kind), 0));
+  return shared_poison(parse_input_kind(finding.input_kind));
 }
 
 }  // namespace

@@ -1,10 +1,15 @@
 #include "harness/sweep/causes.h"
 
+#include "harness/inputs/random.h"
+
 namespace kassay {
 namespace {
 
 // So many in a row are unlikely to be a race's luck.
 constexpr int kLaunchesToAgree = 4;
+// A race would fail so often with poison, and never with zeros, once in 2^10 times.
+constexpr int kFailuresToBlamePoison = 10;
+constexpr int kPatience = 10;  // Launches, for each failure.
 
 }  // namespace
 
@@ -45,13 +50,20 @@ bool CauseFinder::is_wrong_only_misaligned(const TestCase& test_case) {
   return true;
 }
 
-bool CauseFinder::is_right_with_zeros_in_shared_memory(const TestCase& test_case) {
-  for (int i = 0; i < kLaunchesToAgree; ++i) {
-    if (launch(test_case, {}, 0) != Result::kRight) {
+// Another process on the GPU may clear the poison, so not every launch with it need fail.
+bool CauseFinder::is_wrong_only_with_poisoned_shared_memory(const TestCase& test_case) {
+  int failures = 0;
+  for (int i = 0; failures < kFailuresToBlamePoison && i < kPatience * (failures + 2); ++i) {
+    // In no order that a kernel which fails every so many launches could keep step with.
+    const bool poisoned = i > 0 && mixed(i) % 2 == 0;
+    const Result result = launch(test_case, {}, poisoned ? shared_poison(test_case.kind) : 0);
+    if (poisoned && result == Result::kWrong) {
+      ++failures;
+    } else if (result != Result::kRight) {
       return false;
     }
   }
-  return true;
+  return failures == kFailuresToBlamePoison;
 }
 
 }  // namespace kassay

@@ -17,7 +17,7 @@ class CauseFinder {
   std::string buffer_that_is_overrun(const TestCase& test_case, Fencing fencing);
   // Whether it is steadily wrong at a fenced buffer's alignment, and right at the image's.
   bool is_wrong_only_misaligned(const TestCase& test_case);
-  bool is_right_with_zeros_in_shared_memory(const TestCase& test_case);
+  bool is_wrong_only_with_poisoned_shared_memory(const TestCase& test_case);
 
  private:
   enum class Result { kRight, kWrong, kCrash, kUntold };

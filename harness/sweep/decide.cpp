@@ -190,13 +190,6 @@ bool LaunchRecord::is_flaky() const {
   return std::ranges::any_of(kinds_where(*this, false), [&](InputKind kind) { return right.contains(kind); });
 }
 
-bool LaunchRecord::mostly_fails() const {
-  const std::set<InputKind> failing = kinds_where(*this, false);
-  const auto on_those =
-      std::ranges::count_if(launches, [&](const auto& launch) { return failing.contains(launch.kind); });
-  return 2 * std::ranges::count(launches, false, &CheckedLaunch::right) > on_those;
-}
-
 bool LaunchRecord::failed_only_late() const {
   return !faults.empty() &&
          std::ranges::all_of(launches, [](const CheckedLaunch& launch) { return launch.right || launch.late; });

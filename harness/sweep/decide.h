@@ -67,8 +67,6 @@ struct LaunchRecord {
 
   // Whether one input gave both right and wrong results.
   [[nodiscard]] bool is_flaky() const;
-  // Whether most launches failed, of those on the kinds of input that failed at all.
-  [[nodiscard]] bool mostly_fails() const;
   [[nodiscard]] bool failed_only_late() const;
 };
 

@@ -9,7 +9,6 @@
 #include "harness/suite/npy.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
-#include "harness/sweep/causes.h"
 #include "harness/sweep/precision_hint.h"
 #include "harness/sweep/timing.h"
 
@@ -21,11 +20,8 @@ constexpr std::int64_t kLargestBatchBytes = 256 << 20;
 constexpr int kLaunchesToConfirm = 12;
 constexpr int kLaunchesToConfirmLarge = 2;
 constexpr int kLateLaunchesToConfirm = 3;
-// Contention and late inputs slow a launch several times over. What they show, they show on any dense input.
-constexpr std::ptrdiff_t kSlowedKinds = 2;
 constexpr std::int64_t kFirstWrappingOffset = std::int64_t{1} << 31;
 constexpr std::int64_t kLargestExplainedImage = 64 << 20;
-constexpr const char* kNoFences = "no buffer lay next to an unmapped page, so an unused stray read may not show";
 constexpr std::size_t kLongestLaunchLog = 1U << 20U;
 
 // Faults that only the worker could see.
@@ -45,15 +41,17 @@ class LaunchLoop {
  public:
   LaunchLoop(const Invocation& invocation, TestData& data, const Launcher& launch, SharedMemory& stage,
              const SweepOptions& options, LaunchSite site)
-      : invocation_(invocation), data_(data), launch_(launch), stage_(stage), options_(options), site_(site) {
+      : invocation_(invocation),
+        data_(data),
+        launch_(launch),
+        stage_(stage),
+        options_(options),
+        chooser_(invocation, data, launch, options, site) {
     const Suite& suite = *invocation.suite;
     done_.notes = data.notes();
     record_.blind_spot = data.blind_spot();
     record_.must_see = options.settings.must_see > 0 ? options.settings.must_see : suite.must_see;
     record_.unsupported_if = suite.unsupported_if;
-    if (options.caller && std::exchange(fences_, false)) {
-      done_.add_note(fmt::format("{}: it would end the calling process, so only `kassay run` tries that", kNoFences));
-    }
   }
 
   Launches run() && {
@@ -63,7 +61,8 @@ class LaunchLoop {
     if (!record_.broken && !record_.faults.empty()) {
       confirm(*first_failed_case_);
     }
-    note_memory();
+    record_.stray_read = chooser_.stray_read();
+    add_closing_notes();
     if (!record_.broken) {
       done_.output_hash = output_hashes_.digest();
     }
@@ -90,12 +89,13 @@ class LaunchLoop {
       }
       return;
     }
-    const bool was_poisoned = std::exchange(poisons_shared_memory_, false);
-    if (was_poisoned && record_.mostly_fails() && causes_.is_right_with_zeros_in_shared_memory(test_case)) {
+    if (chooser_.poison_explains_wrong_result(test_case)) {
       record_.reads_unwritten_shared_memory = true;
       return;
     }
     // Now a race can be right by what the launch before it left in shared memory.
+    const bool was_poisoned = chooser_.shared_fill(test_case).has_value();
+    chooser_.stop_poisoning();
     if (is_always_wrong() && (is_small() || was_poisoned)) {
       launch_on(test_case, is_small() ? kLaunchesToConfirm : kLaunchesToConfirmLarge);
     }
@@ -107,7 +107,7 @@ class LaunchLoop {
     for (int done = 0; done < launches && !record_.broken;) {
       std::vector<Conditions> conditions;
       for (int number = done; number < std::min(done + batch, launches); ++number) {
-        conditions.push_back(conditions_of(test_case, number));
+        conditions.push_back(chooser_.conditions_of(test_case, number));
       }
       if (launch_batch(test_case, conditions)) {
         done += batch;
@@ -115,32 +115,15 @@ class LaunchLoop {
     }
   }
 
-  // Of each three launches on an input, the first is plain.
-  [[nodiscard]] Conditions conditions_of(const TestCase& test_case, int number) const {
-    const std::ptrdiff_t kind = &test_case - data_.cases().data();
-    const int turn = number % 3;
-    Conditions conditions{.contended = turn == 2 && kind < kSlowedKinds,
-                          .late = turn == 1 && kind < kSlowedKinds && site_.given_stream};
-    // A stray write mostly shows on the first kind, whose guard bands then name it at no cost of a worker.
-    const bool is_first_of_several = kind == 0 && std::min(data_.cases().size(), options_.most_input_kinds) > 1;
-    if (turn > 0 && fences_ && record_.faults.empty() && !is_first_of_several) {
-      conditions.fencing = {turn == 1 ? Fence::kAfter : Fence::kBefore, fenced_alignment_};
-    }
-    return conditions;
-  }
-
   // False if nothing was recorded, and these launches are to be made again with other fences.
   bool launch_batch(const TestCase& test_case, const std::vector<Conditions>& conditions) {
-    std::optional<std::uint32_t> shared_fill;
-    if (poisons_shared_memory_) {
-      shared_fill = static_cast<std::uint32_t>(poison_word(test_case.kind, 0));
-    }
-    const StagedCase staged(invocation_, test_case, conditions, shared_fill, stage_);
+    const StagedCase staged(invocation_, test_case, conditions, chooser_.shared_fill(test_case), stage_);
     const Reply reply = staged.launch(launch_);
     if (!reply.ok()) {
       const Conditions& failed = conditions[staged.failed_launch()];
       const LaunchFailure failure = diagnose_launch(reply);
-      if (failure.verdict == Verdict::kCrash && is_explained_by_fences(test_case, failed.fencing, failure)) {
+      if (failure.verdict == Verdict::kCrash &&
+          chooser_.fences_explain_crash(test_case, failed.fencing, failure.cause)) {
         return false;
       }
       take_notes(reply);
@@ -149,7 +132,7 @@ class LaunchLoop {
       return true;
     }
     take_notes(reply);
-    take_refusals(reply.body);
+    chooser_.take_refusals(reply.body);
     const std::vector<Fault> violations = violations_in(reply.body);
     std::vector<bool> right;
     for (std::size_t i = 0; i < conditions.size(); ++i) {
@@ -159,7 +142,9 @@ class LaunchLoop {
         right.push_back(violations.empty() && check(test_case, staged.result(i)));
       }
     }
-    if (is_explained_by_alignment(test_case, conditions, right)) {
+    const std::size_t first_wrong = std::find(right.begin(), right.end(), false) - right.begin();
+    if (first_wrong < right.size() &&
+        chooser_.fences_explain_wrong_result(test_case, conditions[first_wrong].fencing)) {
       return false;
     }
     for (std::size_t i = 0; i < conditions.size(); ++i) {
@@ -177,39 +162,9 @@ class LaunchLoop {
     return true;
   }
 
-  // A kernel may count on the alignment that it was promised, so a crash at less is not yet a stray read.
-  bool is_explained_by_fences(const TestCase& test_case, const Fencing& fencing, const LaunchFailure& failure) {
-    if (fencing.side == Fence::kNone) {
-      return false;
-    }
-    if (causes_.crashes_unfenced(test_case, fencing)) {
-      fenced_alignment_ = kBufferAlignment;
-      return fencing.misaligns(*invocation_.layout);
-    }
-    const std::string buffer = causes_.buffer_that_is_overrun(test_case, fencing);
-    if (buffer.empty()) {
-      return false;
-    }
-    record_.stray_read = {buffer, fencing.side, test_case.kind, failure.cause};
-    fences_ = false;
-    return true;
-  }
-
-  bool is_explained_by_alignment(const TestCase& test_case, const std::vector<Conditions>& conditions,
-                                 const std::vector<bool>& right) {
-    const std::size_t first_wrong = std::find(right.begin(), right.end(), false) - right.begin();
-    if (first_wrong == right.size() || !conditions[first_wrong].fencing.misaligns(*invocation_.layout) ||
-        !causes_.is_wrong_only_misaligned(test_case)) {
-      return false;
-    }
-    fenced_alignment_ = kBufferAlignment;
-    return true;
-  }
-
-  void note_memory() {
-    if (fenced_alignment_ != kFencedAlignment && !record_.broken) {
-      done_.add_note(fmt::format("{} {} bytes, so an unused read of up to {} bytes past the end of one would not show",
-                                 kNeedsAlignment, kFencedAlignment, kBufferAlignment - 1));
+  void add_closing_notes() {
+    if (!record_.broken) {
+      std::ranges::for_each(chooser_.notes(), [this](const std::string& note) { done_.add_note(note); });
     }
     const bool failed =
         !record_.faults.empty() || (record_.broken && record_.broken->failure.verdict == Verdict::kCrash);
@@ -257,25 +212,10 @@ class LaunchLoop {
     }
   }
 
-  static bool follows(const Json& reply, const char* key) { return reply.contains(key) && reply[key] == true; }
-
-  // What a worker does not do is not asked of it again.
-  void take_refusals(const Json& reply) {
-    const auto stop_unless_followed = [&](bool& asked, const char* key, const std::string& loss) {
-      if (asked && !follows(reply, key)) {
-        asked = false;
-        done_.add_note(loss + ": " + plain_text(reply.value(key, Json("its adapter does not do that"))));
-      }
-    };
-    stop_unless_followed(fences_, "placed", kNoFences);
-    stop_unless_followed(site_.given_stream, "late",
-                         "no inputs arrived late, so work on the wrong stream may not show");
-    stop_unless_followed(poisons_shared_memory_, "shared_filled", "shared memory was not poisoned");
-  }
-
   void record_faults(const TestCase& test_case, const std::byte* after, std::vector<Fault> faults) {
     if (record_.faults.empty()) {
       first_failed_case_ = &test_case;
+      chooser_.stop_fencing();  // A stray write would crash at one.
       dump_if(options_.dump != Keep::kNothing, test_case, after);
     }
     std::set<std::string> known;
@@ -360,12 +300,7 @@ class LaunchLoop {
   const Launcher& launch_;
   SharedMemory& stage_;
   const SweepOptions& options_;
-  LaunchSite site_;
-  CauseFinder causes_{invocation_, data_, launch_};
-
-  bool fences_ = !invocation_.layout->is_sparse();
-  std::int64_t fenced_alignment_ = kFencedAlignment;
-  bool poisons_shared_memory_ = site_.on_gpu;
+  ConditionChooser chooser_;
 
   Launches done_;
   LaunchRecord& record_ = done_.record;

@@ -1,16 +1,8 @@
 #pragma once
 
-#include "harness/sweep/decide.h"
-#include "harness/sweep/options.h"
-#include "harness/sweep/staging.h"
+#include "harness/sweep/condition_chooser.h"
 
 namespace kassay {
-
-// What a kernel runs on.
-struct LaunchSite {
-  bool on_gpu = false;
-  bool given_stream = false;  // Its own host code is told a stream, and must keep to it.
-};
 
 // What came of a variant's launches.
 struct Launches {
