@@ -3,7 +3,7 @@
 #include <string>
 
 #include "harness/results/results.h"
-#include "harness/sweep/conditions.h"
+#include "harness/sweep/launch_conditions.h"
 
 namespace kassay {
 

@@ -15,7 +15,7 @@ constexpr int kPatience = 10;  // Launches, for each failure.
 
 CauseFinder::Result CauseFinder::launch(const TestCase& test_case, const Fencing& fencing,
                                         std::optional<std::uint32_t> shared_fill) {
-  const StagedCase staged(invocation_, test_case, {Conditions{.fencing = fencing}}, shared_fill, stage_);
+  const StagedCase staged(invocation_, test_case, {LaunchConditions{.fencing = fencing}}, shared_fill, stage_);
   const Reply reply = staged.launch(launcher_);
   if (!reply.ok()) {
     return diagnose_launch(reply).verdict == Verdict::kCrash ? Result::kCrash : Result::kUntold;

@@ -31,11 +31,11 @@ ConditionChooser::ConditionChooser(const Invocation& invocation, TestData& data,
   }
 }
 
-Conditions ConditionChooser::conditions_of(const TestCase& test_case, int number) const {
+LaunchConditions ConditionChooser::conditions_of(const TestCase& test_case, int number) const {
   const std::ptrdiff_t kind = &test_case - data_.cases().data();
   const int turn = number % 3;
-  Conditions conditions{.contended = turn == 2 && kind < kSlowedKinds,
-                        .late = turn == 1 && kind < kSlowedKinds && late_inputs_};
+  LaunchConditions conditions{.contended = turn == 2 && kind < kSlowedKinds,
+                              .late = turn == 1 && kind < kSlowedKinds && late_inputs_};
   // A stray write mostly shows on the first kind, whose guard bands then name it without the loss of a worker.
   const bool is_spared = kind == 0 && has_several_kinds_;
   if (turn > 0 && fences_ && !is_spared) {

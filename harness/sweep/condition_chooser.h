@@ -18,7 +18,7 @@ class ConditionChooser {
                    LaunchSite site);
 
   // `number` counts the launches on this test case from 0.
-  [[nodiscard]] Conditions conditions_of(const TestCase& test_case, int number) const;
+  [[nodiscard]] LaunchConditions conditions_of(const TestCase& test_case, int number) const;
   [[nodiscard]] std::optional<std::uint32_t> shared_fill(const TestCase& test_case) const;
   void take_refusals(const Json& reply);
   void stop_fencing() { fences_ = false; }

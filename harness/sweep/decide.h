@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/sweep/check.h"
-#include "harness/sweep/conditions.h"
+#include "harness/sweep/launch_conditions.h"
 #include "harness/toolchains/diagnostics.h"
 
 namespace kassay {

@@ -85,7 +85,7 @@ class LaunchLoop {
   void confirm(const TestCase& test_case) {
     if (record_.failed_only_late()) {
       for (int i = 0; i < kLateLaunchesToConfirm && !record_.broken; ++i) {
-        launch_batch(test_case, {Conditions{.late = true}});
+        launch_batch(test_case, {LaunchConditions{.late = true}});
       }
       return;
     }
@@ -105,7 +105,7 @@ class LaunchLoop {
     const auto batch = static_cast<int>(
         std::clamp<std::int64_t>(kLargestBatchBytes / invocation_.image_bytes, 1, options_.launches_in_batch));
     for (int done = 0; done < launches && !record_.broken;) {
-      std::vector<Conditions> conditions;
+      std::vector<LaunchConditions> conditions;
       for (int number = done; number < std::min(done + batch, launches); ++number) {
         conditions.push_back(chooser_.conditions_of(test_case, number));
       }
@@ -116,11 +116,11 @@ class LaunchLoop {
   }
 
   // False if nothing was recorded, and these launches are to be made again with other fences.
-  bool launch_batch(const TestCase& test_case, const std::vector<Conditions>& conditions) {
+  bool launch_batch(const TestCase& test_case, const std::vector<LaunchConditions>& conditions) {
     const StagedCase staged(invocation_, test_case, conditions, chooser_.shared_fill(test_case), stage_);
     const Reply reply = staged.launch(launch_);
     if (!reply.ok()) {
-      const Conditions& failed = conditions[staged.failed_launch()];
+      const LaunchConditions& failed = conditions[staged.failed_launch()];
       const LaunchFailure failure = diagnose_launch(reply);
       if (failure.verdict == Verdict::kCrash &&
           chooser_.fences_explain_crash(test_case, failed.fencing, failure.cause)) {
@@ -260,7 +260,8 @@ class LaunchLoop {
   void time() {
     const auto normal = std::ranges::find(data_.cases(), InputKind::kNormal, &TestCase::kind);
     const TestCase& test_case = normal != data_.cases().end() ? *normal : data_.cases().front();
-    const Timing timing = time_kernel(launch_, StagedCase(invocation_, test_case, {Conditions()}, {}, stage_).memory());
+    const Timing timing =
+        time_kernel(launch_, StagedCase(invocation_, test_case, {LaunchConditions()}, {}, stage_).memory());
     done_.kernel_seconds = timing.seconds;
     done_.timed_launches = timing.launches;
     if (!timing.failure) {

@@ -57,8 +57,9 @@ Reply launch_on_whole_image(const ImageLayout& layout, const Launcher& launcher,
 
 }  // namespace
 
-StagedCase::StagedCase(const Invocation& invocation, const TestCase& test_case, const std::vector<Conditions>& launches,
-                       std::optional<std::uint32_t> shared_fill, SharedMemory& stage)
+StagedCase::StagedCase(const Invocation& invocation, const TestCase& test_case,
+                       const std::vector<LaunchConditions>& launches, std::optional<std::uint32_t> shared_fill,
+                       SharedMemory& stage)
     : bytes_(test_case.image.size()), launches_(launches.size()), slots_(stage.reserve((launches_ + 1) * bytes_)) {
   in_ranges(std::ssize(test_case.image), 32 << 20, [&](std::int64_t begin, std::int64_t end) {
     std::memcpy(slots_ + begin, test_case.image.data() + begin, end - begin);

@@ -2,7 +2,7 @@
 
 #include "harness/inputs/test_data.h"
 #include "harness/support/mapping.h"
-#include "harness/sweep/conditions.h"
+#include "harness/sweep/launch_conditions.h"
 #include "harness/workers/worker.h"
 
 namespace kassay {
@@ -15,7 +15,7 @@ using Launcher = std::function<Reply(Json request)>;
 class StagedCase {
  public:
   // `shared_fill` is the word that a GPU's shared memory is to hold before each.
-  StagedCase(const Invocation& invocation, const TestCase& test_case, const std::vector<Conditions>& launches,
+  StagedCase(const Invocation& invocation, const TestCase& test_case, const std::vector<LaunchConditions>& launches,
              std::optional<std::uint32_t> shared_fill, SharedMemory& stage);
 
   // The request's `memory`.

@@ -1,4 +1,4 @@
-#include "harness/sweep/conditions.h"
+#include "harness/sweep/launch_conditions.h"
 
 namespace kassay {
 namespace {
@@ -83,10 +83,10 @@ class SpacePlan {
   std::int64_t end_ = 0;
 };
 
-void describe_placements(const ImageLayout& layout, const std::vector<Conditions>& launches, Json& memory) {
+void describe_placements(const ImageLayout& layout, const std::vector<LaunchConditions>& launches, Json& memory) {
   // A stray read that stayed inside the image must stay on mapped pages where its buffer has no fence.
   const bool singles_out =
-      std::ranges::any_of(launches, [](const Conditions& launch) { return launch.fencing.only.has_value(); });
+      std::ranges::any_of(launches, [](const LaunchConditions& launch) { return launch.fencing.only.has_value(); });
   const std::int64_t margin = std::min(aligned_up(layout.whole_bytes, kLargestPage), kWidestMargin);
   const SpacePlan plan(layout, singles_out ? margin : 0);
   std::vector<Fencing> described;
@@ -115,7 +115,7 @@ bool Fencing::misaligns(const ImageLayout& layout) const {
          });
 }
 
-void describe_conditions(const ImageLayout& layout, const std::vector<Conditions>& launches, Json& memory) {
+void describe_conditions(const ImageLayout& layout, const std::vector<LaunchConditions>& launches, Json& memory) {
   memory["contended"] = Json::array();
   for (std::size_t slot = 1; slot <= launches.size(); ++slot) {
     if (launches[slot - 1].contended) {

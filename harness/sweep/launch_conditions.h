@@ -26,13 +26,13 @@ struct Fencing {
 };
 
 // How one launch differs from another on the same inputs.
-struct Conditions {
+struct LaunchConditions {
   Fencing fencing;
   bool contended = false;
   bool late = false;  // Its inputs arrive late, on a non-blocking stream.
 };
 
 // Adds the keys that ask a worker for these launches to a request's `memory`.
-void describe_conditions(const ImageLayout& layout, const std::vector<Conditions>& launches, Json& memory);
+void describe_conditions(const ImageLayout& layout, const std::vector<LaunchConditions>& launches, Json& memory);
 
 }  // namespace kassay
