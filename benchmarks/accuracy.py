@@ -4,11 +4,15 @@ Each is a suite with a plain torch reference and no `precision`. It needs a GPU,
 and fla-core; with --target cpu it runs PyTorch's own operations only. A fault is planted in every output at once, and
 counts as found for each that kassay names, unless it names that one unchanged too. The libraries' own tolerances see
 one normal draw.
+
+With --as-checks, each is one `kassay.check` call instead, with no faults planted. Its verdict is set beside the
+suite's, which is read from the accuracy.json of an earlier run into the same --out.
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import re
 import shutil
 import sys
@@ -20,6 +24,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from accuracy_checks import check_all
 from driver import FINDINGS, ROOT, Bench, Json, Sweep, cold_bench, command_line, plain_errors, report
 from published.catalogue import GROUPS
 from published.operation import DTYPES, Operation, faults_for, planted
@@ -198,12 +203,27 @@ def row(name: str, outcomes: list[Outcome]) -> list[object]:
     ]
 
 
+def compare_checks(operations: list[Operation], options: argparse.Namespace) -> None:
+    earlier = options.out / "accuracy.json"
+    outcomes = json.loads(earlier.read_text())["outcomes"] if earlier.exists() else []
+    of_suites = {(one["operation"], one["dtype"]): one["verdict"] for one in outcomes}
+    with cold_bench(options) as bench:
+        checks = check_all(bench, operations, options.target, options.seed)
+    for one in checks:
+        one["verdict_of_suite"] = of_suites.get((one["operation"], one["dtype"]), "not run")
+    pairs = Counter((one["verdict_of_suite"], one["verdict"]) for one in checks)
+    rows = [[*pair, count] for pair, count in pairs.most_common()]
+    data = {"seed": options.seed, "checks": checks}
+    report(options.out, "accuracy_checks", ["as a suite", "as a check", "runs"], rows, data)
+
+
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help="run only the operations whose names match")
     parser.add_argument("--dtypes", nargs="+", choices=DTYPES, default=list(DTYPES))
     parser.add_argument("--target", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--as-checks", action="store_true", help="call kassay.check, and compare with the suites")
     options = parser.parse_args()
     torch.set_num_threads(1)
     chosen = [
@@ -212,6 +232,9 @@ def main() -> None:
         for operation in group
         if re.search(options.only, operation.name) and (options.target == "cuda" or operation.name.startswith("torch"))
     ]
+    if options.as_checks:
+        compare_checks(chosen, options)
+        return
     with cold_bench(options) as bench, ThreadPoolExecutor(options.jobs) as pool:
         shares = shared_out([operation for operation in chosen if operation.dtypes])
         judged = pool.map(lambda share: judge(bench, share, options), shares)

@@ -1,0 +1,113 @@
+"""For `accuracy.py --as-checks`: each published operation as one `kassay.check` call, as a test would write it."""
+
+from __future__ import annotations
+
+import math
+import multiprocessing
+import os
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from driver import ROOT, Bench, Json
+from published.catalogue import OPERATIONS
+from published.operation import DTYPES, Operation, Tensor
+
+# What the operations' `value` keys call, where torch has no function that does the same.
+_FUNCTIONS = {
+    "softmax": lambda x: x.softmax(-1),
+    "log_softmax": lambda x: x.log_softmax(-1),
+    "rms_norm": lambda x: x * x.square().mean(-1, keepdim=True).rsqrt(),
+    "sqrt": lambda x: x.sqrt() if torch.is_tensor(x) else math.sqrt(x),
+}
+
+
+def drawn(shape: Any, keys: Json) -> Tensor:
+    if "dtype" in keys:
+        return torch.randint(keys["min"], keys["max"] + 1, shape)
+    if "min" in keys and "max" in keys:
+        return torch.empty(shape).uniform_(keys["min"], keys["max"])
+    return torch.randn(shape).clamp(keys.get("min", -math.inf), keys.get("max", math.inf))
+
+
+def example_args(operation: Operation, dtype: str, device: str) -> list[Any]:
+    """An input that is worked out from others is kept, since drawing it anew would break what it must satisfy."""
+    import kassay
+
+    values = {name: drawn(shape, operation.keys.get(name, {})) for name, shape in operation.inputs.items()}
+    args = []
+    for name in operation.inputs:
+        formula = operation.keys.get(name, {}).get("value")
+        if formula:
+            values[name] = eval(formula, vars(torch) | _FUNCTIONS | values)
+        tensor = values[name].to(device, DTYPES[dtype] if values[name].is_floating_point() else None)
+        tensor.requires_grad_(name in operation.gradients.split())
+        args.append(kassay.keep(tensor) if formula else tensor)
+    return args
+
+
+@contextmanager
+def first_configs(target: str) -> Iterator[None]:
+    """As the suites do: a search through every config would take minutes."""
+    if target == "cpu":
+        yield
+        return
+    from kassay.toolchains.triton.tuning import Choice
+    from kassay_adapter.patching import replaced
+    from triton.runtime.autotuner import Autotuner
+
+    choice = Choice(0, hooks=True)
+    with replaced(Autotuner, "run", lambda tuner, *args, **named: choice.run(tuner, args, named)):
+        yield
+
+
+def stored_as(result: Any, dtype: str) -> Any:
+    """The suites declare every output in the operation's dtype."""
+    if isinstance(result, tuple):
+        return tuple(stored_as(part, dtype) for part in result)
+    return result.to(DTYPES[dtype])
+
+
+def check_one(name: str, dtype: str, target: str, seed: int) -> Json:
+    import kassay
+
+    os.environ["TRITON_F32_DEFAULT"] = "ieee"
+    torch.backends.cudnn.allow_tf32 = False
+    torch.manual_seed(seed)
+    operation = OPERATIONS[name]
+
+    def kernel(*tensors: Tensor) -> Any:
+        return stored_as(operation.kernel(*tensors), dtype)
+
+    def reference(*tensors: Tensor) -> Any:
+        with torch.device(tensors[0].device):  # the references were written for the CPU
+            return operation.reference(*tensors)
+
+    start = time.perf_counter()
+    try:
+        with first_configs(target):
+            args = example_args(operation, dtype, target)
+            verdict, detail = kassay.check(kernel, reference, args, clobbers=True, seed=seed).verdict, ""
+    except kassay.Finding as finding:
+        verdict, detail = finding.verdict, str(finding)
+    except (kassay.CannotCheck, ValueError) as error:
+        verdict, detail = "error", str(error)
+    seconds = time.perf_counter() - start
+    print(f"{name} {dtype}: {verdict} in {seconds:.1f} s. {detail}", file=sys.stderr, flush=True)
+    return {"operation": name, "dtype": dtype, "verdict": verdict, "detail": detail, "seconds": seconds}
+
+
+def check_all(bench: Bench, operations: list[Operation], target: str, seed: int) -> list[Json]:
+    # The package that belongs with the program: that of its build tree or installation, or else this clone's.
+    homes = [folder / "share/kassay/adapters" for folder in bench.kassay.parents[:2]]
+    sys.path.insert(0, str(next(filter(Path.is_dir, homes), ROOT / "python")))
+    os.environ.update(bench.caches("kassay"), KASSAY_PROGRAM=str(bench.kassay), OMP_NUM_THREADS="1")
+    slowest_first = sorted(operations, key=lambda operation: (-operation.cost, operation.name))
+    with ProcessPoolExecutor(bench.jobs, multiprocessing.get_context("spawn")) as pool:
+        calls = [pool.submit(check_one, one.name, dtype, target, seed) for one in slowest_first for dtype in one.dtypes]
+        return [call.result() for call in calls]
