@@ -7,12 +7,15 @@ from .request import Json
 ALIGNMENT = 256
 
 
-def map_file(path: str, length: int) -> memoryview:
-    """The file's first bytes, writable. They stay mapped for as long as any view of them lives."""
+def map_file(path: str, length: int, at_once: bool = False) -> memoryview:
+    """The file's first bytes, writable. They stay mapped for as long as any view of them lives.
+
+    `at_once` is for memory that will all be touched, since one call costs less than a fault for each page.
+    """
     if length == 0:
         return memoryview(bytearray())
     with open(path, "r+b") as file:
-        return memoryview(mmap.mmap(file.fileno(), length))
+        return memoryview(mmap.mmap(file.fileno(), length, mmap.MAP_SHARED | (mmap.MAP_POPULATE if at_once else 0)))
 
 
 class Image:

@@ -105,7 +105,7 @@ class _Request:
         self._result_names = [tensor["name"] for tensor in request["outputs"]]
         used = [tensor for tensor in request["outputs"] if not tensor.get("unused")]
         self._request: Json = {**request, "outputs": used}
-        self._memory = map_file(request["memory"]["path"], request["memory"]["bytes"])
+        self._memory = map_file(request["memory"]["path"], request["memory"]["bytes"], at_once=True)
         self._function = function
         self._torch = _wants_torch(self._function)
         self._inputs = {tensor["name"]: self._view(tensor) for tensor in request["inputs"]}

@@ -30,12 +30,16 @@ class Place:
         base = storages[self.storage]
         if base.dtype != self.dtype:
             base = torch.empty(0, dtype=self.dtype).set_(base.untyped_storage())
-        tensor = base.as_strided(self.shape, self.strides, self.offset)
+        is_whole = base.shape == self.shape and self._has_layout_of(base)
+        tensor = base if is_whole else base.as_strided(self.shape, self.strides, self.offset)
         return tensor.conj() if self.conjugate else tensor
+
+    def _has_layout_of(self, tensor: Tensor) -> bool:
+        return bool(tensor.stride() == self.strides and tensor.storage_offset() == self.offset)
 
     def holding(self, tensor: Tensor) -> Tensor:
         """`tensor`, in a storage that is laid out as the recorded one was."""
-        if tensor.stride() == self.strides and tensor.storage_offset() == self.offset:
+        if self._has_layout_of(tensor):
             return tensor
         span = self.offset + 1 + sum((size - 1) * step for size, step in zip(self.shape, self.strides, strict=True))
         laid_out = torch.empty(max(span, 0), dtype=self.dtype).as_strided(self.shape, self.strides, self.offset)
@@ -66,15 +70,18 @@ def is_real(tensor: Tensor) -> bool:
 def as_array(tensor: Tensor) -> Array:
     if tensor.is_complex():
         tensor = torch.view_as_real(tensor.resolve_conj())
-    elif tensor.is_floating_point():
+    elif tensor.dtype != torch.float64 and tensor.is_floating_point():
         tensor = tensor.double()
-    array: Array = tensor.numpy(force=True)
+    # On small tensors, calls that change nothing would be most of a run's time.
+    array: Array = tensor.numpy(force=tensor.requires_grad or tensor.is_neg() or tensor._is_zerotensor())
     return array
 
 
 def as_tensor(array: Array, dtype: Any) -> Tensor:
     tensor = torch.from_numpy(array)
-    return torch.view_as_complex(tensor.contiguous()) if dtype.is_complex else tensor.to(dtype)
+    if dtype.is_complex:
+        return torch.view_as_complex(tensor.contiguous())
+    return tensor if tensor.dtype == dtype else tensor.to(dtype)
 
 
 @dataclass(frozen=True)
@@ -89,10 +96,16 @@ class Call:
         slots = iter(range(1 << 30))
         self._func = func
         self._args, self._kwargs = replaced([args, kwargs], torch.Tensor, lambda _: _Slot(next(slots)))
+        count = next(slots)
+        self._tensors_lead = self._args[:count] == [_Slot(index) for index in range(count)]
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Tensor]:
-        args, kwargs = replaced([self._args, self._kwargs], _Slot, lambda slot: tensors[slot.index])
-        return tensors_in(self._func(*args, **kwargs))
+        if self._tensors_lead:
+            args, kwargs = [*tensors, *self._args[len(tensors) :]], self._kwargs
+        else:
+            args, kwargs = replaced([self._args, self._kwargs], _Slot, lambda slot: tensors[slot.index])
+        result = self._func(*args, **kwargs)
+        return [result] if isinstance(result, torch.Tensor) else tensors_in(result)
 
     def on_arrays(self, tensors: Sequence[Tensor], arrays: Sequence[Array]) -> list[Array]:
         """With `arrays` in place of the float tensors."""
@@ -133,10 +146,16 @@ class Tape:
     def end_with(self, outputs: list[Place]) -> None:
         self._outputs = outputs
         needed = {place.storage for place in outputs}
+        kept = []
         for entry in reversed(self.entries):
+            is_copy = entry.operation is None and entry.results
+            if is_copy and all(place and place.storage not in needed for place in entry.results):
+                continue  # nothing reads it
             used = {place.storage for place in [*entry.operands, *entry.results] if place}
             entry.last_uses = list(used - needed)
             needed |= used
+            kept.append(entry)
+        self.entries = kept[::-1]
 
     def run(self, run: Run) -> list[Array]:
         storages = {number: tensor.clone() for number, tensor in self.constants.items()}
