@@ -29,7 +29,8 @@ std::vector<Suite> collect_checks(const std::vector<std::string>& tests, const S
   const fs::path folder = new_folder_for_examples();
   write_file(
       folder / "request.json",
-      dump_json({{"tests", tests}, {"timeout", settings.timeout}, {"explore", false}, {"for_repro", for_repro}}));
+      dump_json(
+          {{"tests", tests}, {"timeout", settings.timeout}, {"explore", settings.explore}, {"for_repro", for_repro}}));
   Command command = module_command("kassay.checks.collect", setup.chosen("torch"), setup);
   command.words.push_back(folder);
   const auto [ending, output] = run_command(command, kCollectingSeconds);

@@ -29,7 +29,7 @@ def check(
     must_see: float | None = None,
     clobbers: Any = (),
     accept: Function | Mapping[str | int, Function] | None = None,
-    explore: bool = False,
+    explore: bool | int = False,
     seed: int = 0,
     precision: Mapping[str, Any] | None = None,
 ) -> Result:
@@ -43,7 +43,7 @@ def check(
         must_see: a relative error. A check that would have missed one this large is inconclusive.
         clobbers: the inputs that the kernel may overwrite, as tensors, names or positions; or True for all.
         accept: where several answers are right, a function of the inputs and outputs that says which elements are.
-        explore: also tries other sizes.
+        explore: also tries other sizes, layouts and special values; a number limits those variants.
         seed: for the values that are drawn.
         precision: what the kernel may do, as a suite declares it, such as {"accumulate": "f16"}.
 

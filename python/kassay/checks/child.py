@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 from collections.abc import Callable
+from contextlib import suppress
 
 from kassay_adapter import Json
 
@@ -20,7 +21,10 @@ class _Child:
         with theirs:
             # In a session of its own, so that Ctrl-C reaches only the test.
             self.process = subprocess.Popen(
-                [find_program(), "serve-checks"], stdin=theirs, env=program_environment(), start_new_session=True
+                [find_program(), "serve-checks"],
+                stdin=theirs.fileno(),
+                env=program_environment(),
+                start_new_session=True,
             )
         self.channel = Channel(ours)
         self.parent = os.getpid()
@@ -48,12 +52,13 @@ def ask(request: Json, answer: Callable[[Json], Json] | None = None) -> Json:
         _child = _Child()
     channel = _child.channel
     try:
-        channel.send(request)
-        while (message := channel.receive()) and "op" in message and answer:
-            channel.send(answer(message))
-        if message is None:
-            raise CannotCheck(f"the kassay program ended with status {_child.process.wait()}")
+        with suppress(ConnectionError):
+            channel.send(request)
+            while (message := channel.receive()) is not None:
+                if "op" not in message or answer is None:
+                    return message
+                channel.send(answer(message))
+        raise CannotCheck(f"the kassay program ended with status {_child.process.wait()}")
     except BaseException:
         _end_child()  # it is in the middle of this request
         raise
-    return message

@@ -15,7 +15,7 @@ from kassay.checks.current import ACCEPT_SUFFIX, Address
 from kassay.checks.held import Tensor
 from kassay.checks.inputs import DTYPE_NAMES, Input
 
-_NEAR_KINDS = ["given", "exact", "normal", "shifted", "negative", "spikes"]
+_NEAR_KINDS = ["given", "exact", "shifted", "negative", "spikes"]
 
 
 def fingerprint(call: Call) -> int:
@@ -43,6 +43,11 @@ def _is_mask(values: Tensor) -> bool:
     """Zeros and one other value, such as 1 or the lowest float."""
     others = values[values != 0]
     return bool(0 < len(others) < values.numel() and (others == others[0]).all())
+
+
+def _looks_normal(tensor: Tensor) -> bool:
+    values = _on_host(tensor)
+    return bool(values.numel() >= 64 and values.mean().abs() < values.std() / 2 and (values != values.round()).any())
 
 
 def _is_redrawn(one: Input, values: Tensor, call: Call) -> bool:
@@ -111,8 +116,31 @@ def _args(call: Call, folder: Path) -> list[Json]:
     return args
 
 
+def _name_sizes(args: list[Json], call: Call) -> Json:
+    """Makes an axis of each extent that exploring can move, and returns the axes. Equal extents move together.
+
+    One stays if the call has it in any other way: as a number, or in a tensor that is kept, held or not dense.
+    """
+    arguments = call.arguments
+    fixed = {0, 1, *arguments.integers}
+    fixed.update(size for tensor in arguments.held + arguments.passed_through for size in tensor.shape)
+    inputs = args[: len(call.inputs)]
+    owners = {arg.get("alias") for arg in inputs}
+    for arg in inputs:
+        if arg.keys() & {"file", "strides", "alias"} or arg["name"] in owners:
+            fixed.update(arg["shape"])
+    names: dict[int, str] = {}
+    for arg in inputs:
+        for dimension, size in enumerate(arg["shape"]):
+            if size not in fixed:
+                names.setdefault(size, f"{arg['name']}_dim{dimension}")
+    for arg in args:
+        arg["shape"] = [names.get(size, size) for size in arg["shape"]]
+    return {name: [size] for size, name in names.items()}
+
+
 def redraws(description: Json) -> bool:
-    return description["suite"].get("inputs") != ["given"]
+    return bool(description["suite"].get("inputs") != ["given"])
 
 
 def _described(address: Address, args: list[Json], target: str, options: Json) -> Json:
@@ -122,7 +150,7 @@ def _described(address: Address, args: list[Json], target: str, options: Json) -
 
 
 def describe(call: Call, address: Address, folder: Path, explores: bool = False) -> Json:
-    """The values go into `folder`."""
+    """The values go into `folder`. With `explores`, the run will explore even if the check does not ask to."""
     options = call.options
     args = _args(call, folder)
     judged = judges_of(call)
@@ -132,12 +160,18 @@ def describe(call: Call, address: Address, folder: Path, explores: bool = False)
     description = _described(address, args, call.device.type, {"fingerprint": fingerprint(call)})
     suite = description["suite"]
     suite["seed"] = options.seed
-    if not any("example" in arg for arg in args[: len(call.inputs)]):
+    redrawn = [one for one, arg in zip(call.inputs, args, strict=False) if "example" in arg]
+    if not redrawn:
         suite["inputs"] = ["given"]
     elif options.inputs is None:
-        suite["inputs"] = _NEAR_KINDS
+        # An example from `randn` is a normal draw already, and each kind costs an ensemble.
+        are_normal = all(_looks_normal(one.given) for one in redrawn)
+        suite["inputs"] = _NEAR_KINDS if are_normal else [*_NEAR_KINDS, "normal"]
+    suite["axes"] = _name_sizes(args, call) if explores or options.explore else {}
+    if options.explore:
+        suite["explore"] = options.explore
     if options.configs == "all":
-        suite["axes"] = {"config": ["all"]}
+        suite["axes"]["config"] = ["all"]
         suite["kernel"]["params"] = {"autotune_config": "config"}
     if options.must_see is not None:
         suite["must_see"] = options.must_see

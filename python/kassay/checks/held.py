@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import CodeType, FunctionType, ModuleType
@@ -27,32 +27,40 @@ def _names_used(code: CodeType) -> list[str]:
     return [*code.co_names, *inner]
 
 
-class _Search:
-    def __init__(self) -> None:
-        self.found: list[Held] = []
+class Holdings:
+    """All that can be reached from a function, and from `others`: its arguments that may hold more, by their code."""
+
+    def __init__(self, function: Any, others: Iterable[tuple[str, Any]]) -> None:
+        self.tensors: list[Held] = []
+        self.integers: set[int] = set()
         self._seen: dict[int, object] = {}
         self._names: set[str] = set()  # that the functions on the way use, as globals or as attributes
+        self._visit(function, "kernel", "kernel")
+        for code, value in others:
+            self._visit(value, "held", code)
 
-    def visit(self, value: Any, name: str, code: str) -> None:
+    def _visit(self, value: Any, name: str, code: str) -> None:
         if id(value) in self._seen or isinstance(value, type | ModuleType):
             return
         self._seen[id(value)] = value
         if isinstance(value, torch.Tensor):
             if type(value) in (torch.Tensor, torch.nn.Parameter) and value.layout == torch.strided:
-                self.found.append(Held(value, name, code))
+                self.tensors.append(Held(value, name, code))
+        elif isinstance(value, int):
+            self.integers.add(value)
         elif isinstance(value, torch.nn.Module):
             self._visit_module(value, code)
         elif isinstance(value, FunctionType):
             self._visit_function(value, code)
         elif inspect.ismethod(value):
-            self.visit(value.__func__, name, f"{code}.__func__")
-            self.visit(value.__self__, name, f"{code}.__self__")
+            self._visit(value.__func__, name, f"{code}.__func__")
+            self._visit(value.__self__, name, f"{code}.__self__")
         elif isinstance(value, functools.partial):
             for part in ("func", "args", "keywords"):
-                self.visit(getattr(value, part), "bound", f"{code}.{part}")
+                self._visit(getattr(value, part), "bound", f"{code}.{part}")
         elif inside := nesting.children(value):
             for step, child in inside.items():
-                self.visit(child, f"{name}_{nesting.as_words((step,))[0]}", code + nesting.as_code((step,)))
+                self._visit(child, f"{name}_{nesting.as_words((step,))[0]}", code + nesting.as_code((step,)))
         else:
             self._visit_object(value, code)
 
@@ -63,14 +71,14 @@ class _Search:
                 if isinstance(value, torch.Tensor):
                     # torch.compile puts a module inside another.
                     full_name = f"{path}.{name}".replace("_orig_mod.", "").lstrip(".")
-                    self.visit(value, full_name, f"getattr({owner}, {name!r})")
+                    self._visit(value, full_name, f"getattr({owner}, {name!r})")
 
     def _visit_function(self, function: FunctionType, code: str) -> None:
         is_installed = "-packages/" in function.__code__.co_filename
         names = _names_used(function.__code__)
         if is_installed:
             # A library's own tensors are its caches. But it may be a decorator round the user's code.
-            self.visit(getattr(function, "__wrapped__", None), "", f"{code}.__wrapped__")
+            self._visit(getattr(function, "__wrapped__", None), "", f"{code}.__wrapped__")
             return
         self._names.update(names)
         for index, cell in enumerate(function.__closure__ or ()):
@@ -78,27 +86,18 @@ class _Search:
                 contents = cell.cell_contents
             except ValueError:
                 continue  # a variable that is not yet assigned
-            self.visit(contents, function.__code__.co_freevars[index], f"{code}.__closure__[{index}].cell_contents")
-        self.visit(function.__defaults__, "default", f"{code}.__defaults__")
+            self._visit(contents, function.__code__.co_freevars[index], f"{code}.__closure__[{index}].cell_contents")
+        self._visit(function.__defaults__, "default", f"{code}.__defaults__")
         for name in names:
             value = function.__globals__.get(name)
             if not isinstance(value, FunctionType) or value.__globals__ is function.__globals__:
-                self.visit(value, name, f"{code}.__globals__[{name!r}]")
+                self._visit(value, name, f"{code}.__globals__[{name!r}]")
 
     def _visit_object(self, value: Any, code: str) -> None:
         """Such as a test's `self`."""
         for name, member in list(getattr(value, "__dict__", {}).items()):
             if name in self._names and isinstance(member, torch.Tensor | torch.nn.Module):
-                self.visit(member, name, f"{code}.{name}")
-
-
-def held_by(function: Any, others: Iterable[tuple[str, Any]]) -> list[Held]:
-    """`others` are its arguments that may hold tensors too, each with an expression for it."""
-    search = _Search()
-    search.visit(function, "kernel", "kernel")
-    for code, value in others:
-        search.visit(value, "held", code)
-    return search.found
+                self._visit(member, name, f"{code}.{name}")
 
 
 def _is_equal(mine: Held, theirs: Held) -> bool:
@@ -111,7 +110,7 @@ def _is_equal(mine: Held, theirs: Held) -> bool:
 
 def pair(kernels: list[Held], references: list[Held]) -> list[tuple[Held, Held]]:
     """Each of the kernel's tensors with the one that stands for it in the reference, if there is no doubt which."""
-    rules = [
+    rules: list[Callable[[Held, Held], bool]] = [
         lambda mine, theirs: mine.tensor is theirs.tensor,
         lambda mine, theirs: mine.name == theirs.name and _is_equal(mine, theirs),
         lambda mine, theirs: mine.tensor.requires_grad and theirs.tensor.requires_grad and _is_equal(mine, theirs),

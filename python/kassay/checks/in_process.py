@@ -11,12 +11,12 @@ from pathlib import Path
 import torch
 from kassay_adapter import Json
 
-from kassay.checks import child, current, nesting
+from kassay.checks import child, current
 from kassay.checks.call import Call, MissingOutput
 from kassay.checks.current import Address
 from kassay.checks.description import describe, redraws
-from kassay.checks.held import held_by
-from kassay.checks.options import Options, unwrapped
+from kassay.checks.held import Holdings
+from kassay.checks.options import Options
 from kassay.checks.result import CannotCheck, Finding, Result
 from kassay.checks.state import autotuners_restored, device_error, random_state_restored
 from kassay.checks.verdict import conclude
@@ -49,8 +49,8 @@ def _note_device_fault(culprit: str) -> None:
 
 
 def _uses_gpu(options: Options) -> bool:
-    given = [value for _, value in nesting.leaves((options.args, options.kwargs))]
-    return any(one.tensor.is_cuda for one in held_by(unwrapped(options.kernel), [("", value) for value in given]))
+    holdings = Holdings(options.kernel, [("args", options.args), ("kwargs", options.kwargs)])
+    return any(one.tensor.is_cuda for one in holdings.tensors)
 
 
 def _sweep(call: Call, address: Address, session: CheckSession, folder: Path) -> tuple[Json, Json]:

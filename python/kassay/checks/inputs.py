@@ -10,7 +10,7 @@ import torch
 from kassay_adapter.dtypes import DTYPES
 
 from kassay.checks import nesting
-from kassay.checks.held import Held, Tensor, held_by, pair
+from kassay.checks.held import Held, Holdings, Tensor, pair
 from kassay.checks.options import Function, Kept, Options, unwrapped
 
 DTYPE_NAMES = {getattr(torch, dtype.name): name for name, dtype in DTYPES.items() if hasattr(torch, dtype.name)}
@@ -102,9 +102,11 @@ class Arguments:
             elif isinstance(value, torch.nn.Module):
                 modules.append((("args", "kwargs")[steps[0]] + nesting.as_code(steps[1:]), value))
                 keeps_held = keeps_held or self._is_kept(steps)
-        kernels, references = held_by(self.kernel, modules), held_by(self.reference, modules)
-        self.held = [one.tensor for one in kernels + references]
-        self._add_held(kernels, references, keeps_held)
+        kernels, references = Holdings(self.kernel, modules), Holdings(self.reference, modules)
+        self.held = [one.tensor for one in kernels.tensors + references.tensors]
+        passed_integers = {value for _, value in nesting.leaves(self.values) if isinstance(value, int)}
+        self.integers = passed_integers | kernels.integers | references.integers
+        self._add_held(kernels.tensors, references.tensors, keeps_held)
         self._mark_clobbered(options.clobbers)
 
     def _unwrap(self, steps: nesting.Steps, value: Any) -> Any:

@@ -38,11 +38,14 @@ class _Worker:
             address = _address_in(self._request)
             if address is None:
                 self._answer(self._outside_tests)
-            elif self._folder in (None, address.file.parent):
+            elif self._folder is None or (self._folder == address.file.parent and not self._wants_reload()):
                 self._folder = address.file.parent
                 self._run_test(address)
             else:
                 self._start_anew()
+
+    def _wants_reload(self) -> bool:
+        return bool(self._request and self._request.get("reload"))
 
     def _answer(self, session: Session) -> None:
         assert self._request is not None
@@ -57,7 +60,7 @@ class _Worker:
         self._request = self._channel.receive()
 
     def _start_anew(self) -> None:
-        """Another folder's modules may have the same names as those that are loaded."""
+        """pytest cannot import anything anew, and another folder's modules may have the names of those loaded."""
         os.set_inheritable(_SOCKET, True)
         words = sys.orig_argv[: len(sys.orig_argv) - len(sys.argv[1:])]
         os.execv(sys.executable, [*words, json.dumps(self._request)])
@@ -82,7 +85,8 @@ class _Worker:
             session = CheckSession(CheckAdapter(call))
             was_reached = True
             with call.callers_tensors_restored():
-                while _address_in(self._request) == address:
+                self._answer(session)
+                while _address_in(self._request) == address and not self._wants_reload():
                     self._answer(session)
             pytest.skip("the rest of the test is not needed")
 

@@ -52,6 +52,8 @@ class Options:
             raise ValueError(f'`configs` must be "all" or None, not {self.configs!r}')
         if self.must_see is not None and not 0 < self.must_see <= 1:
             raise ValueError(f"`must_see` is a relative error above 0 and at most 1, such as 0.02, not {self.must_see}")
+        if self.explore < 0:
+            raise ValueError(f"`explore` cannot be {self.explore} variants")
         if not 0 <= self.seed < 2**63:
             raise ValueError(f"`seed` must be from 0 to 2**63 - 1, not {self.seed}")
         if unknown := [key for key in self.precision or () if key not in _PRECISION_KEYS]:
@@ -66,7 +68,7 @@ class Options:
         _require("kwargs", self.kwargs, has_names, "a dict whose keys are strings")
         _require("must_see", self.must_see, self.must_see is None or _is_number(self.must_see, int | float), "a number")
         _require("seed", self.seed, _is_number(self.seed, int), "an int")
-        _require("explore", self.explore, isinstance(self.explore, bool), "True or False")
+        _require("explore", self.explore, isinstance(self.explore, int), "True, False or a number of variants")
         _require("precision", self.precision, isinstance(self.precision, Mapping | None), "a dict")
         functions = self.accept.values() if isinstance(self.accept, Mapping) else [self.accept]
         are_functions = self.accept is None or all(map(callable, functions))

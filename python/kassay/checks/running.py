@@ -1,5 +1,6 @@
 """Runs a file's tests for `kassay run`, so that every process which does comes to the same tensors."""
 
+import gc
 import os
 import random
 import sys
@@ -63,6 +64,7 @@ class Tests:
         finder = _PythonPathFirst(self._file)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
         _seed_everything(0)
+        gc.freeze()  # pytest collects garbage several times a session, and would search all of torch
         try:
             with tempfile.TemporaryDirectory() as cache:
                 words = ["-p", "kassay.plugin", "-o", f"cache_dir={cache}", "--capture=no", "-qq", *options]

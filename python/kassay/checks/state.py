@@ -43,14 +43,16 @@ def values_restored(tensors: list[Tensor]) -> Iterator[None]:
 @contextmanager
 def random_state_restored() -> Iterator[None]:
     python, numpy, host = random.getstate(), np.random.get_state(), torch.get_rng_state()
-    devices = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []  # type: ignore[no-untyped-call,unused-ignore]
+    has_gpu = torch.cuda.is_initialized() and not device_error()  # type: ignore[no-untyped-call,unused-ignore]
+    devices = torch.cuda.get_rng_state_all() if has_gpu else []
     try:
         yield
     finally:
         random.setstate(python)
         np.random.set_state(numpy)
         torch.set_rng_state(host)
-        torch.cuda.set_rng_state_all(devices)
+        if not device_error():
+            torch.cuda.set_rng_state_all(devices)
 
 
 @contextmanager

@@ -224,6 +224,12 @@ def test_writes_of_the_reference_are_outputs_and_others_are_findings():
     assert torch.equal(x, before)
 
 
+def test_there_may_be_no_tensor_to_draw_or_an_empty_one():
+    assert kassay.check(lambda n: torch.arange(n, device=DEVICE), lambda n: torch.arange(n), (5,)).verdict == "pass"
+    assert quick(torch.cat, torch.cat, ([randn(0, 3), randn(2, 3)],)).verdict == "pass"
+    assert "wrong shape" in str(finding(lambda x: (x, x), lambda x: (x, x[:0]), (randn(2),)))
+
+
 def test_memory_faults_are_found():
     def leaves_one(x):
         out = torch.empty_like(x)
