@@ -140,7 +140,7 @@ def main() -> int:
     audit = json.loads(arguments.audit.read_text())
     claims = [claim for test in sample(audit["tests"], arguments.each)[part - 1 :: parts] for claim in test]
     sys.path.insert(0, os.getcwd())
-    return pytest.main([*audit["pytest_arguments"], "-qq"], plugins=[Faults(claims)]) if claims else 0
+    return pytest.main([*audit["pytest_arguments"], "-qq", "--tb=native"], plugins=[Faults(claims)]) if claims else 0
 
 
 if __name__ == "__main__":

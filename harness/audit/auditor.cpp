@@ -22,7 +22,7 @@ constexpr std::size_t kLongestOutput = 3000;
 
 class Auditor {
  public:
-  explicit Auditor(const AuditOptions& options) : options_(options), workers_(options.jobs) {}
+  explicit Auditor(const AuditOptions& options) : options_(options), seats_(options.jobs) {}
 
   Audit audit() {
     check_audit_folder(options_.out);
@@ -44,16 +44,29 @@ class Auditor {
   }
 
  private:
-  Reply start_worker(std::size_t seat, double seconds) {
+  struct Seat {
+    std::unique_ptr<Worker> worker;
+    bool has_collected = false;
+  };
+
+  void start_worker(std::size_t seat) {
     Command command = options_.worker;
     command.words.insert(command.words.end(), options_.pytest_arguments.begin(), options_.pytest_arguments.end());
-    workers_[seat].reset();
-    workers_[seat] = std::make_unique<Worker>(command);
-    return workers_[seat]->ask({{"op", "collect"}}, seconds);
+    seats_[seat] = {};
+    seats_[seat].worker = std::make_unique<Worker>(command);
+  }
+
+  Reply wait_for_collection(std::size_t seat, double seconds) {
+    seats_[seat].has_collected = true;
+    return seats_[seat].worker->ask({{"op", "collect"}}, seconds);
   }
 
   void collect() {
-    const Reply reply = start_worker(0, kStartupSeconds);
+    // All at once, since a suite's imports can take as long as its tests.
+    for (std::size_t seat = 0; seat < seats_.size(); ++seat) {
+      start_worker(seat);
+    }
+    const Reply reply = wait_for_collection(0, kStartupSeconds);
     if (reply.death && reply.death->exit_code == kPytestUsageError) {
       throw UsageError(abridged(trimmed(reply.output), kLongestOutput));
     }
@@ -80,21 +93,24 @@ class Auditor {
     journal_->add_sources(found["sources"]);
   }
 
-  double seconds_left() const {
-    const double left = options_.seconds - seconds_since(start_);
-    if (left <= 0) {
+  [[nodiscard]] double seconds_left() const { return options_.seconds - seconds_since(start_); }
+
+  void require_time_left() const {
+    if (seconds_left() <= 0) {
       throw BudgetSpent{};
     }
-    return left;
   }
 
   Worker& worker_at(std::size_t seat) {
-    if (!workers_[seat] || !workers_[seat]->is_usable()) {
-      const Reply reply = start_worker(seat, std::min(kStartupSeconds, seconds_left()));
-      seconds_left();
+    if (!seats_[seat].worker->is_usable()) {
+      start_worker(seat);
+    }
+    if (!seats_[seat].has_collected) {
+      const Reply reply = wait_for_collection(seat, std::min(kStartupSeconds, seconds_left()));
+      require_time_left();
       reply.require_ok("pytest cannot collect the tests again");
     }
-    return *workers_[seat];
+    return *seats_[seat].worker;
   }
 
   Json ask(std::size_t seat, Json request) {
@@ -103,7 +119,7 @@ class Auditor {
     request["progress"] = seconds_left() > 10 * options_.timeout;
     Reply reply = worker.ask(request, std::min(options_.timeout, seconds_left()));
     if (reply.death && reply.death->timed_out) {
-      seconds_left();
+      require_time_left();
       const std::string message = fmt::format("it ran past --timeout {}", options_.timeout);
       return {{"outcome", "timeout"}, {"message", message}, {"timeout", options_.timeout}};
     }
@@ -122,11 +138,12 @@ class Auditor {
       return Observation(*known);
     }
     throw_if_interrupted();
+    require_time_left();
     const Json reply = ask(seat, request);
     Observation observed(reply);
     journal_->add(request, reply, observed.outcome != "trouble");
     if (!trial.control.empty() && !observed.passed()) {
-      workers_[seat]->retire();  // An altered run may have spoiled something that other tests share.
+      seats_[seat].worker->retire();  // An altered run may have spoiled something that other tests share.
     }
     return observed;
   }
@@ -154,7 +171,7 @@ class Auditor {
       }
     };
     std::vector<std::jthread> threads;
-    for (std::size_t seat = 0; seat < std::min(workers_.size(), count); ++seat) {
+    for (std::size_t seat = 0; seat < std::min(seats_.size(), count); ++seat) {
       threads.emplace_back(work, seat);
     }
     threads.clear();
@@ -206,7 +223,7 @@ class Auditor {
 
   const AuditOptions& options_;
   Clock::time_point start_ = Clock::now();
-  std::vector<std::unique_ptr<Worker>> workers_;  // One for each thread, since a test's runs must share a process.
+  std::vector<Seat> seats_;  // One for each thread, since a test's runs must share a process.
   std::optional<TrialJournal> journal_;
   std::mutex mutex_;
   std::atomic<bool> out_of_time_ = false;

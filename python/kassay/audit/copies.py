@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from kassay_adapter.allocations import GuardedAllocations
-from kassay_adapter.tensors import bits, tensor_on
+from kassay_adapter.tensors import bits
 
 from kassay.audit import fills
 
@@ -75,7 +75,7 @@ class Copies:
 
 
 def _view_like(tensor: Any, flat: Any) -> Any:
-    return tensor_on(flat.untyped_storage(), tensor.dtype, tensor.storage_offset(), tensor.shape, tensor.stride())
+    return fills.whole_storage(flat, tensor.dtype).as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
 
 
 def written_argument(buffer: Buffer) -> str:

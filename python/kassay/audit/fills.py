@@ -17,7 +17,7 @@ def whole_storage(tensor: Any, dtype: Any = None) -> Any:
     """All the memory that a kernel can reach through this tensor, flat. Autograd does not see writes to it."""
     dtype = dtype or tensor.dtype
     storage = tensor.untyped_storage()
-    return tensor_on(storage, dtype, 0, [storage.nbytes() // dtype.itemsize], [1])
+    return tensor_on(storage, torch.uint8, 0, [storage.nbytes() - storage.nbytes() % dtype.itemsize], [1]).view(dtype)
 
 
 def is_plain(tensor: Any) -> bool:

@@ -9,6 +9,7 @@ import os
 import socket
 import sys
 import sysconfig
+import time
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,16 @@ from kassay_adapter.progress import Progress
 from kassay.audit.one_run import OneRun, Reports
 
 _SOCKET = 3
+_OWN_OPTIONS: Json = {
+    # kassay has its own workers, and each would empty a --basetemp that they shared.
+    "numprocesses": 0,
+    "dist": "no",
+    "tx": [],
+    "basetemp": None,
+    "usepdb": False,
+    "maxfail": 0,
+    "tbstyle": "native",  # most runs fail, and the other styles parse every source and print every tensor
+}
 _SWITCHES = ("TRITON_INTERPRET", "PYTEST_ADDOPTS", "PYTHONPATH")
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib"))
 
@@ -55,9 +66,7 @@ class Server:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Iterator[None]:
-        # kassay has its own workers, and each would empty a --basetemp that they shared.
-        off: Json = {"numprocesses": 0, "dist": "no", "tx": [], "basetemp": None, "usepdb": False, "maxfail": 0}
-        for option, value in off.items():
+        for option, value in _OWN_OPTIONS.items():
             if hasattr(config.option, option):
                 setattr(config.option, option, value)
         yield
@@ -82,6 +91,7 @@ class Server:
 
     def _answer(self, request: Json, items: dict[str, pytest.Item]) -> Json:
         reply: Json
+        began = time.monotonic()
         if request["op"] == "collect":
             tests = [_encodable(name) for name in items]
             reply = {"tests": tests, "uncollected": self._uncollected, "setting": _setting()}
@@ -94,7 +104,7 @@ class Server:
                 reply = {"outcome": "trouble", "message": traceback.format_exc(), "retire": True}
         sources = _own_sources() - self._reported_sources
         self._reported_sources |= sources
-        return {"status": "ok", "sources": sorted(sources), **reply}
+        return {"status": "ok", "sources": sorted(sources), "seconds": round(time.monotonic() - began, 3), **reply}
 
 
 def _encodable(value: Any) -> Any:
