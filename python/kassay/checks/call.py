@@ -89,6 +89,11 @@ class Call:
         return values_restored(self.arguments.held + self.arguments.passed_through)
 
     @property
+    def autocast_dtype(self) -> Any:
+        kind = self.device.type
+        return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else None
+
+    @property
     def passed_names(self) -> list[str]:
         """Of what `run_kernel` is given."""
         return [one.name for one in self.inputs] + [output.upstream for output in self.outputs if output.upstream]
@@ -106,7 +111,7 @@ class Call:
                 replacements.append((seen[one.name], tensors[one.name]))
                 if one.wants_gradient and seen[one.name].requires_grad:
                     leaves[one.name] = seen[one.name]
-            elif one.wants_gradient and torch.is_grad_enabled():
+            elif one.wants_gradient:
                 leaves[one.name] = tensors[one.name].detach().requires_grad_()
                 seen[one.name] = _Writable.apply(leaves[one.name])  # type: ignore[no-untyped-call,unused-ignore]
                 seen[one.name].retain_grad()  # for a function that calls `backward` itself
@@ -127,6 +132,8 @@ class Call:
                 raise
             except Exception as error:
                 raise ValueError(f"`reference` fails on the given `args`: {type(error).__name__}: {error}") from error
+            for name in sorted(leaves.keys() - {one.name for one in self.gradients.values()}):
+                self._note(f"the gradient of {name} is not checked: the reference gives it none")
             written = {name for name, version in versions.items() if seen[name]._version != version}
         for one in self.inputs:
             one.is_written = one.name in written or not torch.equal(bits(copies[one.name]), bits(one.given))
@@ -262,6 +269,9 @@ class Call:
                     values = self._pick(self.arguments.reference(*args, **kwargs))
                     values = [value.contiguous() for value in values]  # which brings a held one to the CPU
                 gradients = self._backward(values, leaves, tensors) if self.gradients else []
+        if in_f64 and self.autocast_dtype:
+            with OnCpu(widens=True):  # the gradient of an f32 tensor comes back through its narrow copy
+                gradients = [gradient.to(self.autocast_dtype) for gradient in gradients]
         names = [*written, *(output.name for output in self.outputs), *self.gradients]
         results = [*(tensors[name] for name in written), *values, *gradients]
         return {name: result.detach() for name, result in zip(names, results, strict=True)}

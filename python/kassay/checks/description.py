@@ -177,6 +177,8 @@ def describe(call: Call, address: Address, folder: Path, explores: bool = False)
         suite["must_see"] = options.must_see
     if options.precision:
         suite["precision"] = {key: str(value) for key, value in options.precision.items()}
+    elif call.autocast_dtype:
+        suite["precision"] = {"intermediate": DTYPE_NAMES[call.autocast_dtype]}
     return description
 
 

@@ -129,6 +129,7 @@ def pair(kernels: list[Held], references: list[Held]) -> list[tuple[Held, Held]]
 def swapped(replacements: list[tuple[Tensor, Tensor]]) -> Iterator[None]:
     """Each tensor lies in its replacement's memory for a while. Unlike functional_call, this reaches into closures."""
     originals = [(tensor, tensor.data, tensor.grad) for tensor, _ in replacements]
+    torch.clear_autocast_cache()  # it would hold narrow copies of the earlier values
     try:
         for tensor, replacement in replacements:
             tensor.grad = None
@@ -138,3 +139,4 @@ def swapped(replacements: list[tuple[Tensor, Tensor]]) -> Iterator[None]:
         for tensor, original, gradient in originals:
             tensor.data = original
             tensor.grad = gradient
+        torch.clear_autocast_cache()

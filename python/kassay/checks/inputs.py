@@ -31,7 +31,7 @@ class Input:
         self.dtype = self.given.dtype
         self.reference_dtype = self.holders[1].tensor.dtype if self.holders else self.dtype
         self.is_on_cpu = bool(self.given.is_cpu)
-        self.wants_gradient = bool(self.given.requires_grad)
+        self.wants_gradient = bool(self.given.requires_grad and torch.is_grad_enabled())
 
 
 class Names:

@@ -5,26 +5,13 @@ import pytest
 import torch
 import triton
 import triton.language as tl
-
-
-@triton.autotune([triton.Config({"BLOCK": block}) for block in (64, 256)], key=["n"])
-@triton.jit
-def double_kernel(x, y, n, FAULTY_BLOCK: tl.constexpr, BLOCK: tl.constexpr):
-    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    factor = 3 if BLOCK == FAULTY_BLOCK else 2
-    tl.store(y + at, tl.load(x + at, at < n) * factor, at < n)
+from tuned import double, double_kernel
 
 
 @triton.jit
 def copy_kernel(x, y, step, BLOCK: tl.constexpr):
     at = tl.arange(0, BLOCK)
     tl.store(y + at.to(tl.int64) * step, tl.load(x + at % 100))
-
-
-def double(x, faulty_block=0):
-    y = torch.empty_like(x)
-    double_kernel[lambda meta: (triton.cdiv(len(x), meta["BLOCK"]),)](x, y, len(x), faulty_block)
-    return y
 
 
 def copy(x, step):

@@ -155,6 +155,13 @@ def test_a_reference_module_may_be_wider_but_must_have_the_same_weights():
         quick(kernel, torch.nn.Linear(16, 8, device=DEVICE, dtype=torch.bfloat16), (x,))
 
 
+def test_autocast_allows_its_dtype_and_keeps_no_stale_weights():
+    linear = torch.nn.Linear(16, 8, device=DEVICE)
+    with torch.autocast(DEVICE, torch.bfloat16):
+        result = kassay.check(linear, lambda x: F.linear(x, linear.weight, linear.bias), (randn(5, 16),))
+    assert 0.001 < result.smallest_error < 0.5
+
+
 def test_buffers_that_a_module_updates_are_checked_and_put_back():
     kernel, reference = (torch.nn.BatchNorm1d(4, device=DEVICE) for _ in range(2))
     quick(kernel, reference, (randn(16, 4),))
@@ -260,6 +267,18 @@ def test_accept_judges_ties():
     assert finding(last_largest, lambda x: x.argmax(-1), (x,)).verdict == "wrong"
     quick(last_largest, lambda x: x.argmax(-1), (x,), accept=is_largest)
     assert finding(lambda x: x.argmin(-1), lambda x: x.argmax(-1), (x,), accept=is_largest).verdict == "wrong"
+
+
+@pytest.mark.skipif(DEVICE != "cpu", reason="on_gpu.py has this for a GPU")
+@pytest.mark.filterwarnings("ignore")
+def test_every_config_is_tried_and_the_autotuners_cache_stays_empty(monkeypatch):
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    from tuned import double, double_kernel
+
+    kassay.check(double, lambda x: x + x, (randn(100),), inputs="given")
+    assert not double_kernel.cache
+    found = finding(lambda x: double(x, 256), lambda x: x + x, (randn(100),), configs="all")
+    assert "config=double_kernel:BLOCK=256" in str(found) and "1 of 2 variants" in str(found)
 
 
 def test_a_check_that_proves_too_little_raises():
