@@ -42,7 +42,7 @@ def claims_of(test: dict[str, Any]) -> list[Claim]:
         return [Claim(verdict, name, "zeros", kernels, True)]
     if verdict == "finding":
         return [Claim(verdict, name, one["config"], [], False) for one in test["findings"] if one["kind"] == "config"]
-    faults = ["zeros"] if test["notes"] else ["zeros", "2%"]
+    faults = ["zeros"] if any(note.startswith("2%") for note in test["notes"]) else ["zeros", "2%"]
     return [
         Claim(verdict, name, fault, [kernel["name"]], fault in kernel["blind_to"])
         for kernel in test["kernels"]

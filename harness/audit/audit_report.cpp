@@ -23,7 +23,7 @@ struct VerdictLook {
 };
 
 VerdictLook look_of(AuditVerdict verdict) {
-  constexpr std::array<VerdictLook, 9> kLooks{{{"finding", "0"},
+  constexpr std::array<VerdictLook, 9> kLooks{{{"finding", "∅"},
                                                {"finding", "✗"},
                                                {"compile-error", "≈"},
                                                {"compile-error", "◐"},
@@ -79,9 +79,8 @@ ConfigCounts config_counts(const TestAudit& test, const std::vector<std::string>
 // The worst first.
 std::vector<std::string> sentences_about(const TestAudit& test) {
   std::vector<std::string> lines;
-  for (const std::string& alteration : test.blind_to) {
-    lines.emplace_back(alteration == kZeros ? "It passes when its launches write only zeros."
-                                            : "It passes when any one of its kernels writes values 2% too large.");
+  if (std::ranges::count(test.blind_to, kZeros) > 0) {
+    lines.emplace_back("It passes when its launches write only zeros.");
   }
   for (const AuditFinding& one : test.findings) {
     if (one.kind == "config") {
@@ -90,6 +89,9 @@ std::vector<std::string> sentences_about(const TestAudit& test) {
       const std::string config = one.config.empty() ? "" : ", with the config " + one.config;
       lines.push_back(fmt::format("{}: `{}` of {}: {}{}", one.kind, one.argument, one.kernel, one.detail, config));
     }
+  }
+  if (std::ranges::count(test.blind_to, kTwoPercent) > 0) {
+    lines.emplace_back("It passes when any one of its kernels writes values 2% too large.");
   }
   for (const KernelSight& one : test.kernels) {
     if (!one.blind_to.empty() && one.blind_to != test.blind_to) {
@@ -100,8 +102,12 @@ std::vector<std::string> sentences_about(const TestAudit& test) {
   if (!test.reason.empty()) {
     lines.push_back(test.reason);
   }
-  if (test.rounds_left > 0) {
-    lines.emplace_back("The audit did not get through its configs.");
+  const auto has_untried = [&](const auto& kernel) {
+    const ConfigCounts counts = config_counts(test, kernel.second);
+    return counts.tried + counts.passed_over < counts.offered;
+  };
+  if (std::ranges::any_of(test.configs, has_untried)) {
+    lines.emplace_back("Not every config was tried.");
   }
   lines.insert(lines.end(), test.notes.begin(), test.notes.end());
   return lines;

@@ -172,6 +172,8 @@ class TestJudge {
       KernelSight& alone = found.kernels.emplace_back(KernelSight{kernel});
       if (sight_of(altered(kZeros, {kernel.name})) == Sight::kBlind) {
         alone.blind_to.emplace_back(kZeros);
+      } else if (kernel.outputs.size() > 1) {
+        note_unseen_outputs(found, kernel);
       }
       const Sight gain = sight_of_gain(kernel);
       if (gain == Sight::kBlind) {
@@ -206,6 +208,18 @@ class TestJudge {
         found.notes.push_back(
             fmt::format("It notices zeros in one launch of {}, but not in all: it compares that kernel with itself.",
                         trial.kernels[0]));
+      }
+    }
+  }
+
+  // No accusation, since scratch looks the same.
+  void note_unseen_outputs(TestAudit& found, const LaunchedKernel& kernel) {
+    Trial trial = altered(kZeros, {kernel.name});
+    for (const std::string& output : kernel.outputs) {
+      trial.argument = output;
+      if (const Observation observed = run_(trial); observed.passed() && observed.altered > 0) {
+        found.notes.push_back(fmt::format("It passes with zeros in `{}` of {}, which is scratch or goes unchecked.",
+                                          output, kernel.name));
       }
     }
   }

@@ -35,6 +35,7 @@ TRITON = {
     "a_kernel_against_itself": BLIND,
     "chain_with_three_percent": LOOSE,
     "gains_that_cancel": SOUND,
+    "one_output_unchecked": SOUND,
     "atomics_over_many_launches": LOOSE,
     "in_place": SOUND,
     "in_place_checks_only_the_rest": BLIND,
@@ -48,6 +49,7 @@ TRITON = {
     "tail_unchecked_by_a_helper": UNWRITTEN,
     "tail_happens_to_be_zero": UNWRITTEN,
     "tail_in_a_custom_operator": UNWRITTEN,
+    "unwritten_scratch_is_summed": UNWRITTEN,
     "scratch": SOUND,
     "padded_output": SOUND,
     "output_in_two_launches": SOUND,
@@ -107,6 +109,7 @@ def test_in_tritons_interpreter(kassay, audit):
     kernels = tests["gradient_unchecked"]["kernels"]
     assert {kernel["name"]: kernel["blind_to"] for kernel in kernels} == {"scale_kernel": [], "add_kernel": BOTH}
     assert "with itself" in tests["a_kernel_against_itself"]["notes"][0]
+    assert ["`weighted`" in note for note in tests["one_output_unchecked"]["notes"]] == [True]
 
     page = (kassay.folder / "out/audit.html").read_text()
     places = [page.index(f"::test_{name}<") for name in ("small_values", "overflow", "five_percent", "tight")]

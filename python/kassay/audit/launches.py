@@ -56,7 +56,6 @@ class Watcher:
         self._names: dict[tuple[str, Hashable], str] = {}
         self._kernels: dict[str, Json] = {}  # in the order of their last launches
         self._overflows: dict[tuple[str, str], Json] = {}
-        self._left_poisoned: dict[tuple[str, str], Json] = {}
         self._altered = 0
         self._unwatched = 0
         self._trouble = ""
@@ -128,7 +127,8 @@ class Watcher:
                     record["outputs"].append(argument)
                 self._write_back(kernel, buffer, argument, record)
             if self.outputs.poisoned:
-                self._note_poison(buffer.views[argument], place, written, input_shapes)
+                view = buffer.views[argument]
+                self.outputs.note_launched(view, place, written, view.shape in input_shapes)
 
     def _write_back(self, kernel: Kernel, buffer: Buffer, argument: str, record: Json) -> None:
         result = bits(buffer.after)
@@ -144,19 +144,11 @@ class Watcher:
             return False
         return record["launches"] == 1 or not request["first_launch_only"]
 
-    def _note_poison(self, view: Any, place: Json, written: bool, input_shapes: list[Any]) -> None:
-        if written:
-            self.outputs.note_written(view, place, view.shape in input_shapes)
-        key = (place["kernel"], place["argument"])
-        if self.outputs.was_uninitialised(view) and (left := fills.holds_poison(view)).any():
-            self._left_poisoned.setdefault(key, {**place, "detail": fills.describe_unwritten(left), "written": written})
-
     def report(self) -> Json:
         reply = {
             **self.outputs.report(),
             "kernels": list(self._kernels.values()),
             "overflows": list(self._overflows.values()),
-            "left_poisoned": sorted(self._left_poisoned.values(), key=lambda left: not left["written"]),
             "altered": self._altered,
             "unwatched": self._unwatched,
         }

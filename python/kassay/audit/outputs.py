@@ -26,6 +26,11 @@ _COMPARISON = re.compile(r"assert_\w+|\w*(all|is)close|equal")
 Position = frozenset[tuple[CodeType, int]]
 
 
+@dataclass(eq=False)
+class _Uninitialised:
+    position: Position
+
+
 @dataclass
 class _Written:
     place: Json  # the kernel, its argument and its config
@@ -42,7 +47,8 @@ class OutputTracker(fills.Filling):
         super().__init__(poisoned)
         self._test_code = test_code
         self._test_thread = threading.get_ident()
-        self._allocated_at: WeakKeyDictionary[Any, Position] = WeakKeyDictionary()
+        self._uninitialised: WeakKeyDictionary[Any, _Uninitialised] = WeakKeyDictionary()
+        self._left_poisoned: dict[_Uninitialised, Json] = {}
         self._written: WeakKeyDictionary[Any, _Written] = WeakKeyDictionary()
         self._read_with_poison: list[tuple[Any, _Written]] = []
         self._outputs_read = 0
@@ -66,18 +72,25 @@ class OutputTracker(fills.Filling):
 
     def note_allocation(self, tensor: Any) -> None:
         if self.poisoned:
-            self._allocated_at[tensor.untyped_storage()] = self._position()
+            self._uninitialised[tensor.untyped_storage()] = _Uninitialised(self._position())
 
-    def was_uninitialised(self, tensor: Any) -> bool:
-        return tensor.untyped_storage() in self._allocated_at
-
-    def note_written(self, tensor: Any, place: Json, is_like_an_input: bool) -> None:
-        position = self._position()
-        # What the test allocated itself may be padded, or a cache of which a kernel fills some slots.
-        is_meant_whole = is_like_an_input or self._allocated_at.get(tensor.untyped_storage()) == position
-        layout = (tensor.dtype, tensor.storage_offset(), tensor.shape, tensor.stride())
-        is_meant_whole = is_meant_whole and self.was_uninitialised(tensor)
-        self._written[tensor.untyped_storage()] = _Written(place, layout, position, is_meant_whole)
+    def note_launched(self, tensor: Any, place: Json, written: bool, is_like_an_input: bool) -> None:
+        """For each tensor of a launch, after it."""
+        origin = self._uninitialised.get(tensor.untyped_storage())
+        if written:
+            position = self._position()
+            # What the test allocated itself may be padded, or a cache of which a kernel fills some slots.
+            is_meant_whole = origin is not None and (is_like_an_input or origin.position == position)
+            layout = (tensor.dtype, tensor.storage_offset(), tensor.shape, tensor.stride())
+            self._written[tensor.untyped_storage()] = _Written(place, layout, position, is_meant_whole)
+        if origin is None:
+            return
+        left = fills.holds_poison(tensor)
+        if not left.any():
+            if left.numel() * tensor.element_size() == tensor.untyped_storage().nbytes():
+                self._left_poisoned.pop(origin, None)  # this launch has filled the rest
+        elif written or origin not in self._left_poisoned:
+            self._left_poisoned[origin] = {**place, "detail": fills.describe_unwritten(left), "written": written}
 
     def note_operands(self, func: Any, args: Any) -> None:
         for tensor in _tensors_in(args, depth=2):
@@ -114,6 +127,7 @@ class OutputTracker(fills.Filling):
                 unwritten.append({**written.place, "detail": fills.describe_unwritten(left)})
         return {
             "unwritten": unwritten,
+            "left_poisoned": sorted(self._left_poisoned.values(), key=lambda left: not left["written"]),
             "outputs_read": self._outputs_read,
             "nonzero_outputs_read": self._nonzero_outputs_read,
         }

@@ -81,7 +81,11 @@ class Server:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
-        items = {item.nodeid: item for item in session.items}
+        items: dict[str, pytest.Item] = {}
+        for item in session.items:
+            # Outside pytest's root folder, an id may lack its file.
+            is_taken = item.nodeid in items and items[item.nodeid].path != item.path
+            items[f"{item.path}::{item.nodeid.partition('::')[2]}" if is_taken else item.nodeid] = item
         for line in self._connection.makefile("rb"):
             request = json.loads(line)
             with self._progress.reported(request.get("progress", False)):

@@ -77,6 +77,13 @@ def test_gains_that_cancel():
     assert_close((weighted / total)[0], (x * weights).sum() / weights.sum())
 
 
+def test_one_output_unchecked():
+    x, weights = normal(32), normal(32)
+    weighted, total = torch.empty(1, device=DEVICE), torch.empty(1, device=DEVICE)
+    kernels.sums_kernel[(1,)](x, weights, weighted, total, BLOCK=32)
+    assert_close(total[0], weights.sum())
+
+
 def test_atomics_over_many_launches():
     x, total = normal(32).abs(), torch.zeros(1, device=DEVICE)
     for _ in range(8):
@@ -165,6 +172,11 @@ def test_tail_in_a_custom_operator():
     x = normal(100)
     y = kernels.scale_first_block(x)
     assert_close(y[:32], 2 * x[:32])
+
+
+def test_unwritten_scratch_is_summed():
+    x = normal(128)
+    assert_close(kernels.sum_through_scratch(x, used=5), x.sum())
 
 
 def test_scratch():
