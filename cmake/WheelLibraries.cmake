@@ -1,4 +1,7 @@
 # Runs at install time, with the variables that Wheel.cmake sets.
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)
+endif()
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${program} RESOLVED_DEPENDENCIES_VAR carried
   PRE_EXCLUDE_REGEXES ${not_carried})
 

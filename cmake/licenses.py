@@ -20,7 +20,9 @@ def conda_package(file: Path) -> Package | None:
         for record_file in prefix.glob("conda-meta/*.json"):
             record = json.loads(record_file.read_text())
             if str(file.relative_to(prefix)) in record["files"]:
-                texts = Path(record["extracted_package_dir"], "info/licenses").rglob("*")
+                texts = list(Path(record["extracted_package_dir"], "info/licenses").rglob("*"))
+                # What conda records for PCRE2 only points to such a file.
+                texts += prefix.glob(f"share/doc/{record['name']}/LICEN[CS]E*")
                 description = f"{record['version']}, {record['license']}"
                 return Package(record["name"], description, [text for text in texts if text.is_file()])
     return None
