@@ -36,7 +36,7 @@ mutants:
       replace: "sum += (TILE - 1 - (columns - 1) % TILE) * __builtin_expf(-maximum);\n  for (int i = 0; i < columns; ++i) {"
     - name: maximum_starts_at_zero
       class: mask
-      find: "-__builtin_inff()"
+      find: "-__FLT_MAX__"
       replace: "0.0F"
     - name: maximum_not_subtracted
       class: stability

@@ -21,6 +21,7 @@ axes:
     - {m: 64, n: 64, k: 64}
     - {m: 67, n: 72, k: 138}
     - {m: 19, n: 21, k: 2050}
+where: ["k % 2 == 0"]
 args:
   - {name: a, dtype: dtype, shape: [m, k]}
   - {name: packed, dtype: i8, shape: [k // 2, n]}

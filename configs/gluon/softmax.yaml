@@ -14,6 +14,7 @@ axes:
   size:
     - {rows: 16, columns: 768, width: 1024}
     - {rows: 37, columns: 301, width: 512}
+where: ["columns <= width"]
 args:
   - {name: x, dtype: dtype, shape: [rows, columns]}
   - {name: y, dtype: dtype, shape: [rows, columns], role: out}

@@ -15,6 +15,7 @@ axes:
     - {block_m: 16, block_n: 16, block_k: 32}
     - {block_m: 64, block_n: 32, block_k: 64}
     - {block_m: 32, block_n: 64, block_k: 128}
+where: ["k % 2 == 0"]
 args:
   - {name: a, dtype: bf16, shape: [m, k]}
   - {name: packed, dtype: i8, shape: [k // 2, n]}

@@ -11,6 +11,7 @@ axes:
   dtype: [f16, bf16]
   steps: [192]
   size: [{batch: 2, heads: 2, dim_k: 64, dim_v: 64, scale: 0.125}]
+where: ["steps % 64 == 0", "dim_k % 64 == 0", "dim_v % 64 == 0"]  # whole chunks, and whole tiles for the warps
 args:                          # within these limits no gradient overflows f16
   - {name: q, dtype: dtype, shape: [batch, steps, heads, dim_k], min: -2, max: 2}
   - {name: k, dtype: dtype, shape: [batch, steps, heads, dim_k], min: -2, max: 2}

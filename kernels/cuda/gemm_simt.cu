@@ -7,7 +7,8 @@ constexpr int kColumns = TILE_N / kThreadColumns;
 static_assert(TILE_M % kThreadRows == 0 && TILE_N % kThreadColumns == 0, "the threads must cover the tile evenly");
 
 extern "C" __global__ void __launch_bounds__(THREADS)
-    gemm_simt(const DTYPE* a, const DTYPE* b, DTYPE* c, int m, int n, int k, int lda) {
+    gemm_simt(const DTYPE* a, const DTYPE* b, DTYPE* c, int m, int n, int k, int pitch) {
+  const long long lda = pitch;                  // A row may begin past 2^31.
   __shared__ float a_tile[TILE_M][TILE_K + 1];  // Padded against bank conflicts.
   __shared__ float b_tile[TILE_K][TILE_N];
   const int m0 = blockIdx.x * TILE_M;

@@ -2,7 +2,8 @@
 #include "block_reduce.cuh"
 
 extern "C" __global__ void __launch_bounds__(THREADS)
-    reduce(const DTYPE* x, float* sums, DTYPE* maxima, int rows, int columns, int ldx) {
+    reduce(const DTYPE* x, float* sums, DTYPE* maxima, int rows, int columns, int pitch) {
+  const long long ldx = pitch;  // A row may begin past 2^31.
   const int first = blockIdx.x * TILE_ROWS;
   for (int row = first; row < min(first + TILE_ROWS, rows); ++row) {
     float sum = 0.0F;

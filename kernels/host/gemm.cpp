@@ -5,7 +5,8 @@ namespace {
 
 // Copies the window at (top, left) of a [rows, columns] matrix, with zeros past its edges.
 template <int kHeight, int kWidth>
-void pack(float (&tile)[kHeight][kWidth], const DTYPE* matrix, int stride, int rows, int columns, int top, int left) {
+void pack(float (&tile)[kHeight][kWidth], const DTYPE* matrix, long long stride, int rows, int columns, int top,
+          int left) {
   for (int i = 0; i < kHeight; ++i) {
     for (int j = 0; j < kWidth; ++j) {
       const bool inside = top + i < rows && left + j < columns;

@@ -28,7 +28,8 @@ Partial reduce_slice(const DTYPE* row, int columns, int thread) {
 
 }  // namespace
 
-extern "C" void reduce(const DTYPE* x, float* sums, DTYPE* maxima, int rows, int columns, int ldx) {
+extern "C" void reduce(const DTYPE* x, float* sums, DTYPE* maxima, int rows, int columns, int pitch) {
+  const long long ldx = pitch;  // A row may begin past 2^31.
   Partial partials[TILE_ROWS][THREADS];
   Team team;
   team.run([&](int thread) {

@@ -4,7 +4,7 @@
 namespace {
 
 void softmax_row(const DTYPE* x, DTYPE* y, int columns) {
-  float maximum = -__builtin_inff();
+  float maximum = -__FLT_MAX__;  // Finite, or a first tile that is all -inf would give inf - inf.
   float sum = 0.0F;
   for (int start = 0; start < columns; start += TILE) {
     const int end = smaller(start + TILE, columns);

@@ -14,6 +14,7 @@ def sum_pieces(x: tl.tensor, sums: tl.tensor, columns: tl.tensor, PIECE: tl.cons
 
 
 def row_sums(x: torch.Tensor, piece: int, warps: int) -> torch.Tensor:
+    x = x.contiguous()
     rows, columns = x.shape
     pieces = triton.cdiv(columns, piece)
     partial = torch.empty((rows, pieces), dtype=torch.float32, device=x.device)
