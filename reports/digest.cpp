@@ -69,6 +69,11 @@ DigestItem item_for_group(const RunResults& run, FindingGroup group) {
     std::ranges::stable_sort(item.variants, {}, topic_of);
     item.topic = topic_of(item.variants.front());
     item.facts = facts_about_finding(item);
+    DerivedAdvice advice = advice_on_derived(run, item.variants);
+    item.where = std::move(advice.where);
+    if (!advice.cause.empty()) {
+      item.facts.push_back(std::move(advice.cause));
+    }
   }
   const VariantResult& example = *item.variants.front();
   item.detail = fault_in_group(example, item.signature).detail;

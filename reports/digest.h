@@ -36,6 +36,7 @@ struct DigestItem {
   std::vector<std::string> facts;              // "since 2026-01-31", "was pass"
   std::vector<const VariantResult*> variants;  // The first is the example. Missing ones are in `missing` instead.
   std::vector<std::string> missing;
+  std::string where;  // The line that would put its derived variants out of contract.
   std::string rerun;
   const Investigation* investigation = nullptr;
 

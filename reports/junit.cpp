@@ -120,6 +120,9 @@ void add_junit_strengths(const RunResults& run, JunitDocument& document) {
       document.add_property(suite, "precision_met", strength.precision_met);
     }
   }
+  for (const auto& [suite, line] : not_tried_in(run)) {
+    document.add_property(qualified_suite(run, suite), "not_tried", line);
+  }
 }
 
 void add_junit_variants(const RunResults& run, JunitDocument& document) {
@@ -130,6 +133,9 @@ void add_junit_variants(const RunResults& run, JunitDocument& document) {
     if (bad && ++seen[{variant.suite, variant.verdict, variant.signature}] <= kJunitCasesInFull) {
       outcome.text = fmt::format("{}\n{}\nrerun: {}", abridged(all_details(variant), kJunitTextBytes),
                                  abridged(variant.log, kJunitTextBytes), rerun_command(run, variant));
+      if (const auto [cause, where] = advice_on_derived(run, {&variant}); !cause.empty()) {
+        outcome.text += fmt::format("\n{}\n{}", cause, where);
+      }
     }
     document.add(qualified_suite(run, variant.suite), variant.id, outcome);
   }

@@ -85,6 +85,7 @@ std::string markdown_item(const DigestItem& item) {
   for (const auto& fact : item.facts) {
     text += "- " + markdown_line(fact) + "\n";
   }
+  add_code("to declare it out of contract:", item.where);
   if (item.investigation != nullptr) {
     for (const auto& conclusion : item.investigation->conclusions) {
       text += "- **" + markdown_line(conclusion) + "**\n";
@@ -146,6 +147,12 @@ std::string render_markdown(const Digest& digest) {
   warnings.insert(warnings.end(), digest.notices.begin(), digest.notices.end());
   std::string text = "# kassay: " + digest.headline + "\n" + markdown_list("", runs);
   text += markdown_list("## Take note\n\n", warnings);
+  std::vector<std::string> not_tried;
+  for (const auto& run : digest.runs) {
+    for (const auto& [suite, line] : not_tried_in(run)) {
+      not_tried.push_back(qualified_suite(run, suite) + ": " + line);
+    }
+  }
   std::map<Topic, MarkdownSection> sections;
   for (const auto& item : digest.items) {
     sections.try_emplace(item.topic, kMarkdownItemsPerTopic).first->second.add([&] { return markdown_item(item); });
@@ -153,7 +160,7 @@ std::string render_markdown(const Digest& digest) {
   for (const auto& [topic, section] : sections) {
     text += section.under(fmt::format("## {}\n", title_of(topic)));
   }
-  return text + markdown_counts(digest) + markdown_strengths(digest);
+  return text + markdown_counts(digest) + markdown_strengths(digest) + markdown_list("## Not tried\n\n", not_tried);
 }
 
 }  // namespace kassay

@@ -36,6 +36,8 @@ Json page_detail(const VariantResult& variant) {
   field.optional("change", variant.change == "same" ? "" : variant.change);
   field.optional("since", variant.since);
   field.optional("known", variant.known);
+  field.optional("derived", variant.derived);
+  field.optional("trait", variant.trait);
   field.optional("notes", variant.notes);
   field.optional("device", variant.device);
   field.optional("kind", variant.input_kind);

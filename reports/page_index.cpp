@@ -96,6 +96,9 @@ Json page_item(const Digest& digest, const DigestItem& item) {
   if (!item.variants.empty() && item.detail != item.variants.front()->detail) {
     json["detail"] = abridged(item.detail, kItemDetailBytes);
   }
+  if (!item.where.empty()) {
+    json["where"] = item.where;
+  }
   if (item.investigation != nullptr) {
     json["investigation"] = *item.investigation;
   }
@@ -112,6 +115,16 @@ const char* standing_name(Standing standing) {
       break;
   }
   return "untold";
+}
+
+Json page_not_tried(const Digest& digest) {
+  Json rows = Json::array();
+  for (const auto& run : digest.runs) {
+    for (const auto& [suite, line] : not_tried_in(run)) {
+      rows.push_back({{"suite", qualified_suite(run, suite)}, {"line", line}});
+    }
+  }
+  return rows;
 }
 
 Json page_strengths(const Digest& digest) {
@@ -136,6 +149,7 @@ Json page_head(const Digest& digest, RunFolders folders) {
     head["runs"].push_back(page_run(run, folders));
   }
   head["strengths"] = page_strengths(digest);
+  head["not_tried"] = page_not_tried(digest);
   return head;
 }
 

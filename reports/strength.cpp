@@ -4,6 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
+
+#include "harness/results/not_tried.h"
 
 namespace kassay {
 namespace {
@@ -48,6 +51,22 @@ std::vector<SuiteStrength> strengths_of(const RunResults& run) {
   }
   std::ranges::stable_sort(strengths, std::greater(), &SuiteStrength::weakest);
   return strengths;
+}
+
+std::vector<std::pair<std::string, std::string>> not_tried_in(const RunResults& run) {
+  std::set<std::string_view> with_a_pass;
+  for (const auto& variant : run.variants) {
+    if (variant.verdict == Verdict::kPass) {
+      with_a_pass.insert(variant.suite);
+    }
+  }
+  std::vector<std::pair<std::string, std::string>> lines;
+  for (const auto& suite : run.suites) {
+    if (std::string line = describe_not_tried(suite.coverage); !line.empty() && with_a_pass.contains(suite.name)) {
+      lines.emplace_back(suite.name, std::move(line));
+    }
+  }
+  return lines;
 }
 
 std::string smallest_error_text(double smallest_error) {

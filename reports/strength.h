@@ -20,6 +20,8 @@ struct SuiteStrength {
 
 // For each suite that has a pass, the weakest first.
 std::vector<SuiteStrength> strengths_of(const RunResults& run);
+// For each suite that has a pass: its name, and the line that says what was not tried.
+std::vector<std::pair<std::string, std::string>> not_tried_in(const RunResults& run);
 // "0.0078", or "0 (exact)".
 std::string smallest_error_text(double smallest_error);
 // "y 0.0078, z 0 (exact)".

@@ -70,6 +70,9 @@ class TerminalSummary {
     add_notes();
     add_counts();
     add_strengths();
+    for (const auto& [suite, line] : not_tried_in(run_)) {
+      text_ += printable(fmt::format("Not tried in {}: {}\n", suite, line));
+    }
     if (run_.interrupted) {
       text_ += "Interrupted. The same command with --resume continues from here.\n";
     }
@@ -99,6 +102,7 @@ class TerminalSummary {
       if (fault.detail != group.signature) {
         add_indented(abridged(fault.detail, 600));
       }
+      add_derived_advice(group);
       if (!fault.known.empty()) {
         add_indented(fmt::format("known: {}", fault.known));
       }
@@ -108,6 +112,16 @@ class TerminalSummary {
     }
     if (groups.size() > kMostPrintedGroups) {
       text_ += fmt::format("\n... and {} more in the report\n", groups.size() - kMostPrintedGroups);
+    }
+  }
+
+  void add_derived_advice(const FindingGroup& group) {
+    const DerivedAdvice advice = advice_on_derived(run_, group.variants);
+    if (!advice.where.empty()) {
+      add_indented(advice.cause + ". If that is out of contract, give the suite this line:");
+      add_indented(advice.where);
+    } else if (!advice.cause.empty()) {
+      add_indented(advice.cause);
     }
   }
 

@@ -17,7 +17,7 @@ if(KASSAY_TESTS)
   add_executable(sweep_tests EXCLUDE_FROM_ALL unit/sweep/schedule_test.cpp unit/sweep/launch_loop_test.cpp)
   target_include_directories(sweep_tests PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(sweep_tests PRIVATE references support dependencies results descriptors suite workers toolchains
-    inputs sweep ${KASSAY_MATRIX_KERNELS} GTest::gmock GTest::gmock_main)
+    inputs explore sweep ${KASSAY_MATRIX_KERNELS} GTest::gmock GTest::gmock_main)
   set_target_properties(sweep_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 

@@ -19,7 +19,9 @@ namespace {
 
 RunResults sweep_built(Session& session, const std::vector<Variant>& variants, const BuiltRevision& built,
                        int launches) {
-  RunResults run = session.sweep(variants, with_launches(built.options, launches));
+  SweepOptions options = with_launches(built.options, launches);
+  options.explain_derived = false;
+  RunResults run = session.sweep(variants, options);
   if (run.interrupted) {
     throw Interrupted{};
   }

@@ -186,6 +186,7 @@ RunResults SweepingTester::build_and_sweep(const RevisionQuery& query, const Rev
   SweepOptions options = with_launches(built.options, query.launches);
   options.out = step;
   options.resume = false;
+  options.explain_derived = false;
   if (query.purpose == QueryPurpose::kConfirm) {
     options.keep_code = Keep::kEverything;
   } else {

@@ -3,6 +3,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/conclusion.h"
+#include "harness/explore/derive.h"
 #include "harness/results/findings.h"
 #include "harness/results/merge.h"
 #include "harness/results/out_folder.h"
@@ -15,10 +16,10 @@ namespace kassay {
 namespace {
 
 Json sweep_check(Session& session, const Json& request) {
-  SweepOptions options{.jobs = 1, .caller = kChannel};
+  SweepOptions options{.jobs = 1, .earlier_calls = false, .caller = kChannel};
   options.settings.compilers["torch"] = request.at("python").get<std::string>();
   std::vector<Suite> suites{suite_of_check(request.at("check"), request.at("folder").get<std::string>())};
-  const auto variants = session.expand_configs(select_variants(std::move(suites), {}), options);
+  const auto variants = session.expand_configs(select_and_derive(std::move(suites), {}), options);
   const RunResults run = session.sweep(variants, options);
   if (request.contains("keep_in")) {
     write_results(run, request.at("keep_in").get<std::string>());

@@ -22,16 +22,20 @@ int list_variants(ListArguments& arguments) {
   arguments.shard.apply(variants, {});
   std::unordered_set<std::string> binaries;
   std::unordered_set<std::string> references;
+  std::int64_t derived = 0;
   for (const auto& variant : variants) {
     binaries.insert(variant.keys.binary);
     references.insert(variant.keys.data);
-    print_text((arguments.json
-                    ? dump_json({{"id", variant.id}, {"suite", variant.suite->name}, {"params", variant.params}})
-                    : variant.id) +
-               "\n");
+    Json json{{"id", variant.id}, {"suite", variant.suite->name}, {"params", variant.params}};
+    if (variant.derivation) {
+      json["derived"] = true;
+      ++derived;
+    }
+    print_text((arguments.json ? dump_json(json) : variant.id) + "\n");
   }
-  std::fputs(fmt::format("{}: {} to compile, {} to compute\n", counted(std::ssize(variants), "variant"),
-                         binaries.size(), counted(std::ssize(references), "reference"))
+  std::fputs(fmt::format("{}{}: {} to compile, {} to compute\n", counted(std::ssize(variants), "variant"),
+                         derived > 0 ? fmt::format(", {} of them derived", derived) : "", binaries.size(),
+                         counted(std::ssize(references), "reference"))
                  .c_str(),
              stderr);
   return kExitFine;

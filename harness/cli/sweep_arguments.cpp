@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "harness/explore/derive.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
 #include "harness/sweep/bundled_variants.h"
@@ -44,6 +45,12 @@ void SweepArguments::declare_selection(CLI::App& command) {
   command.add_option("--set", options_.settings.overrides, "Replace an axis's values")
       ->type_name("AXIS=V1,V2")
       ->allow_extra_args(false);
+  command.add_flag("--explore", options_.settings.explore,
+                   "Add variants with edge sizes, other layouts, NaN and infinities");
+  command.add_option("--seed", options_.settings.seed, "For the inputs, and for what --explore pairs")
+      ->type_name("N")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
 }
 
 void SweepArguments::declare_environment(CLI::App& command) {
@@ -74,10 +81,6 @@ void SweepArguments::declare(CLI::App& command) {
   command.add_option("-j,--jobs", options_.jobs, "Compiles and launches at a time (default: the cores)")
       ->type_name("N")
       ->check(CLI::Range(1, 4096));
-  command.add_option("--seed", settings.seed, "For the inputs")
-      ->type_name("N")
-      ->check(CLI::NonNegativeNumber)
-      ->capture_default_str();
   command.add_option("--timeout", settings.timeout, "For one compile, and for the launches on one input")
       ->type_name("SECONDS")
       ->check(CLI::Range(1e-3, 1e9))
@@ -154,7 +157,7 @@ std::vector<Variant> SweepArguments::variants(const std::vector<std::string>& su
                                               const SweepOptions& for_tests) const {
   std::vector<Suite> suites = load_suites_and_tests(suites_or_folders, for_tests);
   check_compiler_names(suites);
-  return select_variants(std::move(suites), selection());
+  return select_and_derive(std::move(suites), selection());
 }
 
 std::vector<Variant> SweepArguments::variants_or_bundle(const std::vector<std::string>& paths) {

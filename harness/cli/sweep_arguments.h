@@ -11,7 +11,7 @@ namespace kassay {
 // The options that every command which sweeps has in common.
 class SweepArguments {
  public:
-  // --only and --set.
+  // --only, --set, --explore and --seed.
   void declare_selection(CLI::App& command);
   // --compiler, --env and --cache.
   void declare_environment(CLI::App& command);
@@ -22,7 +22,9 @@ class SweepArguments {
 
   // After parsing. These throw UsageError.
   [[nodiscard]] SweepOptions options() const;
-  [[nodiscard]] Selection selection() const { return {only_, options_.settings.overrides}; }
+  [[nodiscard]] Selection selection() const {
+    return {only_, options_.settings.overrides, options_.settings.explore, options_.settings.seed};
+  }
   [[nodiscard]] std::vector<Variant> variants(const std::vector<std::string>& suites_or_folders) const;
   // The same, where test files can be imported only with other options, such as those of a revision that was built.
   [[nodiscard]] std::vector<Variant> variants(const std::vector<std::string>& suites_or_folders,

@@ -173,7 +173,9 @@ void note_missing_variants(RunResults& run, const Past& past) {
   for (const auto& [id, earlier] : past.variants()) {
     const Record* tested = last_tested(earlier.records);
     const bool expected = std::ranges::any_of(earlier.records, [&](const Record& record) {
-      return record.result.run == past.expected_run() && record.result.verdict != Verdict::kUnsupported;
+      // Another seed derives other variants.
+      return !record.derived && record.result.run == past.expected_run() &&
+             record.result.verdict != Verdict::kUnsupported;
     });
     if (expected && tested != nullptr && !present.contains(id)) {
       run.lost.push_back({id, std::string(earlier.suite), tested->result.verdict, "missing"});
@@ -213,7 +215,7 @@ void compare_with_past(RunResults& run, const Past& past) {
     variant.crept_from = ratio_before_creep(variant, records);
     variant.past.resize(records.size());
     std::ranges::transform(records, variant.past.begin(), &Record::result);
-    if (auto loss = loss_of(variant, run.settings.compile_only, has_gpu, records)) {
+    if (auto loss = loss_of(variant, run.settings.compile_only, has_gpu, records); loss && !variant.derived) {
       run.lost.push_back(std::move(*loss));
     }
   }

@@ -48,7 +48,7 @@ void HistoryFile::load_run(std::int64_t id, const std::string& selection, Past& 
   past.add_run({head.text(0), head.text(1)}, head.integer(2) != 0, head.text(3) == selection);
   auto rows = database_.prepare(R"sql(
       SELECT name, suite, verdict, signature, device, error_ratio, kernel_seconds, since, fine_revision, fingerprint,
-             other_signatures, precision_met, precision_rank
+             other_signatures, precision_met, precision_rank, derived
       FROM results JOIN variants ON variants.id = variant WHERE run = ?)sql");
   for (rows.with(id); rows.step();) {
     const auto verdict = parse_verdict(rows.text(2));
@@ -67,6 +67,7 @@ void HistoryFile::load_run(std::int64_t id, const std::string& selection, Past& 
     variant.fine_revision = rows.text(8);
     variant.precision_met = rows.text(11);
     variant.precision_rank = static_cast<int>(rows.integer(12));
+    variant.derived = rows.integer(13) != 0;
     past.add_variant(variant, static_cast<std::uint64_t>(rows.integer(9)), rows.text(10));
   }
 }
@@ -98,14 +99,14 @@ void HistoryFile::record(const RunResults& run) const {
     auto insert_variant = database_.prepare("INSERT OR IGNORE INTO variants VALUES (NULL, ?, ?)");
     auto insert_result = database_.prepare(R"sql(
         INSERT OR REPLACE INTO results
-        VALUES (?, (SELECT id FROM variants WHERE name = ?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))sql");
+        VALUES (?, (SELECT id FROM variants WHERE name = ?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))sql");
     for (const auto& variant : run.variants) {
       insert_variant.with(variant.id, variant.suite).step();
       insert_result
           .with(id, variant.id, name_of(variant.verdict), variant.signature, variant.device,
                 static_cast<std::int64_t>(short_fingerprint(variant)), variant.error_ratio, variant.kernel_seconds,
                 variant.since, variant.fine_revision, stored_other_signatures(variant), variant.precision_met,
-                std::int64_t{variant.precision_rank})
+                std::int64_t{variant.precision_rank}, std::int64_t{variant.derived})
           .step();
     }
   });

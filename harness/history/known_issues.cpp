@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "harness/results/faults.h"
+#include "harness/suite/trait_axes.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
 
@@ -50,11 +51,20 @@ KnownIssue parse_known_issue(const YamlNode& entry) {
   return issue;
 }
 
+bool is_met_by(const Formula& condition, const VariantResult& variant) {
+  Scope scope = scope_of(variant.params);
+  for (const auto& name : condition.expression().names()) {
+    if (name == kSpecialValuesAxis || name.starts_with(kLayoutAxisPrefix)) {
+      scope.try_emplace(name, Object{kAsListed});
+    }
+  }
+  return condition.evaluate(scope, &Object::truth);
+}
+
 std::vector<VariantResult*> variants_covered(RunResults& run, const KnownIssue& issue) {
   std::vector<VariantResult*> covered;
   for (auto& variant : run.variants) {
-    if (variant.suite == issue.suite &&
-        (!issue.condition || issue.condition->evaluate(scope_of(variant.params), &Object::truth))) {
+    if (variant.suite == issue.suite && (!issue.condition || is_met_by(*issue.condition, variant))) {
       covered.push_back(&variant);
     }
   }

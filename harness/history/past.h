@@ -16,6 +16,7 @@ struct Record {
   PastResult result;
   bool compile_only = false;
   bool on_gpu = false;
+  bool derived = false;
   std::uint64_t fingerprint = 0;  // 0: not known.
   std::string_view signature;
   std::string_view other_signatures;  // As stored_other_signatures() gives them.

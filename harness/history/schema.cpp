@@ -48,6 +48,9 @@ CREATE TABLE investigations (key TEXT PRIMARY KEY, json TEXT NOT NULL);
 ALTER TABLE results ADD COLUMN other_signatures TEXT NOT NULL DEFAULT '';
 ALTER TABLE results ADD COLUMN precision_met TEXT NOT NULL DEFAULT '';
 ALTER TABLE results ADD COLUMN precision_rank INTEGER NOT NULL DEFAULT 0;
+)sql",
+                                 R"sql(
+ALTER TABLE results ADD COLUMN derived INTEGER NOT NULL DEFAULT 0;
 )sql"};
 
 // 0 for an empty file.

@@ -74,6 +74,7 @@ RunResults VariantTester::run(const std::vector<EditedVariant>& edits, SweepOpti
   const double start_up = start_up_seconds(*edits.front().suite);
   auto& settings = options.settings;
   settings.compile_only = settings.compile_only || fails_to_compile(finding_);
+  options.earlier_calls = !finding_.earlier_calls.empty();
   if (!finding_.input_kind.empty()) {
     settings.inputs = {finding_.input_kind};
   }

@@ -109,6 +109,29 @@ VariantFault fault_in_group(const VariantResult& variant, std::string_view signa
 
 std::vector<FindingGroup> group_untold(const RunResults& run) { return group_by_standing(run, Standing::kUntold); }
 
+DerivedAdvice advice_on_derived(const RunResults& run, const std::vector<const VariantResult*>& variants) {
+  std::vector<std::string> traits;
+  std::vector<std::string> conditions;
+  for (const VariantResult* variant : variants) {
+    if (!variant->where.empty() && std::ranges::count(conditions, variant->where) == 0) {
+      traits.push_back(variant->trait);
+      conditions.push_back(variant->where);
+    }
+  }
+  const auto derived = std::ranges::count(variants, true, &VariantResult::derived);
+  if (conditions.empty()) {
+    return {derived == std::ssize(variants) ? "on derived variants, which the suite does not list" : ""};
+  }
+  const auto suite = std::ranges::find(run.suites, variants.front()->suite, &SuiteInfo::name);
+  if (suite != run.suites.end()) {
+    conditions.insert(conditions.begin(), suite->where.begin(), suite->where.end());
+  }
+  std::ranges::transform(conditions, conditions.begin(), [](const std::string& text) { return dump_json(text); });
+  return {fmt::format("on {}, which the suite does not list; the trait that matters is {}",
+                      counted(derived, "derived variant"), fmt::join(traits, ", or ")),
+          fmt::format("where: [{}]", fmt::join(conditions, ", "))};
+}
+
 std::string selector_for(const Json& params) {
   std::vector<std::string> tests;
   for (const auto& item : params.items()) {
@@ -146,6 +169,9 @@ std::vector<std::string> settings_arguments(const RunSettings& settings) {
   if (settings.compile_only) {
     words.emplace_back("--compile-only");
   }
+  if (settings.explore) {
+    words.emplace_back("--explore");
+  }
   if (settings.replay) {
     words.emplace_back("--replay");
   }
@@ -156,10 +182,30 @@ std::string rerun_command(const RunResults& run, const VariantResult& variant) {
   const auto suite = std::ranges::find(run.suites, variant.suite, &SuiteInfo::name);
   std::vector<std::string> words{"kassay", "run",
                                  suite == run.suites.end() ? variant.suite : suite_address(suite->file, suite->name)};
-  if (!variant.params.empty()) {
+  // An autotuner's config gets its name only after the variants have been selected, as `all`.
+  RunSettings settings = run.settings;
+  std::string unexpanded_id = variant.id;
+  for (const auto& item : variant.params.items()) {
+    if (item.value().is_string() && contains(item.value().get<std::string>(), ":num_warps=")) {
+      unexpanded_id = replace_all(unexpanded_id, dump_json(item.value()), "all");
+      if (!variant.derived) {
+        settings.overrides.push_back(item.key() + "=" + dump_json(item.value()));
+      }
+    }
+  }
+  // A derived variant may have all of this one's params, and a layout besides.
+  const bool is_ambiguous = std::ranges::any_of(run.variants, [&](const VariantResult& other) {
+    return other.derived && other.suite == variant.suite && other.params.size() > variant.params.size();
+  });
+  if (variant.derived && unexpanded_id != variant.id) {
+    words.insert(words.end(),
+                 {"--only", fmt::format("id in [{}, {}]", dump_json(variant.id), dump_json(unexpanded_id))});
+  } else if (is_ambiguous) {
+    words.insert(words.end(), {"--only", "id == " + dump_json(variant.id)});
+  } else if (!variant.params.empty()) {
     words.insert(words.end(), {"--only", selector_for(variant.params)});
   }
-  std::ranges::copy(settings_arguments(run.settings), std::back_inserter(words));
+  std::ranges::copy(settings_arguments(settings), std::back_inserter(words));
   return shell_join(words);
 }
 

@@ -27,6 +27,14 @@ VariantFault fault_in_group(const VariantResult& variant, std::string_view signa
 // The same as group_findings(), for variants whose standing is "could not tell".
 std::vector<FindingGroup> group_untold(const RunResults& run);
 
+// What to tell of the findings on derived variants among these, which are of one suite and share a signature.
+struct DerivedAdvice {
+  std::string cause;  // Empty if none is derived, or a listed variant fails alike.
+  std::string where;  // The whole line for the suite, with the conditions that it has already.
+};
+
+DerivedAdvice advice_on_derived(const RunResults& run, const std::vector<const VariantResult*>& variants);
+
 // `threads == 256 and dtype == "f16"`, for --only.
 std::string selector_for(const Json& params);
 // The options that give a command these settings, where they are not the defaults.

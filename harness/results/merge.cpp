@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/results/not_tried.h"
 #include "harness/results/results_json.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
@@ -100,10 +101,13 @@ void absorb_shard(RunResults& whole, RunResults part) {
   whole.started = std::min(whole.started, part.started);
   whole.seconds = std::max(whole.seconds, part.seconds);
   whole.compiles += part.compiles;
-  unite(whole.suites, part.suites, &SuiteInfo::name);
   for (const auto& suite : part.suites) {
-    std::ranges::find(whole.suites, suite.name, &SuiteInfo::name)->sources.add(suite.sources);
+    if (const auto known = std::ranges::find(whole.suites, suite.name, &SuiteInfo::name); known != whole.suites.end()) {
+      known->sources.add(suite.sources);
+      add_coverage(known->coverage, suite.coverage);
+    }
   }
+  unite(whole.suites, part.suites, &SuiteInfo::name);
   unite(whole.compilers, part.compilers, &CompilerInfo::identity);
   unite(whole.devices, part.devices, &DeviceInfo::name);
   unite(whole.gaps, part.gaps, std::identity());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/results/json_fields.h"
+#include "harness/results/not_tried.h"
 #include "harness/results/out_folder.h"
 #include "harness/support/error.h"
 
@@ -32,6 +33,10 @@ void variant_fields(auto& result, const auto& field) {
   field("signature", result.signature);
   field("detail", result.detail);
   field("params", result.params);
+  field.optional("derived", result.derived);
+  field.optional("trait", result.trait);
+  field.optional("where", result.where);
+  field.optional("earlier_calls", result.earlier_calls);
   field.optional("change", result.change);
   field.optional("known", result.known);
   field.optional("known_signatures", result.known_signatures);
@@ -80,6 +85,7 @@ void settings_fields(auto& settings, const auto& field) {
   field("bundle", settings.bundle);
   field("label", settings.label);
   field.optional("must_see", settings.must_see);
+  field.optional("explore", settings.explore);
 }
 
 void compiler_fields(auto& compiler, const auto& field) {
@@ -103,6 +109,20 @@ void suite_fields(auto& suite, const auto& field) {
   field("toolchain", suite.toolchain);
   field.optional("sources", suite.sources.hashes);
   field.optional("sources_complete", suite.sources.complete);
+  field.optional("where", suite.where);
+  field("tried", suite.coverage);
+}
+
+void sizes_fields(auto& sizes, const auto& field) {
+  field("least", sizes.least);
+  field("most", sizes.most);
+  field("divisor", sizes.divisor);
+}
+
+void coverage_fields(auto& coverage, const auto& field) {
+  field("sizes", coverage.sizes);
+  field("traits", coverage.traits);
+  field.optional("unjudged", coverage.unjudged);
 }
 
 void shard_fields(auto& shard, const auto& field) {
@@ -188,7 +208,14 @@ void to_json(Json& json, const CompilerInfo& compiler) { compiler_fields(compile
 void from_json(const Json& json, CompilerInfo& compiler) { compiler_fields(compiler, FieldReader{json}); }
 void to_json(Json& json, const DeviceInfo& device) { device_fields(device, FieldWriter{json}); }
 void from_json(const Json& json, DeviceInfo& device) { device_fields(device, FieldReader{json}); }
-void to_json(Json& json, const SuiteInfo& suite) { suite_fields(suite, FieldWriter{json}); }
+void to_json(Json& json, const SizesTried& sizes) { sizes_fields(sizes, FieldWriter{json}); }
+void from_json(const Json& json, SizesTried& sizes) { sizes_fields(sizes, FieldReader{json}); }
+void to_json(Json& json, const Coverage& coverage) { coverage_fields(coverage, FieldWriter{json}); }
+void from_json(const Json& json, Coverage& coverage) { coverage_fields(coverage, FieldReader{json}); }
+void to_json(Json& json, const SuiteInfo& suite) {
+  suite_fields(suite, FieldWriter{json});
+  FieldWriter{json}.optional("not_tried", describe_not_tried(suite.coverage));
+}
 void from_json(const Json& json, SuiteInfo& suite) { suite_fields(suite, FieldReader{json}); }
 void to_json(Json& json, const Shard& shard) { shard_fields(shard, FieldWriter{json}); }
 void from_json(const Json& json, Shard& shard) { shard_fields(shard, FieldReader{json}); }

@@ -80,20 +80,14 @@ class Resolver {
     if (is_packed(arg.dtype) && arg.offset % 2 != 0) {
       place.fail(fmt::format("'{}' has two elements to a byte, so its offset must be even", arg.name()));
     }
-    std::vector<std::pair<double, double>> steps;
-    for (std::size_t axis = 0; axis < arg.shape.size(); ++axis) {
-      if (arg.shape[axis] > 1) {
-        steps.emplace_back(arg.strides[axis], arg.shape[axis] - 1);
-      }
+    if (arg.spec->is_checked() && elements_overlap(arg.shape, arg.strides)) {
+      place.fail(
+          fmt::format("the strides {} make elements of the output '{}' overlap", to_text(arg.strides), arg.name()));
     }
-    std::ranges::sort(steps);
     double span = 1;
-    for (const auto& [stride, last] : steps) {
-      if (stride < span && arg.spec->is_checked()) {
-        place.fail(
-            fmt::format("the strides {} make elements of the output '{}' overlap", to_text(arg.strides), arg.name()));
-      }
-      span += stride * last;
+    for (std::size_t axis = 0; axis < arg.shape.size(); ++axis) {
+      span +=
+          static_cast<double>(arg.strides[axis]) * static_cast<double>(std::max<std::int64_t>(arg.shape[axis] - 1, 0));
     }
     if (static_cast<double>(element_count(arg.shape)) * bytes_of(arg.dtype) > kMostTensorBytes) {
       place.fail(fmt::format("'{}' is past the limit of {} GiB for one tensor", arg.name(), kMostTensorBytes >> 30));

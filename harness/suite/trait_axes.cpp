@@ -11,6 +11,11 @@ namespace {
 constexpr std::int64_t kAlignedPadding = 16;
 constexpr std::int64_t kFarAlignment = 256;
 
+// The smallest stride that puts the last of `extent` elements past an offset of 2^bits.
+std::int64_t stride_to_pass(int bits, std::int64_t extent) {
+  return ((std::int64_t{1} << bits) / (extent - 1) / kFarAlignment + 1) * kFarAlignment;
+}
+
 bool is_own_name(const Suite& suite, const std::string& name) {
   return std::ranges::count(suite.axis_names(), name) > 0 || std::ranges::count(suite.args, name, &ArgSpec::name) > 0;
 }
@@ -138,7 +143,7 @@ bool try_layout(const Suite& suite, Layout layout, Arg& arg) {
 
 }  // namespace
 
-std::string layout_axis_of(const ArgSpec& arg) { return "layout_of_" + arg.name; }
+std::string layout_axis_of(const ArgSpec& arg) { return kLayoutAxisPrefix + arg.name; }
 
 std::set<std::string> trait_axes_of(const Suite& suite) {
   std::set<std::string> names{kSpecialValuesAxis};
@@ -187,10 +192,6 @@ void apply_trait_axes(const Suite& suite, const Json& params, Arg& arg) {
   if (name == kLayoutNames.end() || !try_layout(suite, static_cast<Layout>(name - kLayoutNames.begin()), arg)) {
     arg.spec->place.fail(fmt::format("'{}' has no {} layout at this size", arg.name(), plain_text(*layout)));
   }
-}
-
-std::int64_t stride_to_pass(int bits, std::int64_t extent) {
-  return ((std::int64_t{1} << bits) / (extent - 1) / kFarAlignment + 1) * kFarAlignment;
 }
 
 bool elements_overlap(const Shape& shape, const Shape& strides) {

@@ -11,6 +11,7 @@ namespace kassay {
 // The value of such an axis in a variant that lacks it.
 inline constexpr const char* kAsListed = "listed";
 
+inline constexpr const char* kLayoutAxisPrefix = "layout_of_";
 inline constexpr const char* kSpecialValuesAxis = "special_values";
 inline constexpr std::array<const char*, 3> kSpecialValues{"negative_zero", "inf", "nan"};
 
@@ -34,8 +35,6 @@ bool may_gain_specials(const Arg& arg);
 // Gives a tensor the layout and the special values that the params ask for. Throws UsageError if it has no such layout.
 void apply_trait_axes(const Suite& suite, const Json& params, Arg& arg);
 
-// The smallest stride that puts the last of `extent` elements past an offset of 2^bits.
-std::int64_t stride_to_pass(int bits, std::int64_t extent);
 bool elements_overlap(const Shape& shape, const Shape& strides);
 
 }  // namespace kassay

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "harness/explore/search_space.h"
+
 namespace kassay {
 namespace {
 
@@ -33,6 +35,11 @@ std::optional<Variant> with_config(const Variant& variant, const std::string& na
     Json params = variant.params;
     params[axis.key()] = name;
     if (auto named = variant_at(variant.suite, params); named && autotune_config_of(*named) == name) {
+      if (variant.derivation) {
+        Derivation derivation = *variant.derivation;
+        derivation.origin[axis.key()] = name;
+        named->derivation = std::make_shared<const Derivation>(std::move(derivation));
+      }
       return named;
     }
   }

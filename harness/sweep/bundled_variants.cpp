@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/explore/derive.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
 #include "harness/toolchains/bundle.h"
@@ -92,7 +93,7 @@ std::vector<Variant> bundled_variants(const fs::path& folder, std::vector<Suite>
       add_label_axis(suite, parts);
     }
   }
-  std::vector<Variant> variants = select_variants(std::move(suites), selection);
+  std::vector<Variant> variants = select_and_derive(std::move(suites), selection, label.empty() ? kLabelAxis : "");
   if (whole_bundle) {
     drop_unbundled(variants, bundle, label, target, selection);
   }

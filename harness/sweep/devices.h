@@ -25,7 +25,7 @@ class Devices {
   const Gpus& gpus();
   // Starts making the first GPU's context, which takes as long as several compiles.
   void warm_up_gpu();
-  WorkerPool::Lease lease_gpu() { return gpu_workers_.lease(); }
+  WorkerPool::Lease lease_gpu(bool unused = false) { return gpu_workers_.lease(unused); }
   WorkerPool::Lease lease_cpu() { return cpu_workers_.lease(); }
 
  private:

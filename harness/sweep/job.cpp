@@ -15,6 +15,8 @@ StoredBinary::StoredBinary(Binary compiled, Dependencies users_files)
     : binary(std::move(compiled)), sources(std::move(users_files)) {
   if (!binary.plan.is_null()) {
     hash = Hasher().add(dump_json(binary.plan)).add(hash_text(binary.files.at(binary.plan.at("file")))).digest();
+    has_variables =
+        binary.plan.value("kind", "") != "cubin" || contains(binary.files.at(binary.plan.at("file")), ".nv.global");
   }
   for (const auto& [name, contents] : std::exchange(binary.files, {})) {
     write_file(folder.path() / name, contents);

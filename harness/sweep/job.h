@@ -21,6 +21,7 @@ struct Route {
 struct Job {
   std::size_t index = 0;  // Among the sweep's variants.
   std::string id;
+  bool is_derived = false;
   Invocation invocation;
   VariantKeys keys;
   Route route;
@@ -33,8 +34,9 @@ struct StoredBinary {
 
   Binary binary;  // Without its files, which are in `folder`.
   TemporaryFolder folder;
-  std::string hash;      // Of what is launched, and how.
-  Dependencies sources;  // The user's files that went into it.
+  std::string hash;            // Of what is launched, and how.
+  Dependencies sources;        // The user's files that went into it.
+  bool has_variables = false;  // Or may have: a library, or a cubin with globals.
 };
 
 // A binary's plan knows, and a bundle has nothing else to go by. Without a plan the target decides.

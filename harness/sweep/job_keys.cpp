@@ -32,10 +32,13 @@ std::string JobKeys::checks_identity(const Job& job) const {
 std::string JobKeys::for_journal(const Job& job) {
   const Json keeping{options_.time, static_cast<int>(options_.dump), static_cast<int>(options_.keep_code),
                      job.route.cannot_run};
+  // Exploring only adds variants, so the listed ones keep their results.
+  RunSettings settings = options_.settings;
+  settings.explore = false;
   return Hasher()
-      .add(job.id)
+      .add(job.is_derived ? job.id + " derived" : job.id)
       .add(checks_identity(job))
-      .add(dump_json(options_.settings))
+      .add(dump_json(settings))
       .add(dump_json(keeping))
       .add(source_.key_for(job))
       .add(inherited_search_paths())

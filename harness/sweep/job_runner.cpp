@@ -1,5 +1,6 @@
 #include "harness/sweep/job_runner.h"
 
+#include "harness/explore/unjudged.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
 #include "harness/sweep/targets.h"
@@ -25,7 +26,8 @@ JobRunner::JobRunner(const std::vector<Variant>& variants, const SweepOptions& o
       resources_(resources),
       results_(results),
       source_(options, resources.compilers, resources.devices),
-      keys_(options, resources.compilers, resources.functions, source_) {
+      keys_(options, resources.compilers, resources.functions, source_),
+      order_(variants, options) {
   if (!options.into_bundle.empty()) {
     bundle_writer_.emplace(variants, options, resources.compilers);
   }
@@ -36,7 +38,10 @@ JobRunner::JobRunner(const std::vector<Variant>& variants, const SweepOptions& o
 
 Job JobRunner::make_job(const Variant& variant, std::size_t index) {
   const std::string& target = options_.settings.target;
-  Job job{.index = index, .id = variant.id, .invocation = resolve(variant, target)};
+  Job job{.index = index,
+          .id = variant.id,
+          .is_derived = variant.derivation != nullptr,
+          .invocation = resolve(variant, target)};
   job.keys = target.empty() ? variant.keys : job.invocation.keys();
   try {
     job.route = source_.route_for(job.invocation);
@@ -50,7 +55,15 @@ Job JobRunner::make_job(const Variant& variant, std::size_t index) {
   return job;
 }
 
+bool JobRunner::begin_another_round() {
+  is_first_round_ = false;
+  return order_.plan_repeats();
+}
+
 bool JobRunner::finish_before_compile(const Job& job) {
+  if (!is_first_round_) {
+    return !order_.is_repeated(job);
+  }
   Finished finished = begin_result(job);
   if (!job.error.empty()) {
     finished.result.detail = job.error;
@@ -62,6 +75,12 @@ bool JobRunner::finish_before_compile(const Job& job) {
       report(job, *earlier, nullptr);
       return true;
     }
+  }
+  if (job.is_derived && options_.caller && job.invocation.layout->is_sparse()) {
+    finished.result.verdict = Verdict::kUnsupported;
+    finished.result.detail = "an offset that wraps would end the test's own process; `kassay run` tries this layout";
+    conclude(job, std::move(finished));
+    return true;
   }
   // A bundle is judged by the device that it meets.
   if (const auto reason = beyond_architecture(job.invocation, job.route.arch); reason && !bundle_writer_) {
@@ -139,8 +158,11 @@ std::shared_ptr<TestData> JobRunner::test_data(const Job& job) {
 void JobRunner::launch(const Job& job, const BinaryPtr& binary, const std::shared_ptr<TestData>& data,
                        SharedMemory& stage) {
   Finished finished = begin_result(job, binary);
+  if (job.route.in_runtime() && is_first_round_) {
+    resources_.compilers.count_compile();
+  }
   try {
-    finished = launch_with_fair_timing(job, binary, *data, stage);
+    finished = launch_in_order(job, binary, *data, stage);
     blame_toolchain_if_broken(job, finished);
   } catch (const std::exception& error) {
     Outcome{.verdict = Verdict::kError, .detail = error.what()}.copy_to(finished.result);
@@ -175,17 +197,13 @@ BinaryPtr JobRunner::store(const Job& job, Binary binary) {
 }
 
 // `unrestored_launches` becomes the number that timing had made, if the kernel failed while it was being timed.
-JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr& binary, TestData& data,
-                                                 SharedMemory& stage, const SweepOptions& options,
-                                                 std::int64_t& unrestored_launches) {
+JobRunner::Finished JobRunner::launch_and_decide(const Job& job, Visit& visit, TestData& data, SharedMemory& stage,
+                                                 const SweepOptions& options, std::int64_t& unrestored_launches) {
+  const BinaryPtr& binary = visit.binary;
   Finished finished = begin_result(job, binary);
-  WorkerPool::Lease runtime;
+  WorkerPool::Lease& runtime = visit.worker;
   if (job.route.in_runtime()) {
-    auto [worker, compiled] =
-        job.route.toolchain->compile_in_runtime(source_.compile_job(job), source_.runtime_gpus(job));
-    resources_.compilers.count_compile();
-    runtime = std::move(worker);
-    finished = begin_result(job, store(job, std::move(compiled)));
+    finished = begin_result(job, store(job, compile_for_visit(job, visit)));
     if (finished.binary->binary.failure) {
       decide(finished.binary->binary, job.invocation.suite->unsupported_if).copy_to(finished.result);
       return finished;
@@ -196,7 +214,7 @@ JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr
   }
   VariantResult& result = finished.result;
   Launches launches;
-  if (runtime) {
+  if (job.route.in_runtime()) {
     const auto compile_again = [&] {
       return job.route.toolchain->compile_in_runtime(source_.compile_job(job), source_.runtime_gpus(job)).first;
     };
@@ -205,7 +223,7 @@ JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr
     finished.binary_depends = std::move(done.depends);
     finished.late_code = std::move(done.late_code);
   } else {
-    launches = replay(job, *binary, resources_.devices, data, stage, options);
+    launches = replay(job, *binary, resources_.devices, visit.worker, data, stage, options);
     result.fingerprint = keys_.fingerprint(job, *binary);
   }
   decide(launches.record).copy_to(result);
@@ -235,9 +253,15 @@ JobRunner::Finished JobRunner::launch_and_decide(const Job& job, const BinaryPtr
 // Timing restores nothing between launches, so a correct kernel that counts in a buffer may run off its end. Such a
 // kernel is judged by as many ordinary launches instead.
 JobRunner::Finished JobRunner::launch_with_fair_timing(const Job& job, const BinaryPtr& binary, TestData& data,
-                                                       SharedMemory& stage) {
+                                                       SharedMemory& stage, Isolation isolation) {
   std::int64_t unrestored = 0;
-  Finished timed = launch_and_decide(job, binary, data, stage, options_, unrestored);
+  const auto launch_under = [&](const SweepOptions& options) {
+    Visit visit = begin_visit(job, binary, isolation);
+    Finished finished = launch_and_decide(job, visit, data, stage, options, unrestored);
+    end_visit(job, visit);
+    return finished;
+  };
+  Finished timed = launch_under(options_);
   if (unrestored == 0 || !keeps_state_in_args(job.invocation)) {
     return timed;
   }
@@ -245,7 +269,7 @@ JobRunner::Finished JobRunner::launch_with_fair_timing(const Job& job, const Bin
   untimed.time = false;
   untimed.settings.launches +=
       static_cast<int>(std::min(unrestored / std::ssize(data.cases()) + 1, kMostLaunchesAfterTiming));
-  Finished again = launch_and_decide(job, binary, data, stage, untimed, unrestored);
+  Finished again = launch_under(untimed);
   again.result.notes.push_back("it was not timed, since it fails unless its buffers are restored between launches: " +
                                timed.result.signature);
   return again;
@@ -304,6 +328,10 @@ void JobRunner::write_artifacts(const Job& job, Finished& finished) {
 
 void JobRunner::conclude(const Job& job, Finished finished) {
   VariantResult& result = finished.result;
+  const bool was_error = result.verdict == Verdict::kError;
+  if (job.is_derived) {
+    excuse_if_unjudged(job.invocation, result);
+  }
   const bool of_interest = is_finding(result.verdict) || result.verdict == Verdict::kError;
   result.detail = printable(abridged(trimmed(result.detail), kLongestDetail));
   result.log = of_interest ? printable(abridged(trimmed(finished.log), kLongestResultLog)) : "";
@@ -314,7 +342,7 @@ void JobRunner::conclude(const Job& job, Finished finished) {
   }
   Dependencies functions = resources_.functions.dependencies_of(*job.invocation.suite);
   const Journal::Entry entry{std::move(result), {std::move(finished.binary_depends), std::move(functions)}};
-  if (journal_ && entry.result.verdict != Verdict::kError) {
+  if (journal_ && !was_error) {
     journal_->append(keys_.for_journal(job), entry);
   }
   report(job, entry, finished.binary.get());
@@ -334,6 +362,7 @@ void JobRunner::report(const Job& job, const Journal::Entry& entry, const Stored
       sources.add(compilers.sources_of(job.invocation, job.route.compiler, {.depends = *list}));
     }
   }
+  order_.note_result(job, entry.result);
   results_.add(job, entry.result, sources);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/sweep/bundle_writer.h"
+#include "harness/sweep/call_order.h"
 #include "harness/sweep/job_keys.h"
 #include "harness/sweep/journal.h"
 #include "harness/sweep/kept_data.h"
@@ -34,6 +35,9 @@ class JobRunner : public JobSteps {
               SharedMemory& stage) override;
   std::size_t gpu_count() override { return resources_.devices.gpus().ordinals.size(); }
 
+  // Whether the variants must go through a schedule once more, for those that need it to be launched again.
+  bool begin_another_round();
+
  private:
   // A job's result, and what goes to disk beside it.
   struct Finished {
@@ -45,13 +49,31 @@ class JobRunner : public JobSteps {
     std::map<std::string, std::string> dumps;
   };
 
+  // Launches that share one worker, and one load of the kernel.
+  struct Visit {
+    BinaryPtr binary;
+    Isolation isolation = Isolation::kNone;  // For the first of them.
+    WorkerPool::Lease worker;
+  };
+
   static Finished begin_result(const Job& job, const BinaryPtr& binary = nullptr);
   BinaryPtr store(const Job& job, Binary binary);
 
-  Finished launch_and_decide(const Job& job, const BinaryPtr& binary, TestData& data, SharedMemory& stage,
+  Finished launch_and_decide(const Job& job, Visit& visit, TestData& data, SharedMemory& stage,
                              const SweepOptions& options, std::int64_t& unrestored_launches);
-  Finished launch_with_fair_timing(const Job& job, const BinaryPtr& binary, TestData& data, SharedMemory& stage);
+  Finished launch_with_fair_timing(const Job& job, const BinaryPtr& binary, TestData& data, SharedMemory& stage,
+                                   Isolation isolation);
   void blame_toolchain_if_broken(const Job& job, Finished& finished);
+
+  Finished launch_in_order(const Job& job, const BinaryPtr& binary, TestData& data, SharedMemory& stage);
+  Finished launch_isolated(const Job& job, const BinaryPtr& binary, TestData& data, SharedMemory& stage,
+                           Isolation isolation, std::string& symptom);
+  bool make_earlier_calls(const Job& job, std::vector<Variant>& calls, Visit& visit, SharedMemory& stage,
+                          std::string& symptom);
+  std::shared_ptr<TestData> data_for_earlier_call(const Job& earlier);
+  Visit begin_visit(const Job& job, const BinaryPtr& binary, Isolation isolation);
+  Binary compile_for_visit(const Job& job, Visit& visit);
+  void end_visit(const Job& job, Visit& visit) const;
 
   std::map<std::string, std::string> generated_code(const Job& job, Finished& finished);
   void write_artifacts(const Job& job, Finished& finished);
@@ -64,6 +86,8 @@ class JobRunner : public JobSteps {
   std::optional<Journal> journal_;
   BinarySource source_;
   JobKeys keys_;
+  CallOrder order_;
+  bool is_first_round_ = true;
   std::optional<BundleWriter> bundle_writer_;
 };
 

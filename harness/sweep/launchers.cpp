@@ -26,8 +26,8 @@ Json replay_setup(const Job& job, const StoredBinary& stored) {
   return {{"plan", plan}, {"args", job.invocation.args_json()}};
 }
 
-Launches replay(const Job& job, const StoredBinary& stored, Devices& devices, TestData& data, SharedMemory& stage,
-                const SweepOptions& options) {
+Launches replay(const Job& job, const StoredBinary& stored, Devices& devices, WorkerPool::Lease& held, TestData& data,
+                SharedMemory& stage, const SweepOptions& options) {
   // Workers remember setups by this number, and outlive a sweep.
   static std::atomic<std::size_t> next_number{0};
   const std::size_t number = next_number++;
@@ -39,6 +39,13 @@ Launches replay(const Job& job, const StoredBinary& stored, Devices& devices, Te
   const bool on_gpu = runs_on_gpu(job, &stored);
   WorkerPool::Lease cpu;
   const auto ask = [&](const Json& request) {
+    if (held) {
+      Reply reply = held->ask(request, timeout);
+      if (!held->is_usable()) {
+        held.reset();
+      }
+      return reply;
+    }
     if (on_gpu) {
       return devices.lease_gpu()->ask(request, timeout);
     }

@@ -11,9 +11,9 @@ namespace kassay {
 // The plan and args that one of kassay's own workers needs to launch a binary.
 Json replay_setup(const Job& job, const StoredBinary& stored);
 
-// Launches a binary on one of kassay's own workers.
-Launches replay(const Job& job, const StoredBinary& stored, Devices& devices, TestData& data, SharedMemory& stage,
-                const SweepOptions& options);
+// Launches a binary on one of kassay's own workers: on `held`, for as long as the caller has one that lives.
+Launches replay(const Job& job, const StoredBinary& stored, Devices& devices, WorkerPool::Lease& held, TestData& data,
+                SharedMemory& stage, const SweepOptions& options);
 
 struct RuntimeLaunches {
   Launches launches;

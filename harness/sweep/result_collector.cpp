@@ -1,5 +1,8 @@
 #include "harness/sweep/result_collector.h"
 
+#include "harness/explore/coverage.h"
+#include "harness/inputs/drawn_case.h"
+#include "harness/results/not_tried.h"
 #include "harness/support/text.h"
 #include "harness/toolchains/processor.h"
 
@@ -13,6 +16,10 @@ ResultCollector::ResultCollector(const std::vector<Variant>& variants, const Swe
     const Suite& suite = *variant.suite;
     if (seen.insert(suite.name).second) {
       run_.suites.push_back({suite.name, suite.file, suite.kernel.toolchain, Dependencies::none()});
+      for (const Formula& condition : suite.where) {
+        run_.suites.back().where.push_back(condition.expression().text());
+      }
+      sizes_[suite.name] = sizes_in(suite, variant.params);
     }
   }
 }
@@ -26,11 +33,35 @@ void ResultCollector::add(const Job& job, const VariantResult& result, const Dep
   if (!result.device.empty()) {
     device_names_.insert(result.device);
   }
-  std::ranges::find(run_.suites, result.suite, &SuiteInfo::name)->sources.add(sources);
-  run_.variants[job.index] = result;
-  if (options_.on_result) {
-    options_.on_result(result);
+  SuiteInfo& suite = *std::ranges::find(run_.suites, result.suite, &SuiteInfo::name);
+  suite.sources.add(sources);
+  VariantResult& kept = run_.variants[job.index];
+  const bool is_repeat = !kept.id.empty();
+  kept = result;
+  kept.derived = job.is_derived;
+  if (is_repeat) {
+    return;
   }
+  add_to_coverage(job, result, suite.coverage);
+  if (options_.on_result) {
+    options_.on_result(kept);
+  }
+}
+
+void ResultCollector::add_to_coverage(const Job& job, const VariantResult& result, Coverage& coverage) {
+  if (job.is_derived && result.verdict == Verdict::kUnsupported) {
+    ++coverage.unjudged;
+  }
+  if (result.launches == 0 || (result.verdict != Verdict::kPass && !is_finding(result.verdict))) {
+    return;
+  }
+  const auto kinds = input_kinds(job.invocation, options_.settings.inputs);
+  const auto tells_of_specials = [](const std::string& note) {
+    return note.starts_with("specials inputs were left out");
+  };
+  const bool drew_specials =
+      std::ranges::count(kinds, InputKind::kSpecials) > 0 && std::ranges::none_of(result.notes, tells_of_specials);
+  add_coverage(coverage, coverage_of(job.invocation, sizes_.at(result.suite), drew_specials));
 }
 
 RunResults ResultCollector::take(Devices& devices, bool interrupted) && {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "harness/explore/axis_roles.h"
 #include "harness/sweep/devices.h"
 #include "harness/sweep/job.h"
 #include "harness/sweep/options.h"
@@ -18,12 +19,15 @@ class ResultCollector {
   RunResults take(Devices& devices, bool interrupted) &&;
 
  private:
+  void add_to_coverage(const Job& job, const VariantResult& result, Coverage& coverage);
+
   const SweepOptions& options_;
   Clock::time_point start_ = Clock::now();
   std::mutex mutex_;
   RunResults run_;
   std::map<std::string, CompilerInfo> compilers_;  // By identity and label.
   std::set<std::string> device_names_;
+  std::map<std::string, std::vector<Slot>> sizes_;  // By suite.
 };
 
 }  // namespace kassay

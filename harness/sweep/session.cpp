@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "harness/explore/explain.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/janitor.h"
 #include "harness/sweep/autotune_configs.h"
@@ -26,6 +27,30 @@ bool will_replay_on_gpu(const std::vector<Variant>& variants, const RunSettings&
     const Language language = variant.suite->kernel.descriptor->language;
     return language == Language::kCudaCpp || (language == Language::kPython && settings.replay);
   });
+}
+
+void explain(Session& session, const std::vector<Variant>& variants, SweepOptions options, RunResults& run) {
+  const auto start = Clock::now();
+  options.out.clear();
+  options.into_bundle.clear();
+  options.resume = options.time = options.explain_derived = false;
+  options.dump = Keep::kNothing;
+  options.on_result = nullptr;
+  options.earlier_calls =
+      std::ranges::any_of(run.variants, [](const VariantResult& result) { return !result.earlier_calls.empty(); });
+  try {
+    explain_findings(variants, run.variants, [&](const std::vector<Variant>& trials) {
+      RunResults tried = session.sweep(trials, options);
+      if (tried.interrupted) {
+        throw Interrupted{};
+      }
+      run.compiles += tried.compiles;
+      return std::move(tried.variants);
+    });
+  } catch (const Interrupted&) {
+    run.interrupted = true;
+  }
+  run.seconds += seconds_since(start);
 }
 
 }  // namespace
@@ -93,13 +118,18 @@ RunResults Session::sweep(const std::vector<Variant>& variants, const SweepOptio
   bool was_interrupted = false;
   try {
     JobRunner runner(variants, options, {*setup.compilers, *setup.functions, devices, state_->kept_data}, results);
-    Schedule(variants, options, memory - kept_bytes, runner).run();
+    do {
+      Schedule(variants, options, memory - kept_bytes, runner).run();
+    } while (runner.begin_another_round());
   } catch (const Interrupted&) {
     was_interrupted = true;
   }
   setup.compilers->end_sweep();
   RunResults run = std::move(results).take(devices, was_interrupted);
   run.compiles = setup.compilers->compiles();
+  if (options.explain_derived && !run.interrupted) {
+    explain(*this, variants, options, run);
+  }
   return run;
 }
 

@@ -110,10 +110,12 @@ Json call_cpp_reference(const Json& request) {
 }
 
 [[noreturn]] void serve_one_variant(bool& released) {
-  CpuLauncher launcher;
+  // The earlier calls of a variant come under numbers of their own, and share its library.
+  std::map<std::size_t, CpuLauncher> launchers;
   serve_requests(
       [&](const Json& request) {
-        return request.at("op") == "reference" ? call_cpp_reference(request) : launcher.launch(request);
+        return request.at("op") == "reference" ? call_cpp_reference(request)
+                                               : launchers[request.at("variant").get<std::size_t>()].launch(request);
       },
       [&](const Json& request) { return released = request.at("op") == "release"; });
   _exit(0);

@@ -85,7 +85,8 @@ Reply Worker::ask(const Json& request, double timeout_seconds) {
     reply.death = process_ ? process_->finish(deadline) : Ending{};
   } else if (Json body = Json::parse(line, nullptr, false); body.is_object() && body.contains("status")) {
     reply.body = std::move(body);
-    retired_ = was_retired || reply.status() == "crash" || reply.body.value("retire", false);
+    const bool is_harmed = reply.status() == "crash" && !reply.body.value("unharmed", false);
+    retired_ = was_retired || is_harmed || reply.body.value("retire", false);
   } else {
     reply.body = status_reply("error", "a worker's reply is not a JSON object with a status: " + abridged(line, 200));
   }

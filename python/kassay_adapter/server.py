@@ -19,6 +19,8 @@ from .request import Arg, Build, Json, Kernel
 
 PROTOCOL = 1
 _SOCKET = 3
+# A kernel that checks its arguments has harmed nothing, and exploring may meet that many times.
+_REFUSALS = (AssertionError, ValueError, NotImplementedError)
 
 
 class Adapter:
@@ -77,6 +79,8 @@ class Session:
             failure = self._diagnose(request, error)
             self._spoiled = self._spoiled or failure.spoils_worker
             reply = {"status": failure.status, "message": failure.message}
+            if failure.status == "crash" and type(error) in _REFUSALS:
+                reply["unharmed"] = True
         if self._build and op in ("compile", "launch"):
             reply["code"], self._build.code = self._build.code, []
             reply["notes"], self._build.notes = [*reply.get("notes", []), *self._build.notes], []
@@ -161,6 +165,8 @@ class Session:
         self._build, self._launchable = None, False
         self._growth.count_variant()
         self._start_reading()
+        if request.get("reload"):
+            sources.unload_suites_code()
         kernel = Kernel.parse(request["kernel"], self._adapter.spell)
         self._build = Build(request["mode"], kernel, [Arg.parse(arg) for arg in request["args"]], Path(request["out"]))
         return self._build

@@ -36,6 +36,21 @@ def _unload(modules: dict[str, str]) -> None:
     importlib.invalidate_caches()
 
 
+def _modules_in(folder: str) -> dict[str, str]:
+    local = {}
+    for name, file in reads.user_modules().items():
+        top = os.path.join(folder, name.partition(".")[0])
+        if file == top + ".py" or file.startswith(top + os.sep) or os.path.dirname(file) == folder:
+            local[name] = file
+    return local
+
+
+def unload_suites_code() -> None:
+    """So that the next import finds its variables as they start. Installed packages and extensions stay."""
+    if _search_folder is not None:
+        _unload({name: file for name, file in _modules_in(_search_folder).items() if file.endswith(".py")})
+
+
 def _search_in(folder: str) -> None:
     """Puts `folder` first on the import path, in place of the last one, whose modules may have the same names."""
     global _search_folder
@@ -43,12 +58,7 @@ def _search_in(folder: str) -> None:
         return
     if _search_folder is not None:
         sys.path.remove(_search_folder)
-        local = {}
-        for name, file in reads.user_modules().items():
-            top = os.path.join(_search_folder, name.partition(".")[0])
-            if file == top + ".py" or file.startswith(top + os.sep) or os.path.dirname(file) == _search_folder:
-                local[name] = file
-        _unload(local)
+        _unload(_modules_in(_search_folder))
     sys.path.insert(0, folder)
     _search_folder = folder
 

@@ -38,6 +38,7 @@ function itemBody(item) {
     item.missing.length && element("pre", {}, item.missing.join("\n"), unlisted && `\nand ${grouped(unlisted)} more`),
     item.investigation && investigationOf(item.investigation),
     example !== undefined && [
+      item.where && [element("h4", {}, "If it is out of contract"), copyable(item.where)],
       element("h4", {}, "Rerun"),
       copyable(rerunCommand(example)),
       element("p", {}, button(`Show ${counted(item.variants.length, "variant")}`, () => explore(item))),
@@ -73,5 +74,6 @@ function showChanges() {
     section("Take note", warnings, (line) => element("p", { class: "warning" }, line)),
     head.topics.map((title, topic) => section(title, items.filter((item) => item.topic === topic), itemCard)),
     compared && !items.length && !warnings.length && element("p", { class: "quiet" }, "Nothing changed since the last run."),
-    section("Smallest relative error that every pass would have seen", head.strengths, strengthRow));
+    section("Smallest relative error that every pass would have seen", head.strengths, strengthRow),
+    section("Not tried", head.not_tried, ({ suite, line }) => element("p", {}, element("strong", {}, suite), ` ${line}`)));
 }

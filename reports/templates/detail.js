@@ -76,6 +76,7 @@ function showDetail(variant) {
     ["change", detail.change],
     ["since", detail.since?.slice(0, 10)],
     ["known issue", detail.known && linkOrText(detail.known)],
+    ["derived", detail.derived && (detail.trait ? `what matters is ${detail.trait}` : "not listed in the suite")],
     ["device", detail.device],
     ["inputs", detail.kind],
     ["launches", detail.launches],

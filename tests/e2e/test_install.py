@@ -31,7 +31,7 @@ def test_installed_program_runs_bisects_and_writes_a_repro(kassay, tmp_path, ins
     assert f"Data: {moved}" in kassay("doctor", status=0).stdout
 
     kassay("init", status=0)
-    one = ["--only", "dtype == f32 and tile == 8 and m == 16"]
+    one = ["--only", "dtype == f32 and tile == 8 and m == 16 and not derived"]
     assert [variant["verdict"] for variant in kassay.run("suite.yaml", *one, status=0)] == ["pass"]
 
     kassay.write("old/cxx", '#!/bin/sh\nexec c++ "$@"\n', executable=True)

@@ -27,7 +27,7 @@ def test_the_starter_takes_cudas_headers_and_a_clashing_param_gets_a_hint(kassay
     kassay("init", "--toolchain", "cuda", status=0)
     kernel, suite = kassay.folder / "kernel.cu", kassay.folder / "suite.yaml"
     kernel.write_text(HEADERS + kernel.read_text())
-    words = ("suite.yaml", "--compile-only", "--only", "threads == 48 and m == 16 and dtype == 'f32'")
+    words = ("suite.yaml", "--compile-only", "--only", "threads == 48 and m == 16 and dtype == 'f32' and not derived")
     kassay.run(*words, status=0)
     for file in (kernel, suite):
         file.write_text(file.read_text().replace("MATVEC_TYPE", "T"))

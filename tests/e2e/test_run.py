@@ -197,7 +197,9 @@ def test_a_missing_compiler_is_an_error_and_no_finding(kassay):
 
 def test_init_writes_a_suite_that_passes_and_never_overwrites(kassay):
     kassay("init", "new", status=0)
-    assert verdicts(kassay.run("new", "--only", "tile == 8", status=0)) == ["pass"] * 4
+    variants = kassay.run("new", "--only", "tile == 8", status=0)
+    assert set(verdicts(variants)) == {"pass"}
+    assert sum("derived" not in variant for variant in variants) == 4 < len(variants)
     edited = kassay.write("new/kernel.cpp", "// mine")
     assert "exists already" in kassay("init", "new", status=2).stdout
     assert edited.read_text() == "// mine"

@@ -11,6 +11,7 @@ axes:  # every combination is a variant
   dtype: [f32, bf16]
   threads: [48, 128]
   size: [{m: 16, n: 64}, {m: 37, n: 301}]  # values that move together; include some that do not divide the tile
+explore: true  # also try edge sizes, other layouts, NaN and infinities; `where` says what is out of contract
 args:  # in the kernel's own order
   - {name: a, dtype: dtype, shape: [m, n]}
   - {name: x, dtype: dtype, shape: [n]}
