@@ -19,9 +19,9 @@ KERNELS = """
         case 1: x[n + 4]; break;
         case 2: x[-1]; break;
         case 3: x[(n + 3) / 4 * 4 - 1]; break;
-        case 4: if (address % 64 != 0) std::abort(); break;
-        case 5: if (address % 64 != 0) y[0] = 1e30F; break;
-        case 6: if (address % 64 != 0) std::abort(); x[n + 64]; break;
+        case 4: if (address % 128 != 0) std::abort(); break;
+        case 5: if (address % 128 != 0) y[0] = 1e30F; break;
+        case 6: if (address % 128 != 0) std::abort(); x[n + 64]; break;
         case 7: y[n + 4] = 0; break;
         case 8: if (x[n + 4] > 1e30F) y[0] = 1e30F; break;
         case 9: if (++calls == 5) std::abort(); break;
