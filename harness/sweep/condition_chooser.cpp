@@ -7,6 +7,8 @@ namespace {
 
 // Contention and late inputs slow a launch several times over. What they show, they show on any dense input.
 constexpr std::ptrdiff_t kSlowedKinds = 2;
+// Fences and late inputs each need another copy in the worker, which may no longer fit.
+constexpr std::int64_t kLargestImageCopied = 1 << 30;
 constexpr const char* kNoFences = "no buffer lay next to an unmapped page, so an unused stray read may not show";
 constexpr const char* kNoLateInputs = "no inputs arrived late, so work on the wrong stream may not show";
 constexpr const char* kNoSharedPoison = "shared memory was not poisoned";
@@ -24,10 +26,19 @@ ConditionChooser::ConditionChooser(const Invocation& invocation, TestData& data,
       fences_(!layout_.is_sparse()),
       late_inputs_(site.given_stream),
       poisons_shared_memory_(site.on_gpu) {
-  if (options.caller && fences_) {
-    fences_ = false;
-    refusals_.push_back(
-        fmt::format("{}: it would end the calling process, so only `kassay run` tries that", kNoFences));
+  if (options.caller) {
+    give_up(fences_, kNoFences, "it would end the calling process, so only `kassay run` tries that");
+  }
+  if (invocation.image_bytes > kLargestImageCopied) {
+    const std::string reason = fmt::format("its tensors take over {} GiB", kLargestImageCopied >> 30);
+    give_up(fences_, kNoFences, reason);
+    give_up(late_inputs_, kNoLateInputs, reason);
+  }
+}
+
+void ConditionChooser::give_up(bool& asked, const char* loss, const std::string& reason) {
+  if (std::exchange(asked, false)) {
+    refusals_.push_back(fmt::format("{}: {}", loss, reason));
   }
 }
 
@@ -51,9 +62,7 @@ std::optional<std::uint32_t> ConditionChooser::shared_fill(const TestCase& test_
 void ConditionChooser::take_refusals(const Json& reply) {
   const auto stop_unless_followed = [&](bool& asked, const char* key, const char* loss) {
     if (asked && !follows(reply, key)) {
-      asked = false;
-      refusals_.push_back(
-          fmt::format("{}: {}", loss, plain_text(reply.value(key, Json("its adapter does not do that")))));
+      give_up(asked, loss, plain_text(reply.value(key, Json("its adapter does not do that"))));
     }
   };
   stop_unless_followed(fences_, "placed", kNoFences);

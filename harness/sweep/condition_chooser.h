@@ -35,6 +35,8 @@ class ConditionChooser {
   [[nodiscard]] std::vector<std::string> notes() const;
 
  private:
+  void give_up(bool& asked, const char* loss, const std::string& reason);
+
   const ImageLayout& layout_;
   const TestData& data_;
   CauseFinder causes_;
