@@ -74,7 +74,8 @@ class Faults:
             if self._compiling == "zeros":
                 value = semantic.full(list(value.shape), 0, value.dtype)
             elif self._compiling == "2%" and value.dtype.is_floating():
-                value = semantic.mul(semantic.cast(value, tl.float32), semantic.to_tensor(1.02), False)
+                larger = semantic.mul(semantic.cast(value, tl.float32), semantic.to_tensor(1.02), False)
+                value = semantic.cast(larger, value.dtype)
             return write(semantic, pointer, value, *rest, **named)
 
         return faulty_write
