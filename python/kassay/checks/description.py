@@ -15,8 +15,6 @@ from kassay.checks.current import ACCEPT_SUFFIX, Address
 from kassay.checks.held import Tensor
 from kassay.checks.inputs import DTYPE_NAMES, Input
 
-_NEAR_KINDS = ["given", "exact", "shifted", "negative", "spikes"]
-
 
 def fingerprint(call: Call) -> int:
     """A worker runs the test anew, and must come to the same tensors."""
@@ -139,6 +137,16 @@ def _name_sizes(args: list[Json], call: Call) -> Json:
     return {name: [size] for size, name in names.items()}
 
 
+def _kinds_of_input(redrawn: list[Input], explores: bool) -> list[str]:
+    if not redrawn:
+        return ["given"]
+    kinds = ["given", "exact", "shifted", "negative", "spikes"]
+    # An example from `randn` is a normal draw already, and each kind costs an ensemble.
+    if not all(_looks_normal(one.given) for one in redrawn):
+        kinds.append("normal")
+    return [*kinds, "specials"] if explores else kinds
+
+
 def redraws(description: Json) -> bool:
     return bool(description["suite"].get("inputs") != ["given"])
 
@@ -160,14 +168,11 @@ def describe(call: Call, address: Address, folder: Path, explores: bool = False)
     description = _described(address, args, call.device.type, {"fingerprint": fingerprint(call)})
     suite = description["suite"]
     suite["seed"] = options.seed
+    explores = explores or bool(options.explore)
     redrawn = [one for one, arg in zip(call.inputs, args, strict=False) if "example" in arg]
-    if not redrawn:
-        suite["inputs"] = ["given"]
-    elif options.inputs is None:
-        # An example from `randn` is a normal draw already, and each kind costs an ensemble.
-        are_normal = all(_looks_normal(one.given) for one in redrawn)
-        suite["inputs"] = _NEAR_KINDS if are_normal else [*_NEAR_KINDS, "normal"]
-    suite["axes"] = _name_sizes(args, call) if explores or options.explore else {}
+    if options.inputs != "all" or not redrawn:
+        suite["inputs"] = _kinds_of_input(redrawn, explores)
+    suite["axes"] = _name_sizes(args, call) if explores else {}
     if options.explore:
         suite["explore"] = options.explore
     if options.configs == "all":

@@ -125,10 +125,10 @@ def _is_pytests(decorator: ast.expr) -> bool:
     return ast.unparse(decorator).startswith(("pytest.", "fixture", "mark."))
 
 
-def _without_pytest(file: Path) -> str:
-    """The file's text without pytest's decorators, and with imports that work outside its package."""
+def _copy_without_pytest(file: Path, copy: Path, ending: str = "") -> None:
+    """Drops pytest's decorators, and makes its imports work outside its package."""
     with tokenize.open(file) as stream:
-        lines: list[str] = stream.readlines()
+        lines = stream.readlines()
     package = file.parent.relative_to(package_root(file)).parts
     for node in ast.walk(ast.parse("".join(lines))):
         for decorator in filter(_is_pytests, getattr(node, "decorator_list", [])):
@@ -138,7 +138,19 @@ def _without_pytest(file: Path) -> str:
             absolute = ".".join([*package[: len(package) + 1 - node.level], *filter(None, [node.module])])
             relative = "." * node.level + (node.module or "")
             lines[node.lineno - 1] = lines[node.lineno - 1].replace(f"from {relative} ", f"from {absolute} ", 1)
-    return "".join(lines)
+    copy.write_text("".join(lines) + ending, encoding=stream.encoding, errors="backslashreplace")
+
+
+def _xunit_set_up(item: Any) -> list[str]:
+    lines = []
+    for name in ("setup_class", "setUpClass", "setup_method", "setUp"):
+        if method := getattr(item.instance, name, None):
+            argument = f"instance.{item.originalname}" if inspect.signature(method).parameters else ""
+            is_bare = (
+                name == "setup_class" and getattr(method, "__self__", None) is item.instance
+            )  # pytest needs no @classmethod
+            lines.append("type(instance).setup_class(type(instance))" if is_bare else f"instance.{name}({argument})")
+    return lines
 
 
 class _TestCaller:
@@ -153,6 +165,7 @@ class _TestCaller:
         self._values: dict[str, str] = {}
         if self._item.cls:
             self.lines.append(f"instance = {self._item.cls.__qualname__}()")
+            self.lines += _xunit_set_up(self._item)
         self._seed: int | None = None
         for definition, request in tests.fixtures:
             self._set_up(definition, request, 0 if definition.scope == "function" else seed_for(definition.argname))
@@ -192,7 +205,7 @@ class _TestCaller:
             return f"instance.{function.__name__}"
         if file != self._item.path:
             module = self._copies.setdefault(file, f"fixtures_{len(self._copies)}")
-            (self._folder / f"{module}.py").write_text(_without_pytest(file), encoding="utf-8")
+            _copy_without_pytest(file, self._folder / f"{module}.py")
             self.imports.append(f"from {module} import {function.__name__}")
         return str(function.__name__)
 
@@ -239,15 +252,16 @@ def write_standalone(call: Call, address: Address, tests: Tests, folder: Path) -
     lines = _launch_lines(call)
     if address.number > 1:
         lines.insert(0, _PASSING_OVER.format(count=address.number - 1))
-    (folder / "kassay.py").write_text(_STAND_IN.format(body=textwrap.indent("\n".join(lines), " " * 4)))
+    stand_in = _STAND_IN.format(body=textwrap.indent("\n".join(lines), " " * 4))
+    (folder / "kassay.py").write_text(stand_in, encoding="utf-8")
 
     caller = _TestCaller(tests, folder)
     # The writer follows these to the user's modules, and leaves them out.
     project = tests.item.config.rootpath
     roots = [path for path in sys.path if address.file.is_relative_to(path) or Path(path).is_relative_to(project)]
     caller.imports += [f"sys.path.append({root!r})" for root in roots if "-packages" not in root]
-    text = f"{_without_pytest(address.file)}\n\n" + "\n".join(dict.fromkeys(["import sys", *caller.imports])) + "\n"
-    text += _ENTRY.format(body=textwrap.indent("\n".join(caller.lines), " " * 8))
+    ending = "\n\n" + "\n".join(dict.fromkeys(["import sys", *caller.imports])) + "\n"
+    ending += _ENTRY.format(body=textwrap.indent("\n".join(caller.lines), " " * 8))
     source = folder / f"standalone_{address.file.name}"
-    source.write_text(text, encoding="utf-8")
+    _copy_without_pytest(address.file, source, ending)
     return {"source": str(source), "entry": "run_test"}

@@ -126,6 +126,19 @@ def test_extremes_are_drawn_only_on_request():
     assert "large" in str(finding(naive, lambda x: x.softmax(-1), (randn(4, 16),), check=kassay.check, inputs="all"))
 
 
+def test_exploring_moves_sizes_that_the_call_does_not_fix():
+    shapes = set()
+
+    def in_fours(x, width):
+        shapes.add(tuple(x.shape))
+        return x[: len(x) // 4 * 4].sum(0)
+
+    arguments = in_fours, lambda x, width: x.sum(0), (randn(8, 6), 6)
+    kassay.check(*arguments)
+    assert "with x_dim0=" in str(finding(*arguments, check=kassay.check, explore=6))
+    assert {columns for _, columns in shapes} == {6}
+
+
 def test_the_seed_changes_what_is_drawn():
     def last_input(seed):
         seen = []
