@@ -146,9 +146,8 @@ def _xunit_set_up(item: Any) -> list[str]:
     for name in ("setup_class", "setUpClass", "setup_method", "setUp"):
         if method := getattr(item.instance, name, None):
             argument = f"instance.{item.originalname}" if inspect.signature(method).parameters else ""
-            is_bare = (
-                name == "setup_class" and getattr(method, "__self__", None) is item.instance
-            )  # pytest needs no @classmethod
+            # pytest takes it with or without @classmethod.
+            is_bare = name == "setup_class" and getattr(method, "__self__", None) is item.instance
             lines.append("type(instance).setup_class(type(instance))" if is_bare else f"instance.{name}({argument})")
     return lines
 
