@@ -44,7 +44,9 @@ def example_args(operation: Operation, dtype: str, device: str) -> list[Any]:
     for name in operation.inputs:
         formula = operation.keys.get(name, {}).get("value")
         if formula:
-            values[name] = eval(formula, vars(torch) | _FUNCTIONS | values)
+            # An input may be named after the function that gives it.
+            tensors = {other: value for other, value in values.items() if f"{other}(" not in formula}
+            values[name] = eval(formula, vars(torch) | _FUNCTIONS | tensors)
         tensor = values[name].to(device, DTYPES[dtype] if values[name].is_floating_point() else None)
         tensor.requires_grad_(name in operation.gradients.split())
         args.append(kassay.keep(tensor) if formula else tensor)
