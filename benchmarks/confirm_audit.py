@@ -3,6 +3,7 @@
     python benchmarks/confirm_audit.py OUT/audit.json [--each N] [--part I/N]
 
 Run it where the audit ran. An audit alters buffers after a launch; this compiles the fault into the kernel's stores.
+Writes out of bounds are left to compute-sanitizer.
 """
 
 import argparse
@@ -30,9 +31,10 @@ from triton.runtime.jit import JITFunction
 class Claim:
     verdict: str
     test: str
-    fault: str  # zeros, 2%, or a config's name
+    fault: str  # zeros, 2%, unwritten, or a config's name
     kernels: list[str]
     passes: bool
+    argument: str = ""  # the unwritten one
 
 
 def claims_of(test: dict[str, Any]) -> list[Claim]:
@@ -41,7 +43,13 @@ def claims_of(test: dict[str, Any]) -> list[Claim]:
     if verdict == "blind-to-zeros":
         return [Claim(verdict, name, "zeros", kernels, True)]
     if verdict == "finding":
-        return [Claim(verdict, name, one["config"], [], False) for one in test["findings"] if one["kind"] == "config"]
+        claims = []
+        for one in test["findings"]:
+            if one["kind"] == "config":
+                claims.append(Claim(verdict, name, one["config"], [], False))
+            elif one["kind"] == "unwritten":
+                claims.append(Claim(verdict, name, "unwritten", [one["kernel"]], False, one["argument"]))
+        return claims
     faults = ["zeros"] if any(note.startswith("2%") for note in test["notes"]) else ["zeros", "2%"]
     return [
         Claim(verdict, name, fault, [kernel["name"]], fault in kernel["blind_to"])
@@ -91,9 +99,13 @@ class Faults:
             try:
                 with triton.knobs.cache.scope():
                     triton.knobs.cache.dir = os.path.join(self._folder.name, self._compiling)
-                    return run(kernel, *args, **named)
+                    compiled = run(kernel, *args, **named)
             finally:
                 kernel.device_caches, self._compiling = usual, ""
+            if self._claim.argument:
+                output = {**dict(zip(kernel.arg_names, args, strict=False)), **named}[self._claim.argument]
+                assert not output.isnan().any(), f"{int(output.isnan().sum())} elements are still NaN"
+            return compiled
 
         return faulty_run
 
@@ -123,6 +135,7 @@ class Faults:
         for claim in self._claims:
             self._claim = claim
             torch.manual_seed(0)
+            torch.use_deterministic_algorithms(claim.fault == "unwritten", warn_only=True)  # torch.empty gives NaN
             reports = runtestprotocol(items[self._claim.test], log=False, nextitem=None)
             errors = [report.longrepr.reprcrash.message.splitlines()[0][:100] for report in reports if report.failed]
             agrees = self._claim.passes == (not errors)
