@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import multiprocessing
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -45,7 +46,8 @@ def example_args(operation: Operation, dtype: str, device: str) -> list[Any]:
         formula = operation.keys.get(name, {}).get("value")
         if formula:
             # An input may be named after the function that gives it.
-            tensors = {other: value for other, value in values.items() if f"{other}(" not in formula}
+            called = re.findall(r"(\w+)\(", formula)
+            tensors = {other: value for other, value in values.items() if other not in called}
             values[name] = eval(formula, vars(torch) | _FUNCTIONS | tensors)
         tensor = values[name].to(device, DTYPES[dtype] if values[name].is_floating_point() else None)
         tensor.requires_grad_(name in operation.gradients.split())
