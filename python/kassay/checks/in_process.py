@@ -57,7 +57,12 @@ def _sweep(call: Call, address: Address, session: CheckSession, folder: Path) ->
     if not address.file.is_file() or address.file.suffix != ".py":
         address = replace(address, file=folder / "caller.py", is_test=False)  # as in a notebook
         address.file.touch()
+    # First, since after a trial call that faults no value can be read. Its launch will then be the `crash`.
     description = describe(call, address, folder)
+    if call.needs_trial_call:
+        call.take_dtypes_from_trial_call()
+        if not device_error():
+            description = describe(call, address, folder)
     # Another closure may come under the same name, and must not get this one's references.
     description["suite"]["x-folder"] = str(folder)
     request = {"op": "check", "check": description, "folder": str(folder), "python": sys.executable}
@@ -80,8 +85,6 @@ def run_check(address: Address, options: Options) -> Result | Exception:
         stack.enter_context(call.callers_tensors_restored())
         if call.device.type == "cuda":
             stack.enter_context(torch.cuda.device(call.device))
-        if call.needs_trial_call:
-            call.take_dtypes_from_trial_call()
         session = _CallersSession(_CallersAdapter(call))
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kassay-check-")))
         description, reply = _sweep(call, address, session, folder)
