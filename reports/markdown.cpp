@@ -150,7 +150,7 @@ std::string render_markdown(const Digest& digest) {
   std::vector<std::string> not_tried;
   for (const auto& run : digest.runs) {
     for (const auto& [suite, line] : not_tried_in(run)) {
-      not_tried.push_back(qualified_suite(run, suite) + ": " + line);
+      not_tried.push_back(fmt::format("{}: {}", qualified_suite(run, suite), line));
     }
   }
   std::map<Topic, MarkdownSection> sections;

@@ -196,7 +196,7 @@ std::vector<std::string> conditions_against(const SearchSpace& space, const Json
     consider(one->first, one->second, 1);
     for (auto other = one + 1; other != rules.end() && (one->second & failed) != failed; ++other) {
       if ((other->second & failed) != failed) {
-        consider(one->first + " and " + other->first, one->second | other->second, 2);
+        consider(fmt::format("{} and {}", one->first, other->first), one->second | other->second, 2);
       }
     }
   }

@@ -85,7 +85,7 @@ class PairCover {
         continue;
       }
       for (std::size_t origin = 0; origin < listed.size(); ++origin) {
-        settings_[origin].push_back(feature_named(axis + "=" + dump_json(listed[origin].at(axis))));
+        settings_[origin].push_back(feature_named(dump_json({axis, listed[origin].at(axis)})));
       }
     }
   }

@@ -22,7 +22,7 @@ std::set<std::string> names_in_args(const Suite& suite) {
   std::set<std::string> names;
   for (const ArgSpec& arg : suite.args) {
     names.merge(arg.dtype.expression().names());
-    for (const auto* formula : {&arg.shape, &arg.strides, &arg.offset, &arg.when, &arg.value}) {
+    for (const auto* formula : {&arg.shape, &arg.strides, &arg.when}) {
       if (*formula) {
         names.merge((*formula)->expression().names());
       }
@@ -72,6 +72,12 @@ bool has_same_kernel(const KernelRequest& one, const KernelRequest& other) {
   return parts(one) == parts(other);
 }
 
+bool differ_in_storage(const Invocation& one, const Invocation& other) {
+  return !std::ranges::equal(one.args, other.args, [](const Arg& mine, const Arg& theirs) {
+    return mine.dtype == theirs.dtype && mine.strides == theirs.strides;
+  });
+}
+
 int count_differing_extents(const Invocation& one, const Invocation& other) {
   int count = 0;
   for (std::size_t i = 0; i < one.args.size(); ++i) {
@@ -99,7 +105,9 @@ std::vector<Variant> earlier_calls_for(const Invocation& invocation, std::uint64
     const Invocation other = resolve(*variant, invocation.kernel.target);
     const int differing = count_differing_extents(invocation, other);
     // To Python, params are only more arguments.
-    if (has_same_kernel(invocation.kernel, other.kernel) || (!suite.kernel.is_native() && differing > 0)) {
+    const bool is_served =
+        has_same_kernel(invocation.kernel, other.kernel) || (!suite.kernel.is_native() && differing > 0);
+    if (is_served && (differing > 0 || differ_in_storage(invocation, other))) {
       ranked.emplace(std::pair(-differing, hash_number(variant->id, seed)), std::move(*variant));
     }
   }

@@ -5,8 +5,8 @@
 // A kernel that keeps state may be right by itself, and wrong after a call with another shape.
 namespace kassay {
 
-// Listed variants that the same binary or wrapper serves with other args, in the order in which to call them before
-// this one. They depend only on the suite, the variant and the seed.
+// Listed variants that the same binary or wrapper serves with other shapes, strides or dtypes, in the order in which to
+// call them before this one. They depend only on the suite, the variant and the seed.
 std::vector<Variant> earlier_calls_for(const Invocation& invocation, std::uint64_t seed);
 
 // Whether each shape is compiled or tuned anew, by a kernel whose files show no sign of keeping anything.

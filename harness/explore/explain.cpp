@@ -181,7 +181,7 @@ class Explainer {
         ranked.emplace(one, first[one]);
       }
       for (std::size_t other = 0; other < second.size(); ++other) {
-        ranked.emplace(one + other, first[one] + " or " + second[other]);
+        ranked.emplace(one + other, fmt::format("{} or {}", first[one], second[other]));
       }
     }
     for (const auto& condition : ranked | std::views::values) {

@@ -189,7 +189,7 @@ std::string rerun_command(const RunResults& run, const VariantResult& variant) {
     if (item.value().is_string() && contains(item.value().get<std::string>(), ":num_warps=")) {
       unexpanded_id = replace_all(unexpanded_id, dump_json(item.value()), "all");
       if (!variant.derived) {
-        settings.overrides.push_back(item.key() + "=" + dump_json(item.value()));
+        settings.overrides.push_back(fmt::format("{}={}", item.key(), dump_json(item.value())));
       }
     }
   }

@@ -17,7 +17,7 @@ class CallOrder {
   Isolation isolation_for(const Job& job);
   bool is_only_variant(const Job& job);
   std::vector<Variant> earlier_calls(const Job& job);
-  // It ends its worker by itself, and so serves as no earlier call.
+  // It hangs by itself, and so serves as no earlier call.
   void avoid_as_earlier_call(const std::string& id);
 
   // Whether a new process has yet to show that this symptom owes nothing to other variants.

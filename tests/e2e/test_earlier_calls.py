@@ -122,6 +122,7 @@ def test_a_module_that_cannot_be_imported_twice_still_passes(kassay):
             {"launcher": "launch"},
         ),
     ],
+    ids=["global", "launcher"],
 )
 def test_a_cuda_kernel_that_keeps_its_first_width(kassay, source, kernel):
     kassay.write("kernel.cu", source)
