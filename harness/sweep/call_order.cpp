@@ -8,11 +8,12 @@ namespace kassay {
 namespace {
 
 constexpr std::size_t kFewVariants = 12;
+constexpr std::size_t kSmallestSample = 8;
 constexpr std::size_t kOneVariantIn = 32;
 
 std::size_t sample_size(const KernelSpec& kernel, bool is_costly, std::size_t variants) {
   if (!is_costly) {
-    return std::max(kFewVariants, variants / kOneVariantIn);
+    return variants <= kFewVariants ? variants : std::max(kSmallestSample, variants / kOneVariantIn);
   }
   return kernel.descriptor->compiles_per_shape && !kernel.call ? 0 : 1 + variants / kOneVariantIn;
 }
