@@ -3,7 +3,7 @@
     python benchmarks/confirm_audit.py OUT/audit.json [--each N] [--part I/N]
 
 Run it where the audit ran. An audit alters buffers after a launch; this compiles the fault into the kernel's stores.
-Writes out of bounds are left to compute-sanitizer.
+It does not reach stores through descriptors, and leaves writes out of bounds to compute-sanitizer.
 """
 
 import argparse

@@ -171,6 +171,7 @@ class Auditor {
       }
     };
     std::vector<std::jthread> threads;
+    threads.reserve(seats_.size());
     for (std::size_t seat = 0; seat < std::min(seats_.size(), count); ++seat) {
       threads.emplace_back(work, seat);
     }
