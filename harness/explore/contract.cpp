@@ -14,7 +14,7 @@
 namespace kassay {
 namespace {
 
-constexpr std::size_t kMostSamples = 32;
+constexpr std::size_t kMostSamples = 36;
 // A list of values is taken over a rule that refuses sound ones only if it is this short.
 constexpr std::size_t kMostValuesNamed = 2;
 
@@ -46,7 +46,7 @@ void add_size_samples(const SearchSpace& space, const Json& origin, const SlotCh
                       std::vector<Json>& values) {
   const std::int64_t listed = change.slot.integer_in(origin).value();
   const auto own = change.value.get<std::int64_t>();
-  std::vector<std::int64_t> sizes{1, 3, own - 1, own + 1};
+  std::vector<std::int64_t> sizes{1, 3, 5, own - 1, own + 1, own - 32, own + 32};
   for (const std::int64_t tile : tiles_for(space, change.slot, origin)) {
     sizes.insert(sizes.end(), {tile - 1, tile, tile + 1});
   }
@@ -117,8 +117,11 @@ std::vector<std::string> rules_for(const SearchSpace& space, const Json& origin,
   const std::set<Json> sound = values_where(slot, samples, false);
   if (!sound.empty()) {
     rules.push_back(fmt::format("{} >= {}", slot.text(), literal_of(*sound.begin())));
+    rules.push_back(fmt::format("{} <= {}", slot.text(), literal_of(*sound.rbegin())));
   }
-  if (space.is_size(slot) || space.is_stride(slot)) {
+  // Some remainder fits any two values.
+  const bool has_pattern = values_where(slot, samples, true).size() > kMostValuesNamed;
+  if (has_pattern && (space.is_size(slot) || space.is_stride(slot))) {
     std::ranges::move(rules_of_division(space, origin, slot), std::back_inserter(rules));
   }
   for (const auto* others : {&space.roles().tiles, &space.roles().sizes}) {

@@ -256,3 +256,8 @@ def test_strides_follow_sizes_and_where_may_name_them(kassay):
 def test_a_mistake_in_the_keys_for_exploring_names_its_line(kassay, keys, message):
     write_vector(kassay, "", **keys)
     assert re.search(rf"suite.yaml:\d+: .*{message}", kassay("list", "suite.yaml", status=2).stdout)
+
+
+def test_a_largest_size_is_not_taken_for_a_remainder(kassay):
+    write_vector(kassay, "for (int i = 0; i < n && i < 96; ++i) y[i] = 3 * x[i];", explore=12)
+    assert explore_and_declare(kassay, *QUICK)[0] == ["n <= 96"]
