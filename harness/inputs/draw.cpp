@@ -17,9 +17,9 @@ constexpr int kLeastScale = -3;
 constexpr int kExactBits = 2;
 
 // The kinds whose extremes are moved to the edges, in turn. `exact` has too few values, and `large` rows of one sign.
-constexpr std::array kKindsWithMovedExtremes{InputKind::kNormal, InputKind::kShifted, InputKind::kNegative,
-                                             InputKind::kSmall,  InputKind::kSparse,  InputKind::kPositive,
-                                             InputKind::kWide,   InputKind::kSpikes};
+// `normal` and `sparse` give the tightest gains, which extremes that meet in a product would loosen.
+constexpr std::array kKindsWithMovedExtremes{InputKind::kShifted,  InputKind::kNegative, InputKind::kSmall,
+                                             InputKind::kPositive, InputKind::kWide,     InputKind::kSpikes};
 
 // So that one spike weighs about as much as the rest of the longest line.
 double size_between_spikes(const Shape& shape) {
