@@ -221,6 +221,22 @@ def test_a_function_that_leaves_numpy_is_still_judged(kassay):
 
 
 @pytest.mark.heavy
+def test_a_norm_may_keep_a_running_mean(kassay, python):
+    kassay.write("ref.py", "import torch\n\ndef f(x):\n    return torch.nn.functional.layer_norm(x, [16])\n")
+    body = """
+        for (int i = 0; i < 8; ++i, x += 16, y += 16) {
+          float mean = 0, variance = 0;
+          for (int j = 0; j < 16; ++j) mean += (x[j] - mean) / (j + 1);
+          for (int j = 0; j < 16; ++j) variance += (x[j] - mean) * (x[j] - mean) / 16;
+          for (int j = 0; j < 16; ++j) y[j] = (x[j] - mean) / __builtin_sqrtf(variance + 1e-5f);
+        }
+    """
+    balanced = {**X, "value": "concatenate([x[:, :7], 0 * x[:, :2], -x[:, :7]], axis=1)"}
+    write_suite(kassay, body, args=[balanced, Y], reference=PYTHON, inputs=["exact", "normal"])
+    assert verdicts(kassay.run("suite.yaml", f"--compiler=python={python}")) == ["pass"]
+
+
+@pytest.mark.heavy
 def test_modules_loops_and_casts_are_followed(kassay, python):
     text = """
         import torch

@@ -53,6 +53,7 @@ class Tracing:
         self.jumps = False
         self.widens = False  # the reference casts to f32, so it counts on that range
         self.in_fused_operation: object = None  # which one
+        self.in_moments = False  # a mean and a variance together
 
     def narrow_format(self, origins: Sequence[Origin]) -> Format | None:
         narrow = self.model.intermediate

@@ -40,7 +40,8 @@ class Sum(Operation):
         if may_be_regrouped:
             parts = parts or model.multiply
         digits = to.digits - (2 if truncates else 0)
-        exact = self.exact_operands and self._is_exact(finite, compute, parts.digits if parts else digits)
+        may_be_exact = self.exact_operands and not tracing.in_moments
+        exact = may_be_exact and self._is_exact(finite, compute, parts.digits if parts else digits)
         self.origin = replace(self.origin, exact=exact, summed=True)
         if parts and not exact:
             self.origin = replace(self.origin, narrowed=self.origin.narrowed or parts.digits)

@@ -36,6 +36,8 @@ _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()
 
 # Kernels keep a logarithm of a sum of exponentials wide: narrowed, its error would multiply the whole row.
 FUSED = {"_log_softmax", "_log_softmax_backward_data", "logsumexp"}
+# Kernels keep a running mean for these, which rounds even where the sum would not.
+MOMENTS = {"var_mean", "std_mean"}
 
 
 def name_of(func: Any) -> str:

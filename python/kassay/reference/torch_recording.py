@@ -16,7 +16,7 @@ from kassay.reference.choosing import operation_for
 from kassay.reference.formats import BF16, F16, Array
 from kassay.reference.model import CallReference, Inputs, Kind, Origin
 from kassay.reference.operation import Run, Tracing, Untraceable
-from kassay.reference.torch_kinds import FUSED, kind_of, name_of
+from kassay.reference.torch_kinds import FUSED, MOMENTS, kind_of, name_of
 from kassay.reference.torch_tape import Call, Entry, Place, Tape, Tensor, as_array, is_real, replaced, tensors_in
 
 _WIDER = {
@@ -146,7 +146,8 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
             spelling = _convolution_then_bias
         if spelling is None or func in self._spelling_out or not any(map(is_real, tensors_in(args))):
             return NotImplemented
-        was_fused = self._tracing.in_fused_operation
+        was_fused, was_in_moments = self._tracing.in_fused_operation, self._tracing.in_moments
+        self._tracing.in_moments = was_in_moments or name_of(func) in MOMENTS
         self._tracing.in_fused_operation = was_fused or (object() if name_of(func) in FUSED else None)
         self._spelling_out.add(func)
         try:
@@ -154,7 +155,7 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
                 result = spelling(*args, **kwargs)
         finally:
             self._spelling_out.remove(func)
-            self._tracing.in_fused_operation = was_fused
+            self._tracing.in_fused_operation, self._tracing.in_moments = was_fused, was_in_moments
         if name_of(func) == "_softmax":
             return self._record(_recomputed, [result, args[0], args[0]], {}, Kind.RECOMPUTED)
         return result
