@@ -13,6 +13,13 @@ constexpr const char* kNoFences = "no buffer lay next to an unmapped page, so an
 constexpr const char* kNoLateInputs = "no inputs arrived late, so work on the wrong stream may not show";
 constexpr const char* kNoSharedPoison = "shared memory was not poisoned";
 
+// Indices and lengths are integers that the suite limits, or works out.
+bool may_hold_indices(const Arg& arg) {
+  const ArgSpec& spec = *arg.spec;
+  const bool is_chosen = arg.min || arg.max || spec.value || spec.value_function || !spec.file.empty();
+  return arg.is_in_image() && !is_float(arg.dtype) && is_chosen;
+}
+
 }  // namespace
 
 bool follows(const Json& reply, const char* key) { return reply.contains(key) && reply[key] == true; }
@@ -22,7 +29,8 @@ ConditionChooser::ConditionChooser(const Invocation& invocation, TestData& data,
     : layout_(*invocation.layout),
       data_(data),
       causes_(invocation, data, launcher),
-      has_several_kinds_(std::min(data.cases().size(), options.most_input_kinds) > 1),
+      kinds_(static_cast<std::ptrdiff_t>(std::min(data.cases().size(), options.most_input_kinds))),
+      has_indices_(std::ranges::any_of(invocation.args, may_hold_indices)),
       fences_(!layout_.is_sparse()),
       late_inputs_(site.given_stream),
       poisons_shared_memory_(site.on_gpu) {
@@ -42,14 +50,18 @@ void ConditionChooser::give_up(bool& asked, const char* loss, const std::string&
   }
 }
 
+// Fences cost a small kernel more than its launch, so they go on every kind only where values steer its reads.
+// A stray write mostly shows on the first kind, whose guard bands then name it without the loss of a worker.
+bool ConditionChooser::is_fenced(std::ptrdiff_t kind) const {
+  return kind == 1 || kind == kinds_ - 1 || (kind > 0 && has_indices_);
+}
+
 LaunchConditions ConditionChooser::conditions_of(const TestCase& test_case, int number) const {
   const std::ptrdiff_t kind = &test_case - data_.cases().data();
   const int turn = number % 3;
   LaunchConditions conditions{.contended = turn == 2 && kind < kSlowedKinds,
                               .late = turn == 1 && kind < kSlowedKinds && late_inputs_};
-  // A stray write mostly shows on the first kind, whose guard bands then name it without the loss of a worker.
-  const bool is_spared = kind == 0 && has_several_kinds_;
-  if (turn > 0 && fences_ && !is_spared) {
+  if (turn > 0 && fences_ && is_fenced(kind)) {
     conditions.fencing = {turn == 1 ? Fence::kAfter : Fence::kBefore, fenced_alignment_};
   }
   return conditions;

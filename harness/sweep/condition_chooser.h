@@ -35,12 +35,14 @@ class ConditionChooser {
   [[nodiscard]] std::vector<std::string> notes() const;
 
  private:
+  [[nodiscard]] bool is_fenced(std::ptrdiff_t kind) const;
   void give_up(bool& asked, const char* loss, const std::string& reason);
 
   const ImageLayout& layout_;
   const TestData& data_;
   CauseFinder causes_;
-  bool has_several_kinds_;
+  std::ptrdiff_t kinds_;
+  bool has_indices_;
 
   bool fences_;
   std::int64_t fenced_alignment_ = kFencedAlignment;

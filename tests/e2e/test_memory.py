@@ -81,6 +81,28 @@ def test_an_unused_read_is_named_and_harms_no_neighbour(kassay, kinds):
     assert "notes" not in variants[1]
 
 
+def test_a_kernel_that_takes_indices_is_fenced_on_the_middle_kinds_too(kassay):
+    source = """
+        extern "C" void pick(const volatile float* x, const int* at, float* y) {
+          bool all_negative = true;
+          for (int i = 0; i < 64; ++i) all_negative = all_negative && x[i] < 0;
+          if (all_negative) x[64];
+          *y = x[*at];
+        }
+    """
+    kassay.write("pick.cpp", source)
+    suite = """
+        kernel: {toolchain: host, source: pick.cpp, entry: pick}
+        args:
+          - {name: x, dtype: f32, shape: [64]}
+          - {name: at, dtype: i32, shape: [1], min: 0, max: 63}
+          - {name: y, dtype: f32, shape: [1], role: out}
+        reference: {y: "x[at]"}
+    """
+    (variant,) = run(kassay, suite, status=1)
+    assert (variant["signature"], variant["input_kind"]) == ("x: read past its end", "negative")
+
+
 def test_a_kernel_may_count_on_its_alignment(kassay):
     variants = run(kassay, STRAYS, "--set", "way=4,5,6", status=1)
     assert outcomes(variants) == [("pass", ""), ("pass", ""), ("crash", "x: read past its end")] * 2
