@@ -47,10 +47,14 @@ def with_trigger(suite: Json, trigger: Json) -> Json:
 
 
 def outcome_of(name: str, fixed: Sequence[Json], faulty: Sequence[Json]) -> Outcome:
-    failures = [variant for variant in fixed if variant["suite"] == name and variant["verdict"] != "pass"]
+    fixed = [variant for variant in fixed if variant["suite"] == name]
     faulty = [variant for variant in faulty if variant["suite"] == name]
-    also_without_bug = {variant["id"].replace("bug=0", "bug=1") for variant in failures}
-    catches = [one for one in faulty if one["verdict"] in FINDINGS and one["id"] not in also_without_bug]
+    failures = [variant for variant in fixed if variant["verdict"] != "pass"]
+    catches = [variant for variant in faulty if variant["verdict"] in FINDINGS]
+    if failures:
+        # Exploring pairs other traits for each form, so a finding that only one form met may be the same alarm.
+        passed = {variant["id"].replace("bug=0", "bug=1") for variant in fixed if variant["verdict"] == "pass"}
+        catches = [variant for variant in catches if variant["id"] in passed]
     return Outcome(len(faulty), catches, failures)
 
 

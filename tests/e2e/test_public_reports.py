@@ -23,6 +23,7 @@ def variants(bug, *verdicts):
     [
         (["pass", "pass"], ["pass", "crash"], "caught (crash)", 0),
         (["pass", "wrong"], ["pass", "wrong"], "missed", 1),
+        (["pass", "wrong"], ["pass", "pass", "wrong"], "missed", 1),
         (["pass", "wrong"], ["wrong", "wrong"], "caught (wrong)", 1),
         (["pass", "pass"], ["pass", "inconclusive"], "missed", 0),
     ],
