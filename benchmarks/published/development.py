@@ -1,4 +1,4 @@
-"""The thirty operations that were in view while the method was made.
+"""The forty operations that were in view while the method was made.
 
 Each tolerance is that of the library's main test of the operation, as of August 2026. PyTorch's operations get the
 defaults of torch.testing.assert_close.
@@ -117,6 +117,19 @@ OPERATIONS = [
         {"p": {"value": "softmax(p)"}, "q": {"value": "softmax(q)"}},
     ),
     Operation(
+        "liger_poly_norm", liger("poly_norm", EPS), plain.poly_norm, {"x": ROWS, "w": (3,), "b": ()}, "x w b",
+        allclose(f32=(3e-4, 1e-6), bf16=(6e-1, 5e-2)),
+    ),
+    Operation(
+        "liger_jsd", liger("jsd"), plain.jensen_shannon, {"q": ROWS, "p": ROWS}, "q",
+        allclose(f32=(1e-7, 1e-6), f16=(1e-3, 1e-3), bf16=(1e-7, 5e-2)),
+        {name: {"value": f"log_softmax({name})"} for name in "qp"},
+    ),
+    Operation(
+        "liger_relu_squared", liger("relu_squared"), lambda x: F.relu(x).square(), {"x": ROWS}, "x",
+        allclose(f32=(1e-5, 1e-5), bf16=(1e-1, 5e-2)),
+    ),
+    Operation(
         "fla_attention", imported("fla.ops.attn", "parallel_attn"), plain.attention, QKV, "q k v", error_ratio(0.005),
         cost=4,
     ),
@@ -152,6 +165,31 @@ OPERATIONS = [
         error_ratio(0.001),
     ),
     Operation(
+        "fla_retention", fla_mixer("retention", "chunk_retention"), plain.retention, QKV, "q k v",
+        error_ratio(0.005), cost=4,
+    ),
+    Operation(
+        "fla_delta_rule", fla_mixer("delta_rule", "chunk_delta_rule"), plain.delta_rule, {**QKV, "beta": HEADS[:3]},
+        "q k v beta", error_ratio(0.008), {"k": {"value": "rms_norm(k) / 8"}, "beta": {"min": 0, "max": 1}}, HALVES,
+        cost=4,
+    ),
+    Operation(
+        "fla_rms_norm_gated",
+        lambda x, g, w: imported("fla.modules.norm.fused_norm_gate", "rms_norm_gated")(x, g, w, None),
+        lambda x, g, w: plain.rms_norm(x, w) * F.silu(g), {"x": ROWS, "g": ROWS, "w": ROW}, "x g w", error_ratio(0.001),
+    ),
+    Operation(
+        "fla_causal_conv1d",
+        lambda *tensors: imported("fla.modules.causal_conv1d.ops", "causal_conv1d")(*tensors, activation="silu")[0],
+        plain.short_convolution, {"x": (2, 75, 64), "w": (64, 4), "b": (64,)}, "x w b", error_ratio(0.001), cost=2,
+    ),
+    Operation(
+        "fla_cross_entropy",
+        lambda x, label: imported("fla.modules.fused_cross_entropy.ops", "cross_entropy_loss")(x, label, 0.1)[0],
+        lambda x, label: F.cross_entropy(x.float(), label, reduction="none", label_smoothing=0.1),
+        {"x": (37, 500), "label": (37,)}, "x", error_ratio(0.01), {"label": LABELS},
+    ),
+    Operation(
         "torch_flash_attention", torch_attention(SDPBackend.FLASH_ATTENTION), plain.attention, QKV, "q k v", PYTORCH,
         dtypes=HALVES,
     ),
@@ -168,4 +206,6 @@ OPERATIONS = [
     own("torch_conv1d", F.conv1d, {"x": (2, 16, 150), "w": (24, 16, 5), "b": (24,)}, "x w b"),
     own("torch_gelu", F.gelu, {"x": ROWS}, "x"),
     own("torch_log_softmax", lambda x: x.log_softmax(-1), {"x": ROWS}, "x"),
+    own("torch_batch_norm", lambda x, w, b: F.batch_norm(x, None, None, w, b, training=True), NORM, "x w b"),
+    own("torch_logsumexp", lambda x: x.logsumexp(-1), {"x": ROWS}, "x"),
 ]  # fmt: skip

@@ -82,11 +82,11 @@ def allclose(**by_dtype: tuple[float, float]) -> Tolerance:
     return passes
 
 
-def error_ratio(limit: float) -> Tolerance:
-    """A limit on the root mean square of the errors, over that of the true values."""
+def error_ratio(limit: float, **by_dtype: float) -> Tolerance:
+    """A limit on the root mean square of the errors, over that of the true values. A dtype may have its own."""
 
     def passes(actual: Tensor, truth: Tensor, dtype: str) -> bool:
         stored = truth.to(actual.dtype).double()
-        return bool((actual.double() - stored).norm() < limit * stored.norm())
+        return bool((actual.double() - stored).norm() < by_dtype.get(dtype, limit) * stored.norm())
 
     return passes

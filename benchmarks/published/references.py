@@ -75,3 +75,35 @@ def gated_recurrence(x: Tensor, g: Tensor) -> Tensor:
         state = gate * state + step
         states.append(state)
     return torch.stack(states, 1).to(x.dtype)
+
+
+def poly_norm(x: Tensor, w: Tensor, b: Tensor) -> Tensor:
+    powers = (x.float() ** power for power in (3, 2, 1))
+    normed = [p * torch.rsqrt(p.pow(2).mean(-1, keepdim=True) + EPS) for p in powers]
+    return (w[0] * normed[0] + w[1] * normed[1] + w[2] * normed[2] + b).to(x.dtype)
+
+
+def jensen_shannon(log_q: Tensor, log_p: Tensor) -> Tensor:
+    log_q, log_p = log_q.float(), log_p.float()
+    log_mean = ((log_p.exp() + log_q.exp()) / 2).log()
+    return (log_p.exp() * (log_p - log_mean) + log_q.exp() * (log_q - log_mean)).sum() / (2 * len(log_p))
+
+
+def retention(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    steps = torch.arange(q.shape[1])
+    rates = 1 - 2.0 ** (-5.0 - torch.arange(q.shape[2]))
+    decays = (rates[:, None, None] ** (steps[:, None] - steps).clamp(min=0)).tril()
+    scores = torch.einsum("bihc,bjhc->bhij", q.float(), k.float()) * q.shape[-1] ** -0.5 * decays
+    return torch.einsum("bhij,bjhc->bihc", scores, v.float()).to(q.dtype)
+
+
+def delta_rule(q: Tensor, k: Tensor, v: Tensor, beta: Tensor) -> Tensor:
+    keys, values, rates = (x.float().transpose(1, 2) for x in (k, v, beta[..., None]))
+    overlaps = (rates * keys @ keys.mT).tril(-1)
+    written = torch.linalg.solve_triangular(overlaps, rates * values, upper=False, unitriangular=True)
+    return linear_attention(q, k, written.transpose(1, 2))
+
+
+def short_convolution(x: Tensor, w: Tensor, b: Tensor) -> Tensor:
+    padded = F.pad(x.transpose(1, 2), (w.shape[1] - 1, 0))
+    return F.silu(F.conv1d(padded, w[:, None], b, groups=len(w))).transpose(1, 2)
