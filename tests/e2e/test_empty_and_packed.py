@@ -138,7 +138,7 @@ def test_an_fp4_output_rounds_to_even_and_saturates(kassay, reference):
         reference=reference,
     )
     signatures = [variant["signature"] for variant in kassay.run("suite.yaml", status=1)]
-    assert signatures == ["", "y: wrong values", "y: wrong values", "y: guard band overwritten"]
+    assert signatures == ["", "y: wrong values", "y: not written", "y: guard band overwritten"]
 
 
 def test_a_packed_finding_has_a_program(kassay):
