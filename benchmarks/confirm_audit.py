@@ -136,7 +136,7 @@ class Faults:
             self._claim = claim
             torch.manual_seed(0)
             torch.use_deterministic_algorithms(claim.fault == "unwritten", warn_only=True)  # torch.empty gives NaN
-            reports = runtestprotocol(items[self._claim.test], log=False, nextitem=None)
+            reports: list[Any] = runtestprotocol(items[self._claim.test], log=False, nextitem=None)
             errors = [report.longrepr.reprcrash.message.splitlines()[0][:100] for report in reports if report.failed]
             agrees = self._claim.passes == (not errors)
             agreed += agrees
