@@ -150,6 +150,7 @@ TEST_F(Outputs, AHistoryOfSchemaOneOpensWholeAndShowsNoFalseChange) {
       ALTER TABLE results DROP COLUMN other_signatures;
       ALTER TABLE results DROP COLUMN precision_met;
       ALTER TABLE results DROP COLUMN precision_rank;
+      ALTER TABLE results DROP COLUMN derived;
       PRAGMA user_version = 1)sql");
   const auto variant = after_history(run_with_wrong(2, "yz")).variants[0];
   EXPECT_EQ(variant.change, "same");
