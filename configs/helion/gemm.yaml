@@ -13,6 +13,9 @@ axes:
   tile:
     - {tile_m: 64, tile_n: 16, tile_k: 32, stages: 1}
     - {tile_m: 64, tile_n: 64, tile_k: 64, stages: 3}
+where:  # Helion indexes in 32 bits by default
+  - "layout_of_a not in ['past_2_31', 'past_2_32']"
+  - "layout_of_b not in ['past_2_31', 'past_2_32']"
 args:
   - {name: a, dtype: dtype, shape: [m, k]}
   - {name: b, dtype: dtype, shape: [k, n]}

@@ -1,4 +1,5 @@
 # bf16 times packed int4, over block sizes and ragged sizes.
+# Where k is no multiple of block_k, the slice of `packed` runs past its end: a true finding, though the results are right.
 version: 1
 name: helion_int4_gemm
 kernel:
@@ -15,7 +16,10 @@ axes:
     - {block_m: 16, block_n: 16, block_k: 32}
     - {block_m: 64, block_n: 32, block_k: 64}
     - {block_m: 32, block_n: 64, block_k: 128}
-where: ["k % 2 == 0"]
+where:  # Helion indexes in 32 bits by default, and drops a dimension of 1
+  - "k % 2 == 0 and k >= 4 and n >= 2"
+  - "layout_of_a not in ['past_2_31', 'past_2_32']"
+  - "layout_of_packed not in ['past_2_31', 'past_2_32']"
 args:
   - {name: a, dtype: bf16, shape: [m, k]}
   - {name: packed, dtype: i8, shape: [k // 2, n]}

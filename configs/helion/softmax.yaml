@@ -12,6 +12,10 @@ axes:
   size: [{rows: 37, columns: 301}]
   tile_rows: [1, 8]
   loop: [null, 64]
+where:  # Helion indexes in 32 bits by default, and has no reduction loop over one column
+  - "columns >= 2"
+  - "layout_of_x not in ['past_2_31', 'past_2_32']"
+  - "layout_of_y not in ['past_2_31', 'past_2_32']"
 args:
   - {name: x, dtype: dtype, shape: [rows, columns]}
   - {name: y, dtype: dtype, shape: [rows, columns], role: out}
