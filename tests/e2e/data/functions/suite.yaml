@@ -13,7 +13,7 @@ axes:
     - {op: 6, title: softplus, dtype: f32, stored: f32, m: 8, n: 128, columns: 128}
     - {op: 7, title: long_dot, dtype: f32, stored: f32, m: 1, n: 16384, columns: 1}
     - {op: 8, title: narrow_dot, dtype: bf16, stored: bf16, m: 4, n: 1024, columns: 1}
-    - {op: 9, title: argmax, dtype: f32, stored: i32, m: 64, n: 16, columns: 1}
+    - {op: 9, title: argmax, dtype: f32, stored: i32, m: 512, n: 16, columns: 1}
   bug: [0, 1]
 args:
   - {name: a, dtype: dtype, shape: [m, n]}
