@@ -129,7 +129,8 @@ class TensorDraw {
     const bool positive = draw_.kind == InputKind::kPositive || draw_.kind == InputKind::kShifted;
     const bool one_sign = positive || draw_.kind == InputKind::kNegative;
     double x = kMagnitudes.at(static_cast<std::size_t>(random.between(one_sign ? 1 : 0, 7)));
-    x = (one_sign ? positive : random.one_in(2)) ? x : -x;
+    const bool is_positive = one_sign ? positive : random.one_in(2);
+    x = is_positive ? x : -x;
     return std::clamp(draw_.kind == InputKind::kSpikes ? format_.round(x / 4) : x, range_.low, range_.high);
   }
 

@@ -91,6 +91,7 @@ DType Object::dtype() const {
     return *parsed;
   }
   std::vector<std::string> names;
+  names.reserve(kDTypes.size());
   for (const auto& type : kDTypes) {
     names.emplace_back(type.name);
   }
