@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +26,8 @@ _FUNCTIONS = {
     "rms_norm": lambda x: x * x.square().mean(-1, keepdim=True).rsqrt(),
     "sqrt": lambda x: x.sqrt() if torch.is_tensor(x) else math.sqrt(x),
 }
+# In bf16 its default check is `inconclusive`, and advises this.
+_NEED_ALL_INPUTS = {"liger_sparsemax"}
 
 
 def drawn(shape: Any, keys: Json) -> Tensor:
@@ -36,23 +38,25 @@ def drawn(shape: Any, keys: Json) -> Tensor:
     return torch.randn(shape).clamp(keys.get("min", -math.inf), keys.get("max", math.inf))
 
 
-def example_args(operation: Operation, dtype: str, device: str) -> list[Any]:
-    """An input that is worked out from others is kept, since drawing it anew would break what it must satisfy."""
-    import kassay
-
-    values = {name: drawn(shape, operation.keys.get(name, {})) for name, shape in operation.inputs.items()}
+def example_args(operation: Operation, dtype: str, device: str) -> list[Tensor]:
     args = []
-    for name in operation.inputs:
-        formula = operation.keys.get(name, {}).get("value")
-        if formula:
+    for name, shape in operation.inputs.items():
+        values = drawn(shape, operation.keys.get(name, {}))
+        tensor = values.to(device, DTYPES[dtype] if values.is_floating_point() else None)
+        args.append(tensor.requires_grad_(name in operation.gradients.split()))
+    return args
+
+
+def prepared(operation: Operation, tensors: Sequence[Tensor]) -> list[Tensor]:
+    """An input that must satisfy something, as a unit vector does, is worked out inside what is checked."""
+    values = dict(zip(operation.inputs, tensors, strict=True))
+    for name, tensor in values.items():
+        if formula := operation.keys.get(name, {}).get("value"):
             # An input may be named after the function that gives it.
             called = re.findall(r"(\w+)\(", formula)
-            tensors = {other: value for other, value in values.items() if other not in called}
-            values[name] = eval(formula, vars(torch) | _FUNCTIONS | tensors)
-        tensor = values[name].to(device, DTYPES[dtype] if values[name].is_floating_point() else None)
-        tensor.requires_grad_(name in operation.gradients.split())
-        args.append(kassay.keep(tensor) if formula else tensor)
-    return args
+            wide = {other: value.float() for other, value in values.items() if other not in called}
+            values[name] = eval(formula, vars(torch) | _FUNCTIONS | wide).to(tensor.dtype)
+    return list(values.values())
 
 
 @contextmanager
@@ -86,17 +90,18 @@ def check_one(name: str, dtype: str, target: str, seed: int) -> Json:
     operation = OPERATIONS[name]
 
     def kernel(*tensors: Tensor) -> Any:
-        return stored_as(operation.kernel(*tensors), dtype)
+        return stored_as(operation.kernel(*prepared(operation, tensors)), dtype)
 
     def reference(*tensors: Tensor) -> Any:
         with torch.device(tensors[0].device):  # the references were written for the CPU
-            return operation.reference(*tensors)
+            return operation.reference(*prepared(operation, tensors))
 
     start = time.perf_counter()
     try:
         with first_configs(target):
             args = example_args(operation, dtype, target)
-            verdict, detail = kassay.check(kernel, reference, args, clobbers=True, seed=seed).verdict, ""
+            inputs = "all" if name in _NEED_ALL_INPUTS else None
+            verdict, detail = kassay.check(kernel, reference, args, clobbers=True, seed=seed, inputs=inputs).verdict, ""
     except kassay.Finding as finding:
         verdict, detail = finding.verdict, str(finding)
     except (kassay.CannotCheck, ValueError) as error:

@@ -92,11 +92,11 @@ std::optional<Mismatch> mismatch_by_accept(const Invocation& invocation, const T
     return std::nullopt;
   }
   const std::int64_t first = std::ranges::find(mismatch.wrong, 1) - mismatch.wrong.begin();
-  mismatch.description = mismatch.never_written
-                             ? "never written"
-                             : fmt::format("{} rejects {} of {}; the first, at {}, is {}", arg.spec->accept->name,
-                                           mismatch.count, counted(size, "element"),
-                                           to_text(unflatten(first, arg.shape)), read_tensor(after, arg).number(first));
+  mismatch.description =
+      mismatch.never_written
+          ? "never written"
+          : fmt::format("`accept` rejects {} of {}; the first, at {}, is {}", mismatch.count, counted(size, "element"),
+                        to_text(unflatten(first, arg.shape)), read_tensor(after, arg).number(first));
   return mismatch;
 }
 

@@ -107,7 +107,8 @@ class Session:
         log = self._stderr_of(request) if cause_is_on_stderr(error) else ""
         arch = self._build.kernel.arch if self._build and self._build.kernel.target == "cuda" else ""
         failure = diagnose(error, log, otherwise, self._adapter.compiler_frames, arch)
-        if failure is not error or error.__cause__:
+        # A reference is only promised f64, so it may well fail in other dtypes.
+        if (failure is not error or error.__cause__) and not request.get("native"):
             traceback.print_exception(unmarked(error))
         return failure
 

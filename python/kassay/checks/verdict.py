@@ -1,10 +1,15 @@
 """Words the program's results for one check."""
 
+import re
+
 from kassay_adapter import Json
 
 from kassay.checks.result import CannotCheck, Finding, Result
 
 _MOST_VARIANTS_SHOWN = 3
+# What a check may have missed says nothing about what it found. `Finding.result` has every note.
+_LIMIT_OF_A_PASS = re.compile("may not show|could not be poisoned")
+_SUITES_PRECISION = re.compile(r"`precision: \{(\w+): (\w+)\}`")
 
 
 def _hints(variant: Json, redraws: bool) -> list[str]:
@@ -14,6 +19,8 @@ def _hints(variant: Json, redraws: bool) -> list[str]:
         hints.append(f"If the kernel may overwrite these, pass clobbers={overwritten}.")
     elif any(text.endswith(("wrong dtype", "wrong shape")) for text in signatures):
         hints.append("The reference's result sets each output's shape and dtype.")
+    elif "the checks are too weak" in variant.get("detail", ""):
+        hints.append('inputs="all" draws every kind of input, and one of them may be checked more tightly.')
     elif redraws and variant.get("input_kind", "given") != "given":
         hints.append("These inputs were drawn anew. If a tensor must keep its values, pass it as kassay.keep(tensor).")
     return hints
@@ -27,8 +34,9 @@ def _account(variant: Json, redraws: bool) -> list[str]:
     lines = [f"{variant['verdict']}: {details[0]}", *(f"  also {detail}" for detail in details[1:])]
     if params := variant.get("params"):
         lines.append("  with " + ", ".join(f"{name}={value}" for name, value in params.items()))
-    lines += [f"  note: {note}" for note in variant.get("notes", [])]
-    return lines + [f"  {hint}" for hint in _hints(variant, redraws)]
+    lines += [f"  note: {note}" for note in variant.get("notes", []) if not _LIMIT_OF_A_PASS.search(note)]
+    lines += [f"  {hint}" for hint in _hints(variant, redraws)]
+    return [_SUITES_PRECISION.sub(r'`precision={"\1": "\2"}`', line) for line in lines]
 
 
 def _message(failed: list[Json], count: int, redraws: bool, is_test: bool) -> str:

@@ -65,5 +65,6 @@ class CheckSession(Session):
         return None
 
     def _diagnose(self, request: Json, error: BaseException) -> Failure:
-        self.errors.append(error)
+        if not request.get("native"):
+            self.errors.append(error)
         return super()._diagnose(request, error)

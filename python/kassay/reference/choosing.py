@@ -12,7 +12,7 @@ from kassay.reference.formats import Array, Format, Rounding
 from kassay.reference.jumps import Jump
 from kassay.reference.model import Kind, Origin
 from kassay.reference.operation import Compute, Operation, Run, Tracing, is_float
-from kassay.reference.sums import Sum, Unknown
+from kassay.reference.sums import ScaledSum, Sum, Unknown
 
 
 def operation_for(
@@ -28,15 +28,38 @@ def operation_for(
         return None  # whichever it takes has errors of its own
     if kind is Kind.MOVE or (kind is Kind.UNKNOWN and _only_moves(operands, results)):
         return None
-    if kind in (Kind.SUM, Kind.PRODUCT, Kind.CONVOLUTION):
+    if kind is Kind.WEIGHTED_SUM:
+        is_exact = Origin.merged(origins).exact and all(map(tracing.model.working.holds, results))
+        return Sum(tracing, Kind.SCATTER, operands, origins if is_exact else _inexact(origins), compute)
+    if kind in (Kind.SUM, Kind.SCATTER, Kind.PRODUCT, Kind.CONVOLUTION):
         return Sum(tracing, kind, operands, origins, compute)
     if kind is Kind.RECOMPUTED:
         return Recomputed(tracing, operands, origins)
-    if kind is Kind.UNKNOWN:
-        return Unknown(tracing, operands, origins, results)
+    if kind in (Kind.UNKNOWN, Kind.RESAMPLE):
+        return Unknown(tracing, kind, operands, _inexact(origins), results)
     if kind in (Kind.CLAMP, Kind.STEP, Kind.COMPARE, Kind.EQUAL, Kind.ORDER):
         return Jump(tracing, kind, operands, origins)
+    if kind in (Kind.MULTIPLY, Kind.DIVIDE) and _may_scale_terms(tracing, operands, origins, results):
+        return ScaledSum(tracing, kind, operands, _inexact(origins), results)
     return Elementwise(tracing, kind, operands, origins, results)
+
+
+def _inexact(origins: Sequence[Origin]) -> list[Origin]:
+    """For an operation whose first step cannot be seen, and may round or narrow even an input."""
+    return [replace(origin, exact=False) for origin in origins]
+
+
+def _may_scale_terms(
+    tracing: Tracing, operands: Sequence[Array], origins: Sequence[Origin], results: Sequence[Array]
+) -> bool:
+    """Whether a constant scales an exact sum here, in a way that a kernel may do with roundings."""
+    total = origins[0].maker if origins else None
+    if not isinstance(total, Sum) or not total.terms or not origins[0].exact:
+        return False
+    if any(origin.from_floats for origin in origins[1:]):
+        return False
+    is_mean = total.terms.count > 2 and np.array_equal(results[0] * total.terms.count, operands[0])
+    return is_mean or not tracing.model.working.holds(results[0])
 
 
 def _only_moves(operands: Sequence[Array], results: Sequence[Array]) -> bool:
@@ -50,7 +73,7 @@ def _ends_in_narrow_steps(origin: Origin) -> bool:
     The errors of narrowed terms average out of a sum, and those of its parts do not. A function may be spelled in
     several narrow steps, and a constant may be narrow.
     """
-    if isinstance(origin.maker, Sum):
+    if isinstance(origin.maker, Sum | Unknown):
         return origin.narrowed > 0
     is_arithmetic = origin.maker and origin.maker.kind in (Kind.ADD, Kind.MULTIPLY, Kind.DIVIDE)
     return isinstance(origin.maker, Elementwise) and not (is_arithmetic and origin.maker.narrows)

@@ -59,8 +59,9 @@ class Elementwise(Operation):
     def _allow_for_chunks(self, operands: Sequence[Array], origins: Sequence[Origin]) -> None:
         chunked = self._model.arithmetic.with_digits(self._model.arithmetic.digits - _DIGITS_LOST_IN_CHUNK)
         for i, read in enumerate(self._reads):
-            is_recurrence = origins[i].exponential and origins[1 - i].decayed
-            if is_recurrence and read and read.format.digits > chunked.digits:
+            # It scales the state of a recurrence, or the scores of the same recurrence written as attention.
+            is_decay = origins[i].exponential and (origins[1 - i].decayed or origins[1 - i].of_products)
+            if is_decay and read and read.format.digits > chunked.digits:
                 self._reads[i] = Rounding(chunked, operands[i])
 
     def join_matrix_product(self, tracing: Tracing) -> None:

@@ -25,9 +25,12 @@ class Kind(Enum):
     TANH = auto()  # the same, and the hardware has a rough one
     RECOMPUTED = auto()  # of a softmax, its operand, and its operand worked out again
     SUM = auto()
+    SCATTER = auto()  # a sum that is added up in its output, as by atomics
+    WEIGHTED_SUM = auto()  # of terms that constants scale, as in pooling
     PRODUCT = auto()  # a sum of products
     CONVOLUTION = auto()  # one that libraries have many ways to regroup
     UNKNOWN = auto()  # a Fourier transform, a solver
+    RESAMPLE = auto()  # the same, with weights that come from rounded coordinates
     CLAMP = auto()
     STEP = auto()  # floor, or a cast to integers or to fp8
     COMPARE = auto()
@@ -71,6 +74,7 @@ class Origin:
     from_narrow: bool = False  # and on one as narrow as the model's `intermediate`
     narrowed: int = 0  # the fewest digits that anything on the way was narrowed to, if it was
     summed: bool = False  # it is a sum, or a multiple of one
+    of_products: bool = False  # and that sum is a matrix product
     stepped: bool = False  # it went through a Kind.STEP
     exponential: bool = False  # it is the result of one
     decayed: bool = False  # it has been multiplied by one
@@ -90,6 +94,7 @@ class Origin:
             from_narrow=any(origin.from_narrow for origin in origins),
             narrowed=min((origin.narrowed for origin in origins if origin.narrowed), default=0),
             summed=any(origin.summed for origin in origins),
+            of_products=any(origin.of_products for origin in origins),
             stepped=any(origin.stepped for origin in origins),
             exponential=any(origin.exponential for origin in origins),
             decayed=any(origin.decayed for origin in origins),

@@ -26,7 +26,7 @@ _NAMES = {
     Kind.MULTIPLY: "multiply square ldexp",
     Kind.DIVIDE: "divide",
     Kind.EXPONENTIAL: "exp exp2",
-    Kind.NEAR_ONE: "cos erf expm1 log1p logaddexp sin",
+    Kind.NEAR_ONE: "cos erf expit expm1 log1p logaddexp sin",
     Kind.TANH: "tanh",
     Kind.PRODUCT: "dot einsum inner matmul tensordot vdot vecdot",
     Kind.CONVOLUTION: "convolve correlate",
@@ -87,7 +87,9 @@ class Traced(np.ndarray[Any, Any]):
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, out: Any = None, **kwargs: Any) -> Any:
         kind = _KINDS.get(ufunc.__name__, Kind.FUNCTION)
         if method == "at":
-            inputs[0][...] = self.recording.apply(Kind.SUM if kind is Kind.ADD else Kind.UNKNOWN, _at(ufunc), inputs)
+            inputs[0][...] = self.recording.apply(
+                Kind.SCATTER if kind is Kind.ADD else Kind.UNKNOWN, _at(ufunc), inputs
+            )
             return None
         if method in ("reduce", "accumulate", "reduceat"):
             kind = {Kind.ADD: Kind.SUM, Kind.CLAMP: Kind.MOVE, Kind.MOVE: Kind.MOVE}.get(kind, Kind.UNKNOWN)

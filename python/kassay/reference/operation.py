@@ -81,6 +81,7 @@ class Operation:
             merged,
             exact=False,
             narrowed=min(filter(None, digits), default=0),
+            of_products=kind is Kind.PRODUCT or (merged.of_products and kind in (Kind.MULTIPLY, Kind.DIVIDE)),
             exponential=kind is Kind.EXPONENTIAL,
             decayed=merged.decayed or (kind is Kind.MULTIPLY and merged.exponential),
             additions=0,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,15 @@ from kassay.reference.operation import Compute, Operation, Run, Tracing, is_floa
 _DEVIATION = 0.425
 
 
+@dataclass(frozen=True)
+class Terms:
+    """Those of the results of an exact sum."""
+
+    count: int
+    root_of_squares: float  # of a typical result's terms
+    one_sidedness: float  # 1 if they have one sign, and near 0 if they cancel
+
+
 class Sum(Operation):
     """Anything whose results are sums of its operands, or of their products. The terms may be added in any order."""
 
@@ -24,8 +34,8 @@ class Sum(Operation):
     ) -> None:
         origins = list(origins)
         may_be_regrouped = kind is Kind.CONVOLUTION or (kind is Kind.PRODUCT and Origin.merged(origins).summed)
-        if kind is Kind.CONVOLUTION:
-            kind = Kind.PRODUCT
+        is_scattered = kind is Kind.SCATTER
+        kind = {Kind.CONVOLUTION: Kind.PRODUCT, Kind.SCATTER: Kind.SUM}.get(kind, kind)
         for i, origin in enumerate(origins):
             if kind is Kind.SUM and isinstance(origin.maker, Elementwise):
                 origin.maker.join_matrix_product(tracing)
@@ -35,8 +45,8 @@ class Sum(Operation):
         to = model.matrix_accumulate if kind is Kind.PRODUCT else model.accumulate
         truncates = kind is Kind.PRODUCT and model.tensor_cores
         finite = [np.where(np.isfinite(x), x, 0.0) for x in operands]
-        # A sum of narrowed terms, or one that is regrouped, may be made in a few parts that are stored narrow.
-        parts = tracing.narrow_format(origins) if may_be_regrouped or self.narrows else None
+        # A sum that is regrouped, scattered or of narrowed terms may be made in a few parts that are stored narrow.
+        parts = tracing.narrow_format(origins) if may_be_regrouped or is_scattered or self.narrows else None
         if may_be_regrouped:
             parts = parts or model.multiply
         digits = to.digits - (2 if truncates else 0)
@@ -46,6 +56,7 @@ class Sum(Operation):
         if parts and not exact:
             self.origin = replace(self.origin, narrowed=self.origin.narrowed or parts.digits)
         self._errors: list[tuple[Array, Array, Array]] = []
+        self.terms = _terms_of(finite, compute) if exact and kind is Kind.SUM else None
         if exact:
             return
         self._round_everything(operands, [])
@@ -68,25 +79,69 @@ class Sum(Operation):
         return all(np.abs(m).max(initial=0) < place * 2.0**digits for m in compute([np.abs(x) for x in operands]))
 
     def _disturb(self, results: list[Array], run: Run) -> list[Array]:
-        for i, (random_walk, drift, of_terms) in enumerate(self._errors):
-            # Two draws for the whole result are shared by its elements, as equal terms' errors are.
-            shared = random_walk * run.random.standard_normal() + drift * run.random.standard_normal()
-            own = of_terms * run.random.standard_normal(of_terms.shape, dtype=np.float32)
-            results[i] = np.asarray(results[i] * (1 + shared) + own)
+        for i, errors in enumerate(self._errors):
+            results[i] = _with_errors(results[i], *errors, run)
         return results
+
+
+def _terms_of(operands: Sequence[Array], compute: Compute) -> Terms | None:
+    sizes = compute([np.abs(x) for x in operands])[0].sum()
+    if not sizes:
+        return None
+    count = compute([np.ones(x.shape) for x in operands])[0].max()
+    squares = compute([np.square(x) for x in operands])[0].mean()
+    return Terms(int(count), float(np.sqrt(abs(squares))), float(np.abs(compute(operands)[0]).sum() / sizes))
+
+
+class ScaledSum(Elementwise):
+    """An exact sum times a constant. A kernel may scale each term, or keep a running mean, and then its sum rounds."""
+
+    def __init__(
+        self,
+        tracing: Tracing,
+        kind: Kind,
+        operands: Sequence[Array],
+        origins: Sequence[Origin],
+        results: Sequence[Array],
+    ) -> None:
+        super().__init__(tracing, kind, operands, origins, results)
+        terms: Terms = origins[0].maker.terms
+        unit = tracing.model.accumulate.unit
+        self._random_walk = _DEVIATION * unit * np.sqrt(terms.count)
+        # Equal terms of opposite signs round opposite ways. Without this a long mean would hide a lost term.
+        self._drift = terms.count * unit / 16 * terms.one_sidedness
+        self._of_terms = self._random_walk * terms.root_of_squares
+
+    def _read(self, operands: Sequence[Array], run: Run) -> list[Array]:
+        total, *others = super()._read(operands, run)
+        return [_with_errors(total, self._random_walk, self._drift, self._of_terms, run), *others]
+
+
+def _with_errors(sums: Array, random_walk: Any, drift: Any, of_terms: Any, run: Run) -> Array:
+    # Two draws for the whole result are shared by its elements, as equal terms' errors are.
+    shared = random_walk * run.random.standard_normal() + drift * run.random.standard_normal()
+    own = of_terms * run.random.standard_normal(sums.shape, dtype=np.float32)
+    return np.asarray(sums * (1 + shared) + own)
 
 
 class Unknown(Operation):
     """Taken to be backward stable, with an error in each result that follows the size of them all."""
 
     def __init__(
-        self, tracing: Tracing, operands: Sequence[Array], origins: Sequence[Origin], results: Sequence[Array]
+        self,
+        tracing: Tracing,
+        kind: Kind,
+        operands: Sequence[Array],
+        origins: Sequence[Origin],
+        results: Sequence[Array],
     ) -> None:
-        super().__init__(tracing, Kind.UNKNOWN, operands, origins)
+        super().__init__(tracing, kind, operands, origins)
         self._round_everything(operands, results)
         self.origin = replace(self.origin, summed=True)
         longest = max((size for x in operands for size in x.shape), default=1)
         share = _DEVIATION * tracing.model.accumulate.unit * np.sqrt(longest)
+        if kind is Kind.RESAMPLE:  # a weight errs as much as a coordinate does
+            share = _DEVIATION * tracing.model.arithmetic.unit * longest
         self._errors = [share * _root_mean_square(y) if is_float(y) else 0.0 for y in results]
 
     def _disturb(self, results: list[Array], run: Run) -> list[Array]:

@@ -16,14 +16,16 @@ _NAMES = {
         slice_backward slice_scatter stack tril triu where zero_ zeros zeros_like nan_to_num any all""",
     Kind.ADD: "add sub rsub",
     Kind.MULTIPLY: "mul",
-    Kind.DIVIDE: "div",
+    Kind.DIVIDE: "div true_divide",
     Kind.FUNCTION: """
-        acos asin atan atan2 cosh digamma erfc erfinv lgamma log log10 log2 polar pow reciprocal rsqrt sigmoid
-        sinh sqrt tan""",
+        acos asin atan atan2 cosh digamma erfc erfinv lgamma log log10 log2 polar pow reciprocal rsqrt sinh
+        sqrt tan""",
     Kind.EXPONENTIAL: "exp exp2",
-    Kind.NEAR_ONE: "cos erf expm1 log1p sin",
+    Kind.NEAR_ONE: "cos erf expm1 log1p sigmoid sin",
     Kind.TANH: "tanh",
-    Kind.SUM: "avg_pool2d avg_pool2d_backward cumsum embedding_dense_backward index_add scatter_add sum",
+    Kind.SUM: "cumsum sum",
+    Kind.SCATTER: "embedding_dense_backward index_add scatter_add",
+    Kind.WEIGHTED_SUM: "avg_pool2d avg_pool2d_backward avg_pool3d avg_pool3d_backward",
     Kind.PRODUCT: "bmm dot mm mv",
     Kind.CONVOLUTION: "convolution convolution_backward",
     Kind.CLAMP: "clamp clamp_max clamp_min relu",
@@ -49,7 +51,7 @@ def kind_of(func: Any, args: Any, kwargs: Any) -> Kind | None:
     if func.namespace != "aten":
         return None
     if name in ("index_put", "_index_put_impl", "_unsafe_index_put"):
-        return Kind.SUM if len(args) > 3 and args[3] else Kind.MOVE
+        return Kind.SCATTER if len(args) > 3 and args[3] else Kind.MOVE
     if (name == "convolution" and args[2] is not None) or (name in ("add", "sub") and kwargs.get("alpha", 1) != 1):
         return None
     if name in ("max", "min") and len(func._schema.returns) == 1:
@@ -59,8 +61,17 @@ def kind_of(func: Any, args: Any, kwargs: Any) -> Kind | None:
     number = args[1] if len(args) > 1 and isinstance(args[1], int | float) else None
     if (name == "div" and number and abs(math.frexp(number)[0]) == 0.5) or (name == "pow" and number in (1, 2)):
         return Kind.MULTIPLY
+    if name == "pow" and isinstance(args[1], torch.Tensor):
+        return Kind.EXPONENTIAL
     if name == "_to_copy" and args[0].is_floating_point():
         dtype = kwargs.get("dtype") or args[0].dtype
         if dtype != args[0].dtype and dtype != torch.bool and (dtype.itemsize == 1 or not dtype.is_floating_point):
             return Kind.MOVE if dtype.is_complex else Kind.STEP
     return _KINDS.get(name)
+
+
+def kind_without_spelling(func: Any) -> Kind:
+    if torch.Tag.pointwise in func.tags:
+        return Kind.FUNCTION
+    is_resampling = name_of(func).lstrip("_").startswith(("upsample_", "grid_sampler_"))
+    return Kind.RESAMPLE if is_resampling else Kind.UNKNOWN

@@ -16,7 +16,7 @@ from kassay.reference.choosing import operation_for
 from kassay.reference.formats import BF16, F16, Array
 from kassay.reference.model import CallReference, Inputs, Kind, Origin
 from kassay.reference.operation import Run, Tracing, Untraceable
-from kassay.reference.torch_kinds import FUSED, MOMENTS, kind_of, name_of
+from kassay.reference.torch_kinds import FUSED, MOMENTS, kind_of, kind_without_spelling, name_of
 from kassay.reference.torch_tape import Call, Entry, Place, Tape, Tensor, as_array, is_real, replaced, tensors_in
 
 _WIDER = {
@@ -101,7 +101,7 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
         if kind is None and (result := self._spell_out(func, args, kwargs)) is not NotImplemented:
             return result
         if kind is None:
-            kind = Kind.FUNCTION if torch.Tag.pointwise in func.tags else Kind.UNKNOWN
+            kind = kind_without_spelling(func)
         if kind is Kind.STEP and name == "_to_copy" and kwargs["dtype"].is_floating_point:
             func = _saturating_cast
         return self._record(func, args, kwargs, kind, _CASTS.get(dtype))
