@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -35,8 +36,9 @@ struct OpenSum {
   double drift = 0;          // The error of all its additions, as a share of that.
   bool exact = false;        // No addition rounds, so `errors` does not include the drift.
   int quantum = 0;           // If so, every term is a multiple of 2^quantum.
-  // If exact, the drift of a kernel that scales the terms and then adds them. Zero: no less than `drift`.
-  double scaled_drift = 0;
+  // If exact, the drift of a kernel that scales the terms and then adds them. Empty: no less than `drift`.
+  // It is worked out on demand, since few sums are scaled.
+  std::function<double()> scaled_drift;
 };
 
 // A dense row-major tensor of true values, each with a bound on how far a correct kernel may be from it.

@@ -64,7 +64,10 @@ struct VariantResult {
   std::vector<std::string> code;
 
   std::string input_kind;  // The first kind of input that failed.
+  int input_draw = 0;      // Which further draw of that kind it was, from 1, if it was one.
   std::string output;      // The arg at fault.
+  // Kinds of input that could not be drawn, and what further draws were too few for.
+  std::vector<std::string> inputs_left_out;
   std::optional<ErrorMap> error_map;
   int launches = 0;
   int failed_launches = 0;

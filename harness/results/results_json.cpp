@@ -56,6 +56,8 @@ void variant_fields(auto& result, const auto& field) {
   field.optional("code", result.code);
   field.optional("input_kind", result.input_kind);
   field.optional("output", result.output);
+  field.optional("input_draw", result.input_draw);
+  field.optional("inputs_left_out", result.inputs_left_out);
   field.optional("error_map", result.error_map);
   field.optional("launches", result.launches);
   field.optional("failed_launches", result.failed_launches);

@@ -80,7 +80,7 @@ ValuePtr before_scaling(const ValuePtr& value, const ValuePtr& factor, bool divi
   Value rounded = *value;
   rounded.errors.resize(rounded.reals.size());
   const OpenSum& sum = *value->sum;
-  const double drift = sum.scaled_drift > 0 ? std::min(sum.scaled_drift, sum.drift) : sum.drift;
+  const double drift = sum.scaled_drift ? std::min(sum.scaled_drift(), sum.drift) : sum.drift;
   for_each_index(rounded.size(), [&](std::int64_t i) {
     rounded.errors[i] = value->error(i) + (std::isfinite(value->reals[i]) ? drift * sum.magnitudes[i] : 0);
   });

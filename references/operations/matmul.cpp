@@ -74,24 +74,33 @@ bool fits_f32_digits(double largest, int quantum) {
 // A larger product has so many results that sparse inputs show any lost term.
 constexpr std::int64_t kMostResultsOfLikelyProduct = 64;
 
+// Calls `visit` with the positions in a and in b of the factors of each term of one result.
+template <typename Visit>
+void for_each_term(const ProductShape& sizes, std::int64_t result, const Visit& visit) {
+  const std::int64_t row = result / sizes.n;
+  const std::int64_t column = row / sizes.m * sizes.k * sizes.n + result % sizes.n;
+  for (std::int64_t k = 0; k < sizes.k; ++k) {
+    visit(row * sizes.k + k, column + k * sizes.n);
+  }
+}
+
 // For OpenSum::scaled_drift. Scaled parts of a product are added outside the tensor cores, so they do not truncate.
-double scaled_drift_of(const Value& a, const Value& b, const ProductShape& sizes, const RealModel& model) {
+std::function<double()> scaled_drift_of(const ValuePtr& a, const ValuePtr& b, const ProductShape& sizes,
+                                        const RealModel& model) {
   const std::int64_t results = sizes.batch * sizes.m * sizes.n;
   if (results > kMostResultsOfLikelyProduct || sizes.k < kShortestLikelySum || model.precision().fp8_fast) {
-    return 0;
+    return {};
   }
-  const double step = SumModel(model).step();
-  double roundings = 0;
-  std::vector<double> terms(sizes.k);
-  for (std::int64_t i = 0; i < results; ++i) {
-    const std::int64_t row = i / sizes.n;
-    const std::int64_t column = row / sizes.m * sizes.k * sizes.n + i % sizes.n;
-    for (std::int64_t k = 0; k < sizes.k; ++k) {
-      terms[k] = a.reals[row * sizes.k + k] * b.reals[column + k * sizes.n];
+  return [a, b, sizes, results, step = SumModel(model).step()] {
+    double roundings = 0;
+    std::vector<double> terms;
+    for (std::int64_t result = 0; result < results; ++result) {
+      terms.clear();
+      for_each_term(sizes, result, [&](std::int64_t i, std::int64_t j) { terms.push_back(a->reals[i] * b->reals[j]); });
+      roundings = std::max(roundings, likely_roundings(terms, step));
     }
-    roundings = std::max(roundings, likely_roundings(terms, step));
-  }
-  return roundings * step;
+    return roundings * step;
+  };
 }
 
 ValuePtr real_product(const ValuePtr& given_a, const ValuePtr& given_b, const ProductShape& sizes, const Shape& shape,
@@ -113,7 +122,7 @@ ValuePtr real_product(const ValuePtr& given_a, const ValuePtr& given_b, const Pr
     const double largest = largest_magnitude(open.magnitudes);
     open.quantum = a_quantum + b_quantum;
     open.exact = accumulator.is_exact(largest, open.quantum);
-    open.scaled_drift = open.exact ? scaled_drift_of(*a, *b, sizes, model) : 0;
+    open.scaled_drift = open.exact ? scaled_drift_of(a, b, sizes, model) : nullptr;
     exact_in_f32 = fits_f32_digits(largest, open.quantum) && fits_f32_digits(largest_magnitude(a->reals), a_quantum) &&
                    fits_f32_digits(largest_magnitude(b->reals), b_quantum);
   }
@@ -136,14 +145,11 @@ ValuePtr real_product(const ValuePtr& given_a, const ValuePtr& given_b, const Pr
 }
 
 // Modulo 2^128, for sums too large for doubles.
-Integer wide_dot(const Value& a, const Value& b, const ProductShape& sizes, std::int64_t i) {
-  const std::int64_t row = i / sizes.n;
-  const std::int64_t column = row / sizes.m * sizes.k * sizes.n + i % sizes.n;
+Integer wide_dot(const Value& a, const Value& b, const ProductShape& sizes, std::int64_t result) {
   UnsignedInteger total = 0;
-  for (std::int64_t k = 0; k < sizes.k; ++k) {
-    total += static_cast<UnsignedInteger>(a.integers[row * sizes.k + k]) *
-             static_cast<UnsignedInteger>(b.integers[column + k * sizes.n]);
-  }
+  for_each_term(sizes, result, [&](std::int64_t i, std::int64_t j) {
+    total += static_cast<UnsignedInteger>(a.integers[i]) * static_cast<UnsignedInteger>(b.integers[j]);
+  });
   return static_cast<Integer>(total << 8U) >> 8;
 }
 

@@ -67,10 +67,12 @@ Object sum_operation(const Call& call) {
   Value result = finish_sums(shape, sum_rows(rows), exact_quantum(*rows.value), accumulator);
   // Terms that are sums themselves have parts that cannot be seen here.
   if (result.sum && result.sum->exact && !rows.value->sum && rows.length >= kShortestLikelySum) {
-    const SharedMaximum roundings;
-    rows.for_each([&](std::int64_t row) { roundings.note(likely_roundings(row_of(rows, row), accumulator.step())); });
     OpenSum open = *result.sum;
-    open.scaled_drift = roundings.value() * accumulator.step();
+    open.scaled_drift = [rows, step = accumulator.step()] {
+      const SharedMaximum roundings;
+      rows.for_each([&](std::int64_t row) { roundings.note(likely_roundings(row_of(rows, row), step)); });
+      return roundings.value() * step;
+    };
     result.sum = std::make_shared<const OpenSum>(std::move(open));
   }
   return {share(std::move(result))};
