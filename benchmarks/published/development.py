@@ -1,7 +1,7 @@
-"""The forty operations that were in view while the method was made.
+"""The fifty operations that were in view while the method was made.
 
-Each tolerance is that of the library's main test of the operation, as of August 2026. PyTorch's operations get the
-defaults of torch.testing.assert_close.
+Each tolerance is that of the library's main test of the operation, as of August 2026; where it has a wider one for
+gradients, that one. PyTorch's operations get the defaults of torch.testing.assert_close.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ HEADS, CHUNKS = (1, 136, 1, 64), (1, 72, 1, 32)
 HALVES = ("bf16", "f16")
 LABELS = {"dtype": "i64", "min": 0, "max": 499}
 LOG_GATE = {"min": -1, "max": 0}
+WEIGHTS = {"min": 0, "max": 1}
 PYTORCH = allclose(f32=(1e-5, 1.3e-6), f16=(1e-5, 1e-3), bf16=(1e-5, 1.6e-2))
 
 
@@ -208,4 +209,46 @@ OPERATIONS = [
     own("torch_log_softmax", lambda x: x.log_softmax(-1), {"x": ROWS}, "x"),
     own("torch_batch_norm", lambda x, w, b: F.batch_norm(x, None, None, w, b, training=True), NORM, "x w b"),
     own("torch_logsumexp", lambda x: x.logsumexp(-1), {"x": ROWS}, "x"),
+    Operation(
+        "liger_mhc_apply", liger("mhc_apply", return_x_in=True), plain.mixed_streams,
+        {"x": (1, 37, 4, 64), "f": (1, 37, 64), "pre": (1, 37, 4), "post": (1, 37, 4), "res": (1, 37, 4, 4)},
+        "x f pre post res", allclose(f16=(2e-2, 2e-2), bf16=(5e-2, 5e-2), f32=(2e-3, 2e-3)),
+        dict.fromkeys(("pre", "post", "res"), WEIGHTS), cost=3,
+    ),
+    Operation(
+        "liger_qwen2vl_mrope", lambda q, k, angle, cos, sin: liger("qwen2vl_mrope", plain.SECTIONS)(q, k, cos, sin),
+        plain.rotated_by_section,
+        {"q": (1, 4, 37, 64), "k": (1, 2, 37, 64), "angle": (3, 1, 37, 32), "cos": (3, 1, 37, 64),
+         "sin": (3, 1, 37, 64)},
+        "q k", allclose(f32=(1e-5, 1e-5), bf16=(1e-1, 1e-5)),
+        {"angle": {"min": -3, "max": 3}, "cos": in_both_halves("cos"), "sin": in_both_halves("sin")},
+    ),
+    Operation(
+        "liger_attn_res", liger("attn_res", EPS), plain.attention_over_depth,
+        {"blocks": (3, 1, 37, 123), "query": (123,), "w": (123,)}, "blocks query w",
+        allclose(f32=(1e-3, 1e-4), f16=(5e-2, 5e-3), bf16=(2e-1, 2e-2)), {"query": {"value": "query / 50"}},
+    ),
+    Operation(
+        "fla_parallax", imported("fla.ops.parallax", "parallel_parallax"), plain.parallax,
+        dict.fromkeys("qrkv", HEADS), "q r k v", error_ratio(0.005, bf16=0.02), dtypes=HALVES, cost=4,
+    ),
+    # Two heads, since the first does not decay.
+    Operation(
+        "fla_lightning_attention",
+        fla_mixer("lightning_attn", "chunk_lightning_attn", layer_idx=plain.LAYER, num_layers=plain.LAYERS),
+        plain.lightning_attention, dict.fromkeys("qkv", (1, 72, 2, 32)), "q k v", error_ratio(0.005), cost=4,
+    ),
+    Operation(
+        "fla_layer_norm_gated", imported("fla.modules.norm.fused_norm_gate", "layer_norm_gated"),
+        lambda x, g, w, b: plain.layer_norm(x, w, b) * F.silu(g), {"x": ROWS, "g": ROWS, "w": ROW, "b": ROW},
+        "x g w b", error_ratio(0.001),
+    ),
+    Operation(
+        "fla_group_norm",
+        lambda *tensors: imported("fla.modules.norm.layernorm", "group_norm")(*tensors, eps=EPS, num_groups=4),
+        lambda x, w, b: F.group_norm(x, 4, w, b, EPS), NORM, "x w b", error_ratio(0.001),
+    ),
+    own("torch_conv_transpose1d", F.conv_transpose1d, {"x": (2, 16, 150), "w": (16, 24, 5), "b": (24,)}, "x w b"),
+    own("torch_pairwise_distance", F.pairwise_distance, {"a": ROWS, "b": ROWS}, "a b"),
+    own("torch_avg_pool3d", lambda x: F.avg_pool3d(x, 3, stride=2), {"x": (2, 3, 9, 13, 17)}, "x"),
 ]  # fmt: skip

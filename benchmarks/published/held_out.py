@@ -2,106 +2,108 @@
 
 They are the first names, in the order of their SHA-256 digests, of four lists: three of
 liger_kernel.transformers.functional, two of fla.ops, two of fla.modules and three of torch.nn.functional. A name was
-passed over if development.py has that library's form of the operation, if the library has no test of it or its test
-file had given one already, or if it has no backward on Hopper under Triton 3.6.
+passed over if that library's form of the operation had been tried already, if the library has no test of it or its test
+file had given one already, if it is random or needs several GPUs, or if it has no backward on Hopper under Triton 3.6.
 
-Tolerances are as in development.py. Where a test has a wider one for gradients, that is the one here.
+Tolerances are as in development.py.
 """
 
 from __future__ import annotations
+
+import math
 
 import torch
 import torch.nn.functional as F
 
 from published import references as plain
-from published.development import HALVES, HEADS, NORM, ROW, ROWS, fla_mixer, in_both_halves, liger, own
+from published.development import CHUNKS, HALVES, LABELS, LOG_GATE, QKV, ROW, ROWS, WEIGHTS, fla_mixer, liger, own
 from published.operation import Operation, Tensor, allclose, error_ratio, imported
 from published.references import EPS
 
-SECTIONS = [8, 12, 12]  # of the channels, for time, height and width
-LAYER, LAYERS = 1, 4
-WEIGHTS = {"min": 0, "max": 1}
+HIDDEN, HEAD = (37, 64), (500, 64)
+LOSS_TOLERANCE = allclose(f32=(1e-5, 5e-4), bf16=(5e-3, 5e-2))
 
 
-def mixed_streams(x: Tensor, f: Tensor, pre: Tensor, post: Tensor, res: Tensor) -> tuple[Tensor, Tensor]:
-    """The residual streams after a layer whose output is `f`, and that layer's input."""
-    streams = res.float() @ x.float() + post.float()[..., None] * f.float()[..., None, :]
-    return streams.to(x.dtype), (pre.float()[..., None] * x.float()).sum(-2).to(x.dtype)
+def log_probabilities(x: Tensor, w: Tensor) -> Tensor:
+    return F.linear(x, w).float().log_softmax(-1)
 
 
-def rotated_by_section(q: Tensor, k: Tensor, angle: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
-    def chosen(table: Tensor) -> Tensor:
-        parts = table.split(2 * SECTIONS, -1)
-        return torch.cat([part[i % 3] for i, part in enumerate(parts)], -1)[:, None]
-
-    cos, sin = chosen(cos), chosen(sin)
-    return plain.rotated(q, cos, sin), plain.rotated(k, cos, sin)
-
-
-def attention_over_depth(blocks: Tensor, query: Tensor, w: Tensor) -> Tensor:
-    weights = (plain.rms_norm(blocks, w).float() @ query.float()).softmax(0)
-    return (weights[..., None] * blocks.float()).sum(0).to(blocks.dtype)
-
-
-def parallax(q: Tensor, r: Tensor, k: Tensor, v: Tensor) -> Tensor:
-    """Causal attention, less the covariance of the values with `r`'s scores."""
-    queries, probes, keys, values = (x.float().transpose(1, 2) for x in (q, r, k, v))
-    future = torch.ones(q.shape[1], q.shape[1], dtype=torch.bool).triu(1)
-    weights = (queries @ keys.mT * q.shape[-1] ** -0.5).masked_fill(future, -torch.inf).softmax(-1)
-    probed = weights * (probes @ keys.mT)
-    out = weights @ values * (1 + probed.sum(-1, keepdim=True)) - probed @ values
-    return out.transpose(1, 2).to(q.dtype)
+def preconditioned_delta_rule(
+    q: Tensor, k: Tensor, v: Tensor, g: Tensor, memory: Tensor, rate: Tensor, beta: Tensor
+) -> Tensor:
+    """A gated delta rule that writes along each key, scaled against a running mean of the keys' squares."""
+    queries, keys = (x.float() * (x.float().square().sum(-1, keepdim=True) + EPS).rsqrt() for x in (q, k))
+    steps = torch.arange(q.shape[1])
+    ages = memory.float().cumsum(1).transpose(1, 2)
+    kept = (ages[..., None] - ages[..., None, :]).masked_fill(steps[:, None] < steps, -torch.inf).exp()
+    level = (torch.einsum("bhij,bjhc->bihc", kept, rate.float()[..., None] * keys.square()) + EPS).log() + 0.2
+    directions = beta.float()[..., None] * keys * (-math.log(1.5) * level / (1 + level.abs())).exp()
+    state, out = torch.zeros(q.shape[0], q.shape[2], q.shape[3], v.shape[3]), []
+    by_step = (x.unbind(1) for x in (queries * q.shape[-1] ** -0.5, keys, directions, v.float(), g.float().exp()))
+    for query, key, direction, value, decay in zip(*by_step, strict=True):
+        state = state * decay[..., None]
+        state = state + direction[..., None] * (value - (key[..., None] * state).sum(-2))[..., None, :]
+        out.append((query[..., None] * state).sum(-2))
+    return torch.stack(out, 1).to(v.dtype)
 
 
-def lightning_attention(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-    steps, heads = torch.arange(q.shape[1]), q.shape[2]
-    slopes = 8 / heads * (1 - LAYER / LAYERS) * torch.arange(heads)
-    decays = (-slopes[:, None, None] * (steps[:, None] - steps).clamp(min=0)).exp().tril()
-    scores = torch.einsum("bihc,bjhc->bhij", q.float(), k.float()) * q.shape[-1] ** -0.5 * decays
-    return torch.einsum("bhij,bjhc->bihc", scores, v.float()).to(q.dtype)
+def taylor_attention(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    scores = torch.einsum("bihc,bjhc->bhij", q.float() * q.shape[-1] ** -0.5, k.float())
+    weights = (1 + scores + scores.square() / 2).tril()
+    return torch.einsum("bhij,bjhc->bihc", weights / (weights.sum(-1, keepdim=True) + EPS), v.float()).to(q.dtype)
+
+
+def self_attention(x: Tensor, w_in: Tensor, b_in: Tensor, w_out: Tensor, b_out: Tensor) -> Tensor:
+    settings = (x.shape[-1], 2, w_in, b_in, None, None, False, 0.0, w_out, b_out)
+    return F.multi_head_attention_forward(x, x, x, *settings)[0]
 
 
 OPERATIONS = [
     Operation(
-        "liger_mhc_apply", liger("mhc_apply", return_x_in=True), mixed_streams,
-        {"x": (1, 37, 4, 64), "f": (1, 37, 64), "pre": (1, 37, 4), "post": (1, 37, 4), "res": (1, 37, 4, 4)},
-        "x f pre post res", allclose(f16=(2e-2, 2e-2), bf16=(5e-2, 5e-2), f32=(2e-3, 2e-3)),
-        dict.fromkeys(("pre", "post", "res"), WEIGHTS), cost=3,
+        "liger_modulated_rms_norm", liger("modulated_rms_norm", EPS),
+        lambda x, w, scale, shift: plain.rms_norm(x, w) * (1 + scale) + shift,
+        {"x": ROWS, "w": ROW, "scale": ROWS, "shift": ROWS}, "x w scale shift",
+        allclose(f32=(1e-4, 1e-6), bf16=(1e-1, 2e-2)),
     ),
     Operation(
-        "liger_qwen2vl_mrope", lambda q, k, angle, cos, sin: liger("qwen2vl_mrope", SECTIONS)(q, k, cos, sin),
-        rotated_by_section,
-        {"q": (1, 4, 37, 64), "k": (1, 2, 37, 64), "angle": (3, 1, 37, 32), "cos": (3, 1, 37, 64),
-         "sin": (3, 1, 37, 64)},
-        "q k", allclose(f32=(1e-5, 1e-5), bf16=(1e-1, 1e-5)),
-        {"angle": {"min": -3, "max": 3}, "cos": in_both_halves("cos"), "sin": in_both_halves("sin")},
+        "liger_fused_linear_kl_div", liger("fused_linear_kl_div"),
+        lambda x, w, p: F.kl_div(log_probabilities(x, w), p.float(), reduction="batchmean"),
+        {"x": HIDDEN, "w": HEAD, "p": (37, 500)}, "x w", LOSS_TOLERANCE,
+        {"w": {"value": "w / 8"}, "p": {"value": "softmax(p)"}},
     ),
     Operation(
-        "liger_attn_res", liger("attn_res", EPS), attention_over_depth,
-        {"blocks": (3, 1, 37, 123), "query": (123,), "w": (123,)}, "blocks query w",
-        allclose(f32=(1e-3, 1e-4), f16=(5e-2, 5e-3), bf16=(2e-1, 2e-2)), {"query": {"value": "query / 50"}},
+        "liger_fused_linear_jsd", liger("fused_linear_jsd"),
+        lambda x, w, t, u: plain.jensen_shannon(log_probabilities(x, w), log_probabilities(t, u)),
+        {"x": HIDDEN, "w": HEAD, "t": HIDDEN, "u": HEAD}, "x w", LOSS_TOLERANCE,
+        {"w": {"value": "w / 8"}, "u": {"value": "u / 8"}},
     ),
     Operation(
-        "fla_parallax", imported("fla.ops.parallax", "parallel_parallax"), parallax, dict.fromkeys("qrkv", HEADS),
-        "q r k v", error_ratio(0.005, bf16=0.02), dtypes=HALVES, cost=4,
+        "fla_preconditioned_kda", fla_mixer("precond_kda", "chunk_precond_kda"), preconditioned_delta_rule,
+        dict.fromkeys("qkvg", CHUNKS) | dict.fromkeys(("memory", "rate", "beta"), CHUNKS[:3]),
+        "q k v g memory rate beta", error_ratio(0.02),
+        {"g": LOG_GATE, "memory": LOG_GATE, "rate": WEIGHTS, "beta": WEIGHTS}, HALVES, cost=12,
     ),
-    # Two heads, since the first does not decay.
+    # Its test compares nothing in the dtypes that it runs, so this is the library's usual tolerance.
     Operation(
-        "fla_lightning_attention",
-        fla_mixer("lightning_attn", "chunk_lightning_attn", layer_idx=LAYER, num_layers=LAYERS), lightning_attention,
-        dict.fromkeys("qkv", (1, 72, 2, 32)), "q k v", error_ratio(0.005), cost=4,
-    ),
-    Operation(
-        "fla_layer_norm_gated", imported("fla.modules.norm.fused_norm_gate", "layer_norm_gated"),
-        lambda x, g, w, b: plain.layer_norm(x, w, b) * F.silu(g), {"x": ROWS, "g": ROWS, "w": ROW, "b": ROW},
-        "x g w b", error_ratio(0.001),
+        "fla_based", imported("fla.ops.based", "parallel_based"), taylor_attention, QKV, "q k v", error_ratio(0.005),
+        dtypes=HALVES, cost=4,
     ),
     Operation(
-        "fla_group_norm",
-        lambda *tensors: imported("fla.modules.norm.layernorm", "group_norm")(*tensors, eps=EPS, num_groups=4),
-        lambda x, w, b: F.group_norm(x, 4, w, b, EPS), NORM, "x w b", error_ratio(0.001),
+        "fla_token_shift", imported("fla.modules.token_shift", "token_shift"), lambda x: F.pad(x, (0, 0, 1, -1)) - x,
+        {"x": (2, 37, 320)}, "x", error_ratio(0.001),
     ),
-    own("torch_conv_transpose1d", F.conv_transpose1d, {"x": (2, 16, 150), "w": (16, 24, 5), "b": (24,)}, "x w b"),
-    own("torch_pairwise_distance", F.pairwise_distance, {"a": ROWS, "b": ROWS}, "a b"),
-    own("torch_avg_pool3d", lambda x: F.avg_pool3d(x, 3, stride=2), {"x": (2, 3, 9, 13, 17)}, "x"),
+    Operation(
+        "fla_fused_linear_cross_entropy",
+        imported("fla.modules.fused_linear_cross_entropy.ops", "fused_linear_cross_entropy_loss"),
+        lambda x, label, w, b: F.cross_entropy(F.linear(x, w, b).float(), label),
+        {"x": HIDDEN, "label": (37,), "w": HEAD, "b": (500,)}, "x w b", error_ratio(0.01),
+        {"w": {"value": "w / 8"}, "label": LABELS}, cost=2,
+    ),
+    own("torch_selu", lambda x: F.selu_(x.clone()), {"x": ROWS}, "x"),
+    own("torch_affine_grid", lambda theta: F.affine_grid(theta, [6, 1, 17, 23], False), {"theta": (6, 2, 3)}, "theta"),
+    own(
+        "torch_multi_head_attention", self_attention,
+        {"x": (37, 2, 64), "w_in": (192, 64), "b_in": (192,), "w_out": (64, 64), "b_out": (64,)},
+        "x w_in b_in w_out b_out", keys={"w_in": {"value": "w_in / 8"}, "w_out": {"value": "w_out / 8"}}, cost=3,
+    ),
 ]  # fmt: skip

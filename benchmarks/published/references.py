@@ -8,6 +8,8 @@ import torch.nn.functional as F
 from published.operation import Tensor
 
 EPS = 1e-6
+SECTIONS = [8, 12, 12]  # of the channels, for time, height and width
+LAYER, LAYERS = 1, 4
 
 
 def rms_norm(x: Tensor, w: Tensor) -> Tensor:
@@ -107,3 +109,41 @@ def delta_rule(q: Tensor, k: Tensor, v: Tensor, beta: Tensor) -> Tensor:
 def short_convolution(x: Tensor, w: Tensor, b: Tensor) -> Tensor:
     padded = F.pad(x.transpose(1, 2), (w.shape[1] - 1, 0))
     return F.silu(F.conv1d(padded, w[:, None], b, groups=len(w))).transpose(1, 2)
+
+
+def mixed_streams(x: Tensor, f: Tensor, pre: Tensor, post: Tensor, res: Tensor) -> tuple[Tensor, Tensor]:
+    """The residual streams after a layer whose output is `f`, and that layer's input."""
+    streams = res.float() @ x.float() + post.float()[..., None] * f.float()[..., None, :]
+    return streams.to(x.dtype), (pre.float()[..., None] * x.float()).sum(-2).to(x.dtype)
+
+
+def rotated_by_section(q: Tensor, k: Tensor, angle: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
+    def chosen(table: Tensor) -> Tensor:
+        parts = table.split(2 * SECTIONS, -1)
+        return torch.cat([part[i % 3] for i, part in enumerate(parts)], -1)[:, None]
+
+    cos, sin = chosen(cos), chosen(sin)
+    return rotated(q, cos, sin), rotated(k, cos, sin)
+
+
+def attention_over_depth(blocks: Tensor, query: Tensor, w: Tensor) -> Tensor:
+    weights = (rms_norm(blocks, w).float() @ query.float()).softmax(0)
+    return (weights[..., None] * blocks.float()).sum(0).to(blocks.dtype)
+
+
+def parallax(q: Tensor, r: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    """Causal attention, less the covariance of the values with `r`'s scores."""
+    queries, probes, keys, values = (x.float().transpose(1, 2) for x in (q, r, k, v))
+    future = torch.ones(q.shape[1], q.shape[1], dtype=torch.bool).triu(1)
+    weights = (queries @ keys.mT * q.shape[-1] ** -0.5).masked_fill(future, -torch.inf).softmax(-1)
+    probed = weights * (probes @ keys.mT)
+    out = weights @ values * (1 + probed.sum(-1, keepdim=True)) - probed @ values
+    return out.transpose(1, 2).to(q.dtype)
+
+
+def lightning_attention(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    steps, heads = torch.arange(q.shape[1]), q.shape[2]
+    slopes = 8 / heads * (1 - LAYER / LAYERS) * torch.arange(heads)
+    decays = (-slopes[:, None, None] * (steps[:, None] - steps).clamp(min=0)).exp().tril()
+    scores = torch.einsum("bihc,bjhc->bhij", q.float(), k.float()) * q.shape[-1] ** -0.5 * decays
+    return torch.einsum("bhij,bjhc->bihc", scores, v.float()).to(q.dtype)

@@ -30,7 +30,7 @@ def test_accept_takes_any_valid_answer_and_no_other(kassay):
     write_argmax(kassay, 3, INDEX | ACCEPT, reference={})
     right, wrong, idle = kassay.run("suite.yaml", status=1)
     assert right["verdict"] == "pass" and right["outputs"]["index"] == {"smallest_error": None, "wrong": False}
-    assert wrong["signature"] == "index: wrong values" and "valid rejects" in wrong["detail"]
+    assert wrong["signature"] == "index: wrong values" and "`accept` rejects" in wrong["detail"]
     assert idle["signature"] == "index: not written"
 
 
