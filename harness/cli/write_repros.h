@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "harness/repro/repro.h"
+#include "harness/writeup/writeup.h"
 
 namespace kassay {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/nightly/config.h"
-#include "harness/repro/repro.h"
+#include "harness/writeup/writeup.h"
 
 namespace kassay {
 

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/repro/repro.h"
+#include "harness/repro/options.h"
+#include "harness/results/repro_report.h"
 #include "harness/sweep/session.h"
 
 namespace kassay {

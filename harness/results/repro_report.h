@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/results/bisect_results.h"
+#include "harness/results/blame.h"
 
 namespace kassay {
 
@@ -52,7 +53,12 @@ struct ReproReport {
   bool confirmed = false;  // run.sh was run here, and showed the fault.
   std::string trouble;     // Otherwise, why not.
 
-  std::string toolchain;
+  Blame blame;
+  // Other findings with the same cause, as suite and signature. They get no report of their own.
+  std::vector<std::pair<std::string, std::string>> same_cause;
+
+  std::string toolchain;   // That of the program.
+  std::string found_with;  // The toolchain of the suite, if the fault was carried down from it.
   IssueForm form;
   std::string symptom;
   std::string condition;

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "harness/repro/repro.h"
+#include "harness/writeup/writeup.h"
 #include "reports/issue_markdown.h"
 
 namespace kassay {

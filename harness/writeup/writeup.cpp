@@ -1,4 +1,4 @@
-#include "harness/repro/repro.h"
+#include "harness/writeup/writeup.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
