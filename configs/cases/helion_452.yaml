@@ -10,6 +10,7 @@ axes:
   form: [sliced_to_end, sliced_by_length]
   size: [{m: 64, n: 64, k: 128}]
   block: [{block_m: 32, block_n: 32, block_k: 32}]
+where: ["k % block_k == 0"]  # Helion does not mask the slice
 args:
   - {name: a, dtype: bf16, shape: [m, k]}
   - {name: packed, dtype: i8, shape: [k // 2, n]}

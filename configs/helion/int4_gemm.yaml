@@ -1,12 +1,11 @@
 # bf16 times packed int4, over block sizes and ragged sizes.
-# Where k is no multiple of block_k, the slice of `packed` runs past its end: a true finding, though the results are right.
 version: 1
 name: helion_int4_gemm
 kernel:
   toolchain: helion
   source: ../../kernels/helion/int4_gemm.py
-  entry: sliced_by_length
-  params: {block_sizes: [block_n, block_k, block_m]}
+  entry: tiled_by_pairs
+  params: {block_sizes: [block_m, block_n, block_k // 2]}
 axes:
   size:
     - {m: 128, n: 128, k: 256}
