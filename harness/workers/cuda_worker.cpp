@@ -118,6 +118,7 @@ class CudaLauncher {
       if (!not_placed.empty() && memory.value("sparse", false)) {
         throw LaunchRefusal{"error", "its sparse tensors could not be mapped: " + not_placed};
       }
+      upload_once(batch);
       launched = true;
       for (int slot = 1; slot <= memory.at("launches"); ++slot) {
         if (no_late_inputs_.empty() && batch.lists("late", slot)) {
@@ -157,6 +158,7 @@ class CudaLauncher {
     const Json& setup;
     std::size_t bytes = 0;
     CUdeviceptr image = 0;
+    CUdeviceptr uploaded = 0;  // If not 0, it holds the first slot.
     Mapping slots;
     bool is_library = false;
     Launch launch;
@@ -186,6 +188,22 @@ class CudaLauncher {
     return "";
   }
 
+  // A copy within the device is many times faster than one from the host.
+  void upload_once(Batch& batch) {
+    if (memory_ && batch.request.at("memory").at("launches") > 1) {
+      batch.uploaded = memory_->uploaded_image(batch.bytes);
+      check_cuda(cuda_.cuMemcpyHtoDAsync(batch.uploaded, batch.slots.data(), batch.bytes, stream_));
+    }
+  }
+
+  void copy_inputs_to(CUdeviceptr to, const Batch& batch) {
+    if (batch.uploaded != 0) {
+      memory_->copy(to, batch.uploaded, batch.bytes, stream_);
+    } else {
+      check_cuda(cuda_.cuMemcpyHtoDAsync(to, batch.slots.data(), batch.bytes, stream_));
+    }
+  }
+
   void launch_now(const Batch& batch, int slot) {
     const Placement* placement = placement_for(batch.placements, slot);
     // A launcher may use streams of its own.
@@ -194,7 +212,7 @@ class CudaLauncher {
         check_cuda(cuda_.cuCtxSynchronize());
       }
     };
-    check_cuda(cuda_.cuMemcpyHtoDAsync(batch.image, batch.slots.data(), batch.bytes, stream_));
+    copy_inputs_to(batch.image, batch);
     scatter(batch, placement, stream_);
     fill_shared_memory(batch, stream_);
     wait_for_other_streams();
@@ -214,7 +232,7 @@ class CudaLauncher {
   void launch_late(const Batch& batch, int slot) {
     const Placement* placement = placement_for(batch.placements, slot);
     const CUdeviceptr waiting = memory_->waiting_image(batch.bytes);
-    check_cuda(cuda_.cuMemcpyHtoDAsync(waiting, batch.slots.data(), batch.bytes, stream_));
+    copy_inputs_to(waiting, batch);
     check_cuda(cuda_.cuMemsetD32Async(batch.image, 0, batch.bytes / 4, stream_));
     scatter(batch, placement, stream_);
     CUstream stream = memory_->hold_late_stream();

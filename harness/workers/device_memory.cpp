@@ -24,7 +24,7 @@ constexpr unsigned kLongestHoldNanoseconds = 3'000'000;
 }  // namespace
 
 DeviceMemory::DeviceMemory(const CudaDriver& cuda, CUdevice device, CUstream stream)
-    : cuda_(cuda), device_(device), stream_(stream), waiting_image_(cuda), table_buffer_(cuda) {
+    : cuda_(cuda), device_(device), stream_(stream), waiting_image_(cuda), uploaded_image_(cuda), table_buffer_(cuda) {
   CUmodule module = nullptr;
   const std::string ptx = read_file(python_folder() / "kassay_adapter/memory.ptx");
   check_cuda(cuda.cuModuleLoadData(&module, ptx.c_str()));

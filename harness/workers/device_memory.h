@@ -30,6 +30,8 @@ class DeviceMemory {
   void release_late_stream();
   // Where an image waits while that stream is held.
   CUdeviceptr waiting_image(std::size_t bytes) { return waiting_image_.reserve(bytes); }
+  // Where an image is kept for all the launches of a request.
+  CUdeviceptr uploaded_image(std::size_t bytes) { return uploaded_image_.reserve(bytes); }
   void copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) const;
 
  private:
@@ -47,6 +49,7 @@ class DeviceMemory {
   int shared_bytes_ = 0;
   CUdeviceptr release_flag_ = 0;
   DeviceBuffer waiting_image_;
+  DeviceBuffer uploaded_image_;
 
   std::list<DeviceSpace> spaces_;  // The last that was used comes first.
   std::vector<Piece> pieces_;      // Of all placements, as they are in `table_`.
