@@ -201,7 +201,8 @@ bool SearchSpace::is_allowed(const Json& origin, const Variant& variant) const {
   const Invocation after = resolve(variant);
   for (const auto& [name, range] : suite_->ranges) {
     const Json was = origin.contains(name) ? origin.at(name) : from_object(before.constants().at(name));
-    const Json now = origin.contains(name) ? variant.params.at(name) : from_object(after.constants().at(name));
+    // As it was asked for: its dtype may round the end of a range to just outside it.
+    const Json now = variant.params.contains(name) ? variant.params.at(name) : from_object(after.constants().at(name));
     if (now != was && now.is_number() && (now < range.low || now > range.high)) {
       return false;
     }

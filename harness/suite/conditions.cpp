@@ -14,8 +14,11 @@ Conditions::Conditions(SuitePtr suite, const std::vector<Formula>& conditions) :
       }
       if (std::ranges::count(suite_->args, name, &ArgSpec::name) > 0) {
         names_an_arg = true;
-      } else if (trait_axes_of(*suite_).contains(name)) {
-        defaults_[name] = {kAsListed};
+        continue;
+      }
+      // All of them, so that a misspelt one is told the nearest.
+      for (const std::string& axis : trait_axes_of(*suite_)) {
+        defaults_[axis] = {kAsListed};
       }
     }
     (names_an_arg ? on_args_ : on_axes_).push_back(condition);

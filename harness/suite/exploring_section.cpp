@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "harness/suite/sections.h"
+#include "harness/suite/trait_axes.h"
 #include "references/expression/functions.h"
 #include "references/suggest.h"
 
@@ -36,7 +37,7 @@ void check_ranged_name(const YamlNode& entry, const Suite& suite) {
   }
   std::vector<std::string> names = suite.axis_names();
   for (const auto& arg : suite.args) {
-    if (!arg.shape) {
+    if (!arg.shape && std::ranges::count(names, arg.name) == 0) {
       names.push_back(arg.name);
     }
   }
@@ -55,6 +56,79 @@ AxisRange read_range(const YamlNode& entry) {
     entry.place.fail(fmt::format("the range of '{}' is two numbers, the lower first, as in [0, 4096]", entry.key));
   }
   return {ends[0], ends[1]};
+}
+
+bool calls_stride(const Node& node) {
+  return (node.kind == Node::Kind::kCall && node.text == "stride") || std::ranges::any_of(node.children, calls_stride);
+}
+
+bool is_name(const Node& node, const std::string& name) { return node.kind == Node::Kind::kName && node.text == name; }
+
+bool has_name(const std::optional<Formula>& formula, const std::string& name) {
+  return formula && formula->expression().names().contains(name);
+}
+
+bool is_value_of(DType dtype, double x) {
+  if (is_float(dtype)) {
+    return std::isfinite(format_of(dtype).round(x));
+  }
+  return x == std::floor(x) && x >= to_real(lowest_of(dtype)) && x <= to_real(highest_of(dtype));
+}
+
+// Whether all that a scalar does is to tell the kernel how some tensor lies in memory.
+bool describes_layout(const ArgSpec& scalar, const Suite& suite) {
+  if (calls_stride(scalar.value->expression().root())) {
+    return true;
+  }
+  bool follows_layout = false;
+  bool is_used = suite.reference_function.has_value();
+  for (const ArgSpec& arg : suite.args) {
+    for (const std::string& name : scalar.value->expression().names()) {
+      follows_layout = follows_layout || has_name(arg.shape, name) || has_name(arg.strides, name);
+    }
+    is_used = is_used || has_name(arg.defined, scalar.name);
+  }
+  for (const auto& [name, formula] : suite.reference) {
+    is_used = is_used || formula.expression().names().contains(scalar.name);
+  }
+  return follows_layout && !is_used;
+}
+
+void check_range_of_scalar(const YamlNode& entry, const AxisRange& range, const ArgSpec& scalar) {
+  const auto dtype = parse_dtype(scalar.dtype.expression().text());
+  for (const double end : {range.low.get<double>(), range.high.get<double>()}) {
+    if (dtype && !is_value_of(*dtype, end)) {
+      entry.place.fail(fmt::format("the range of '{}' ends at {}, which the {} arg '{}' cannot hold", entry.key, end,
+                                   name_of(*dtype), scalar.name));
+    }
+  }
+}
+
+void check_range(const YamlNode& entry, const AxisRange& range, const Suite& suite) {
+  const bool is_axis = std::ranges::count(suite.axis_names(), entry.key) > 0;
+  const auto is_ranged = [&](const Node& node) { return is_name(node, entry.key); };
+  const auto is_size = [](const Json& end) { return end >= 0 && end == std::floor(end.get<double>()); };
+  for (const ArgSpec& arg : suite.args) {
+    if (arg.shape) {
+      const Node& shape = arg.shape->expression().root();
+      if (shape.kind == Node::Kind::kList && std::ranges::any_of(shape.children, is_ranged) &&
+          !(is_size(range.low) && is_size(range.high))) {
+        entry.place.fail(fmt::format("'{}' is a size of '{}', so its range is two whole numbers, neither below 0",
+                                     entry.key, arg.name));
+      }
+      continue;
+    }
+    const bool moves_alone = !is_axis && arg.name == entry.key;
+    if (moves_alone && describes_layout(arg, suite)) {
+      entry.place.fail(fmt::format(
+          "'{}' is `{}`, so a range would move it away from the tensor that it describes; exploring moves the two "
+          "together, and `where` can limit it",
+          arg.name, arg.value->expression().text()));
+    }
+    if (moves_alone || is_ranged(arg.value->expression().root())) {
+      check_range_of_scalar(entry, range, arg);
+    }
+  }
 }
 
 void note_told_strides(const Node& node, std::vector<ArgSpec>& args) {
@@ -100,7 +174,11 @@ void read_exploring(const YamlNode& root, Suite& suite) {
     for (const auto& entry : ranges->entries()) {
       check_ranged_name(entry, suite);
       suite.ranges[entry.key] = read_range(entry);
+      check_range(entry, suite.ranges[entry.key], suite);
     }
+  }
+  for (const Formula& condition : suite.where) {
+    check_trait_values(condition, trait_axes_of(suite));
   }
   for (const Formula* formula : formulas_given_to_kernel(suite)) {
     note_told_strides(formula->expression().root(), suite.args);

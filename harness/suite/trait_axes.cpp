@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "references/suggest.h"
+
 namespace kassay {
 namespace {
 
@@ -141,7 +143,46 @@ bool try_layout(const Suite& suite, Layout layout, Arg& arg) {
   return changed;
 }
 
+void check_value_of_axis(const Formula& condition, const std::string& axis, const Node& value) {
+  std::vector<std::string> known{kAsListed};
+  if (axis == kSpecialValuesAxis) {
+    std::ranges::copy(kSpecialValues, std::back_inserter(known));
+  } else {
+    std::ranges::copy(kLayoutNames, std::back_inserter(known));
+  }
+  if (value.kind == Node::Kind::kList) {
+    for (const Node& item : value.children) {
+      check_value_of_axis(condition, axis, item);
+    }
+  } else if (value.kind == Node::Kind::kString && std::ranges::count(known, value.text) == 0) {
+    condition.fail(axis + ": " + unknown_name("value", value.text, known));
+  } else if (value.kind == Node::Kind::kNumber || (value.kind == Node::Kind::kName && is_builtin_name(value.text))) {
+    condition.fail(fmt::format("the values of {} are words in quotes, such as '{}'", axis, known.back()));
+  }
+}
+
+void check_comparisons(const Formula& condition, const Node& node, const std::set<std::string>& axes) {
+  static const std::set<std::string> kComparisons{"equal", "not_equal", "is_in", "is_not_in"};
+  if (node.kind == Node::Kind::kCall && kComparisons.contains(node.text) && node.children.size() == 2) {
+    for (std::size_t side = 0; side < 2; ++side) {
+      const Node& axis = node.children[side];
+      // `'past' in layout_of_x` looks for a part of a value.
+      const bool is_searched = side == 1 && node.text.starts_with("is_");
+      if (axis.kind == Node::Kind::kName && axes.contains(axis.text) && !is_searched) {
+        check_value_of_axis(condition, axis.text, node.children[1 - side]);
+      }
+    }
+  }
+  for (const Node& child : node.children) {
+    check_comparisons(condition, child, axes);
+  }
+}
+
 }  // namespace
+
+void check_trait_values(const Formula& condition, const std::set<std::string>& axes) {
+  check_comparisons(condition, condition.expression().root(), axes);
+}
 
 std::string layout_axis_of(const ArgSpec& arg) { return kLayoutAxisPrefix + arg.name; }
 

@@ -26,6 +26,8 @@ std::string layout_axis_of(const ArgSpec& arg);
 // All that a suite could have. A name that it uses itself is none.
 std::set<std::string> trait_axes_of(const Suite& suite);
 bool is_trait_value(const std::string& word);
+// Throws UsageError if the condition compares one of these axes with a value that it never has.
+void check_trait_values(const Formula& condition, const std::set<std::string>& axes);
 
 // Whether the kernel could learn of another layout.
 bool layout_may_move(const Suite& suite, const ArgSpec& arg);

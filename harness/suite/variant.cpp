@@ -78,11 +78,16 @@ class Filter {
     for (const auto& suite : suites) {
       traits.merge(trait_axes_of(suite));
       for (const auto& range : suite.ranges) {
-        axes.push_back(range.first);
+        if (std::ranges::count(axes, range.first) == 0) {
+          axes.push_back(range.first);
+        }
       }
     }
+    // One suite may use such a name for an axis of its own.
+    std::erase_if(traits, [&](const std::string& name) { return std::ranges::count(axes, name) > 0; });
     for (const auto& text : conditions) {
       const Formula& condition = conditions_.emplace_back(text, Place{"--only"});
+      check_trait_values(condition, traits);
       for (const auto& name : condition.expression().names()) {
         if (std::ranges::count(axes, name) > 0) {
           defaults_[name] = {};

@@ -55,6 +55,12 @@ MISTAKES = {
     "alias expansion": ("version: 1\n", ALIASES, 7, "aliases expanded"),
     "variants": ("axes:\n", "axes:\n" + MANY_AXES, 1, "limit of 10000000 variants"),
     "tensor elements": ("[128]", "[1000000000000]", 10, "limit"),
+    "tensor bytes": (
+        "x, dtype: f32, shape: [n]",
+        "x, dtype: f64, shape: [2**33], strides: [2]",
+        10,
+        "limit of 64 GiB for one",
+    ),
     "tensor span": ("x, dtype", "x, strides: [1000000000000], dtype", 10, "reach past the limit of 4096 GiB"),
 }
 

@@ -250,12 +250,33 @@ def test_strides_follow_sizes_and_where_may_name_them(kassay):
         ({"ranges": {"m": [0, 9]}}, "ranges: unknown axis 'm'"),
         ({"ranges": {"n": [9, 0]}}, "two numbers, the lower first"),
         ({"ranges": {"n": 9}}, "two numbers, the lower first"),
+        ({"ranges": {"x": [0, 9]}}, "known here: n$"),
+        ({"ranges": {"n": [-5, 9]}}, "two whole numbers, neither below 0"),
+        ({"ranges": {"n": [1.5, 9]}}, "two whole numbers, neither below 0"),
+        ({"ranges": {"n": [1, 2**31]}}, "the i32 arg 'n' cannot hold"),
+        ({"where": ["layout_of_x not in ['padded', 'transpose']"]}, "did you mean 'transposed'"),
+        ({"where": ["n > 1 and 'NaN' != special_values"]}, "did you mean 'nan'"),
+        ({"where": ["special_values != nan"]}, "words in quotes"),
+        ({"where": ["layout_of_q == 'listed'"]}, "did you mean 'layout_of_x'"),
         ({"explore": "often"}, "explore is true, false, or"),
     ],
 )
 def test_a_mistake_in_the_keys_for_exploring_names_its_line(kassay, keys, message):
     write_vector(kassay, "", **keys)
     assert re.search(rf"suite.yaml:\d+: .*{message}", kassay("list", "suite.yaml", status=2).stdout)
+
+
+@pytest.mark.parametrize("value", ["stride(x, 0)", "ld"])
+def test_a_stride_cannot_be_moved_without_its_tensor(kassay, value):
+    keys = {"axes": {"rows": [8], "ld": [4]}, "ranges": {"pitch": [1, 100]}}
+    write_rows(kassay, "r * pitch", x={"strides": ["ld", 1]}, pitch={"value": value}, **keys)
+    assert "would move it away from the tensor" in kassay("list", "suite.yaml", status=2).stdout
+
+
+def test_the_end_of_a_range_is_tried_though_its_dtype_rounds_it_up(kassay):
+    scale = {"name": "scale", "dtype": "f32", "value": 3}
+    write_suite(kassay, args=[tensor("x", 4), tensor("y", 4, role="out"), scale], ranges={"scale": [0, 1e30]})
+    assert 1e30 in {params.get("scale") for params in derived_params(kassay, "suite.yaml")}
 
 
 def test_a_largest_size_is_not_taken_for_a_remainder(kassay):
