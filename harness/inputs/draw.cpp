@@ -70,6 +70,9 @@ class TensorDraw {
     } else if (turn != kKindsWithMovedExtremes.end()) {
       move_extremes_to_edges(value, static_cast<int>(turn - kKindsWithMovedExtremes.begin()), seed_);
     }
+    if (draw_.edit && is_freely_drawn(arg_)) {
+      draw_.edit(arg_, value);
+    }
     return share(std::move(value));
   }
 
@@ -312,6 +315,10 @@ bool holds_input(const Arg& arg) {
   const ArgSpec& spec = *arg.spec;
   const bool described = spec.fill || spec.value || spec.value_function || !spec.file.empty() || spec.min || spec.max;
   return arg.is_tensor() && spec.role != Role::kOut && (spec.role != Role::kScratch || described);
+}
+
+bool is_freely_drawn(const Arg& arg) {
+  return holds_input(arg) && !arg.spec->fill && arg.spec->file.empty() && element_count(arg.shape) > 0;
 }
 
 ValuePtr draw_tensor(const Arg& arg, const Draw& draw, std::uint64_t seed) {

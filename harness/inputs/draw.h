@@ -5,6 +5,9 @@
 
 namespace kassay {
 
+// Changes a tensor that has just been drawn.
+using TensorEdit = std::function<void(const Arg& arg, Value& value)>;
+
 // How one kind of input is drawn. It starts wide and is narrowed until the reference neither overflows nor, for
 // the kinds that aim at it, rounds.
 struct Draw {
@@ -17,6 +20,9 @@ struct Draw {
   bool narrowed = false;    // So an integer's min and max no longer mean "all of this range".
   bool non_zero = false;    // Of integers.
   bool positive = false;    // Of integers.
+  // These two make a further draw.
+  TensorEdit edit;
+  int special_turn = 0;
 
   static Draw first(InputKind kind, const Invocation& invocation);
   // Whether its floats are far larger than a kernel usually meets. If so, avoid_noise() makes them less so.
@@ -32,6 +38,8 @@ struct Draw {
 
 // Whether the arg's contents before a launch come from a draw, a value, a fill or a file, and not from poison.
 bool holds_input(const Arg& arg);
+// Whether it has elements, and a draw has a say in them.
+bool is_freely_drawn(const Arg& arg);
 
 // The same seed gives the same tensor on every machine.
 ValuePtr draw_tensor(const Arg& arg, const Draw& draw, std::uint64_t seed);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "harness/inputs/draw.h"
 #include "harness/inputs/example.h"
 #include "harness/inputs/overlaps.h"
 #include "harness/inputs/rounding_models.h"
@@ -29,35 +28,6 @@ ValuePtr as_input(const ValuePtr& value, const Arg& arg) {
   input.constant = false;
   input.signed_zeros = true;
   return share(std::move(input));
-}
-
-Tensors draw_inputs(const Invocation& invocation, const Draw& draw, std::uint64_t seed, const FunctionCaller& call) {
-  Tensors inputs;
-  for (const auto& arg : invocation.args) {
-    if (holds_input(arg)) {
-      inputs[arg.name()] =
-          arg.spec->file.empty() ? draw_like_example(arg, draw, seed) : as_input(load_arg_file(arg), arg);
-    }
-  }
-  if (draw.kind == InputKind::kSpecials) {
-    plant_special_values(invocation, inputs, seed);
-  }
-  // A derived input sees the others, and under its own name what was drawn for it.
-  for (const auto& arg : invocation.args) {
-    const ArgSpec& spec = *arg.spec;
-    if (const auto& formula = spec.fill ? spec.fill : spec.value; holds_input(arg) && formula) {
-      Context context = invocation.context();
-      inputs[arg.name()] = as_input(evaluate_for_arg(*formula, arg, scope_with(invocation, inputs), context), arg);
-    } else if (holds_input(arg) && spec.value_function) {
-      Tensors given = inputs;
-      given.try_emplace("seed",
-                        integer_constant(mixed(seed * kDrawnKinds + static_cast<std::uint64_t>(draw.kind)) >> 33U));
-      inputs[arg.name()] =
-          as_input(call(*spec.value_function, invocation, given, {&arg}, {}).truth.at(arg.name()), arg);
-    }
-  }
-  reconcile_overlaps(invocation, inputs);
-  return inputs;
 }
 
 bool aims_at_exact(InputKind kind) { return kind == InputKind::kExact || kind == InputKind::kWide; }
@@ -131,6 +101,54 @@ std::vector<InputKind> input_kinds(const Invocation& invocation, const std::vect
   return kinds.empty() ? std::vector{InputKind::kNormal} : kinds;
 }
 
+Tensors draw_inputs(const Invocation& invocation, const Draw& draw, std::uint64_t seed, const FunctionCaller& call) {
+  seed += invocation.suite->seed;
+  Tensors inputs;
+  for (const auto& arg : invocation.args) {
+    if (holds_input(arg)) {
+      inputs[arg.name()] =
+          arg.spec->file.empty() ? draw_like_example(arg, draw, seed) : as_input(load_arg_file(arg), arg);
+    }
+  }
+  if (draw.kind == InputKind::kSpecials) {
+    plant_special_values(invocation, inputs, draw.special_turn, seed);
+  }
+  // A derived input sees the others, and under its own name what was drawn for it.
+  for (const auto& arg : invocation.args) {
+    const ArgSpec& spec = *arg.spec;
+    if (const auto& formula = spec.fill ? spec.fill : spec.value; holds_input(arg) && formula) {
+      Context context = invocation.context();
+      inputs[arg.name()] = as_input(evaluate_for_arg(*formula, arg, scope_with(invocation, inputs), context), arg);
+    } else if (holds_input(arg) && spec.value_function) {
+      Tensors given = inputs;
+      given.try_emplace("seed",
+                        integer_constant(mixed(seed * kDrawnKinds + static_cast<std::uint64_t>(draw.kind)) >> 33U));
+      inputs[arg.name()] =
+          as_input(call(*spec.value_function, invocation, given, {&arg}, {}).truth.at(arg.name()), arg);
+    }
+  }
+  reconcile_overlaps(invocation, inputs);
+  return inputs;
+}
+
+std::optional<DrawnCase> draw_once(const Invocation& invocation, const Draw& draw, std::uint64_t seed,
+                                   const FunctionCaller& call) {
+  DrawnCase drawn{.kind = draw.kind, .draw = draw};
+  Expected expected;
+  try {
+    drawn.inputs = draw_inputs(invocation, draw, seed, call);
+    expected = expect_outputs(invocation, drawn.inputs, draw.kind, judged_precision(invocation), call);
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+  const Shortfall shortfall = shortfall_of(draw, expected);
+  if (shortfall == Shortfall::kUndefined || (shortfall == Shortfall::kOverflows && draw.kind != InputKind::kSpecials)) {
+    return std::nullopt;
+  }
+  take_expected(drawn, std::move(expected));
+  return drawn;
+}
+
 DrawnCase draw_case(const Invocation& invocation, InputKind kind, std::uint64_t seed, const FunctionCaller& call) {
   const Precision precision = judged_precision(invocation);
   const Draw first = Draw::first(kind, invocation);
@@ -144,7 +162,7 @@ DrawnCase draw_case(const Invocation& invocation, InputKind kind, std::uint64_t 
   for (int attempt = 0; attempt < kMostDraws; ++attempt) {
     // A whole ensemble is dear, so it is spent at once only on a draw that is likely to be kept.
     const bool trial = invocation.suite->reference_function && (attempt > 0 || draw.is_magnified());
-    Tensors inputs = draw_inputs(invocation, draw, seed + invocation.suite->seed, call);
+    Tensors inputs = draw_inputs(invocation, draw, seed, call);
     Expected expected = expect_outputs(invocation, inputs, kind, precision, call, trial);
     const Draw tried = draw;
     const Shortfall shortfall = shortfall_of(tried, expected);
@@ -155,6 +173,7 @@ DrawnCase draw_case(const Invocation& invocation, InputKind kind, std::uint64_t 
       best_shortfall = shortfall;
       best_was_trial = trial;
       best.inputs = std::move(inputs);
+      best.draw = tried;
       of_best = std::move(expected);
       best.narrowing = tried.narrowing_since(first);
       if (tried.positive) {

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "harness/inputs/draw.h"
 #include "harness/inputs/expected.h"
 
 namespace kassay {
@@ -14,6 +15,9 @@ struct DrawnCase {
   Trace trace;
   std::string narrowing;           // What the inputs were cut down to, if that is far from their kind.
   std::vector<std::string> notes;  // What a user should know of the inputs or the bounds.
+  Draw draw;
+  int number = 0;       // Of a further draw.
+  std::string purpose;  // What a further draw is for.
 };
 
 // The kinds that apply, out of `chosen` or, if that is empty, out of the suite's own.
@@ -28,5 +32,11 @@ class UndefinedReference : public std::runtime_error {
 // Draws inputs, narrowing them until the reference does not overflow. The same seed gives the same test case.
 // Throws UndefinedReference if no draw will do.
 DrawnCase draw_case(const Invocation& invocation, InputKind kind, std::uint64_t seed, const FunctionCaller& call);
+
+// Narrows nothing. Nothing if the reference is undefined, overflows or fails on these inputs.
+std::optional<DrawnCase> draw_once(const Invocation& invocation, const Draw& draw, std::uint64_t seed,
+                                   const FunctionCaller& call);
+
+Tensors draw_inputs(const Invocation& invocation, const Draw& draw, std::uint64_t seed, const FunctionCaller& call);
 
 }  // namespace kassay

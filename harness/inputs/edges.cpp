@@ -77,6 +77,8 @@ class Edges {
     return {pair[slot % 2], pair[1 - slot % 2]};
   }
 
+  [[nodiscard]] const std::vector<std::array<std::int64_t, 2>>& pairs() const { return pairs_; }
+
  private:
   std::vector<std::array<std::int64_t, 2>> pairs_;
 };
@@ -123,6 +125,19 @@ void move_extremes(Array<Element>& elements, const Direction& lines, int turn, s
 }
 
 }  // namespace
+
+std::vector<std::int64_t> edges_of_line(std::int64_t length, std::uint64_t seed) {
+  const Edges edges(length, seed);
+  std::vector<std::int64_t> places;
+  for (const auto& pair : edges.pairs()) {
+    for (const std::int64_t place : pair) {
+      if (std::ranges::count(places, place) == 0) {
+        places.push_back(place);
+      }
+    }
+  }
+  return places;
+}
 
 // Every tensor's last corner gets its largest spike and its first corner the least, so that they meet in a product.
 void plant_spikes(Value& value, std::uint64_t seed, const std::function<double(double)>& fitted) {

@@ -9,6 +9,9 @@ namespace kassay {
 // A kernel that loses elements mostly loses those at the ends of an axis or of a tile. These make such elements decide
 // a result, whichever axes the kernel reduces.
 
+// The places in a line of two or more elements that are edges, each once, the ends first.
+std::vector<std::int64_t> edges_of_line(std::int64_t length, std::uint64_t seed);
+
 // Puts a spike of each sign in lines along every axis, and in the whole. `fitted` makes a value fit the tensor.
 void plant_spikes(Value& value, std::uint64_t seed, const std::function<double(double)>& fitted);
 

@@ -78,80 +78,8 @@ std::vector<Meeting> meetings_of(const std::vector<const Arg*>& args) {
   return meetings;
 }
 
-// Places depend only on an axis's length, so args that share an axis share them.
-class SpecialPlanter {
- public:
-  SpecialPlanter(Value& value, const Arg& arg, Meeting own, std::uint64_t seed)
-      : value_(value),
-        arg_(arg),
-        own_(std::move(own)),
-        columns_(value.shape.empty() ? 1 : value.shape.back()),
-        rows_(value.size() / columns_),
-        column_order_(columns_, seed),
-        row_order_(rows_, seed),
-        random_(seed, -1) {}
-
-  void plant() {
-    if (columns_ == 1) {
-      plant_meetings(0, row_order_, rows_);
-      return;
-    }
-    for (std::int64_t i = 0; i < std::min<std::int64_t>({rows_ / 3, kMeetingSpecials, std::ssize(own_)}); ++i) {
-      fill_next_row(own_[i], 0, columns_);
-    }
-    plant_meetings(row_order_[used_rows_++] * columns_, column_order_, columns_);
-    plant_alone({Special::kNan, Special::kInfinite, Special::kMinusInfinity});
-    // As a mask that hides the first or the last tiles whole.
-    const auto masked = special_value(Special::kMinusInfinity, arg_);
-    if (masked) {
-      fill_next_row(masked, 0, columns_ * 3 / 4);
-      fill_next_row(masked, columns_ - columns_ * 3 / 4, columns_);
-    }
-    for (std::int64_t round = 0; round <= rows_ / 32; ++round) {
-      for (int special = kSpecialCount - 1; special >= 0; --special) {
-        plant_alone({static_cast<Special>(special)});
-      }
-    }
-  }
-
- private:
-  void plant_meetings(std::int64_t start, const Scatter& order, std::int64_t length) {
-    for (std::int64_t i = 0; i < std::min(std::ssize(own_), (3 * length + 3) / 4); ++i) {
-      value_.reals[start + order[i]] = own_[i].value_or(value_.reals[start + order[i]]);
-    }
-  }
-
-  void plant_alone(std::initializer_list<Special> specials) {
-    for (const Special special : specials) {
-      if (const auto x = special_value(special, arg_)) {
-        const std::int64_t column = random_.below(columns_);
-        fill_next_row(x, column, column + 1);
-      }
-    }
-  }
-
-  void fill_next_row(std::optional<double> x, std::int64_t begin, std::int64_t end) {
-    if (x && used_rows_ < rows_) {
-      const auto row = value_.reals.begin() + row_order_[used_rows_] * columns_;
-      std::fill(row + begin, row + end, *x);
-    }
-    ++used_rows_;
-  }
-
-  Value& value_;
-  const Arg& arg_;
-  Meeting own_;  // Its part in each meeting.
-  std::int64_t columns_;
-  std::int64_t rows_;
-  Scatter column_order_;
-  Scatter row_order_;
-  Random random_;
-  std::int64_t used_rows_ = 0;
-};
-
-}  // namespace
-
-void plant_special_values(const Invocation& invocation, Tensors& inputs, std::uint64_t seed) {
+// Its part in each meeting, for each arg that takes special values.
+std::map<const Arg*, Meeting> parts_in_meetings(const Invocation& invocation) {
   std::vector<const Arg*> args;
   for (const auto& arg : invocation.args) {
     if (holds_input(arg) && is_float(arg.dtype) && arg.specials.any() && arg.spec->file.empty() &&
@@ -159,16 +87,120 @@ void plant_special_values(const Invocation& invocation, Tensors& inputs, std::ui
       args.push_back(&arg);
     }
   }
-  const std::vector<Meeting> meetings = meetings_of(args);
-  for (std::size_t i = 0; i < args.size(); ++i) {
-    Meeting own;
-    for (const Meeting& meeting : meetings) {
-      own.push_back(meeting[i]);
+  std::map<const Arg*, Meeting> parts;
+  for (const Meeting& meeting : meetings_of(args)) {
+    for (std::size_t i = 0; i < args.size(); ++i) {
+      parts[args[i]].push_back(meeting[i]);
     }
-    Value value = *inputs.at(args[i]->name());
-    SpecialPlanter(value, *args[i], std::move(own), seed).plant();
-    inputs[args[i]->name()] = share(std::move(value));
   }
+  return parts;
+}
+
+// Says what goes into which row of an arg. Places depend only on an axis's length, so args that share an axis share
+// them. A tensor of one column counts as one row.
+class SpecialRows {
+ public:
+  SpecialRows(const Arg& arg, Meeting own, std::uint64_t seed)
+      : arg_(arg),
+        own_(std::move(own)),
+        columns_(arg.shape.empty() || arg.shape.back() == 1 ? element_count(arg.shape) : arg.shape.back()),
+        rows_(element_count(arg.shape) / columns_),
+        column_order_(columns_, seed),
+        row_order_(rows_, seed),
+        random_(seed, -1) {
+    const std::int64_t filled = std::min<std::int64_t>(kMeetingSpecials, std::ssize(own_));
+    const std::int64_t filled_first = std::min(rows_ / 3, filled);
+    add_filled(0, filled_first);
+    for (std::int64_t first = 0; first < std::ssize(own_); first += meetings_in_row()) {
+      contents_.push_back({.first_meeting = first});
+    }
+    rows_to_last_meeting_ = std::ssize(contents_);
+    // As a mask that hides the first or the last tiles whole.
+    if (const auto masked = special_value(Special::kMinusInfinity, arg_)) {
+      contents_.push_back({masked, 0, columns_ * 3 / 4});
+      contents_.push_back({masked, columns_ - columns_ * 3 / 4, columns_});
+    }
+    for (const Special special : {Special::kNan, Special::kInfinite, Special::kMinusInfinity}) {
+      add_alone(special);
+    }
+    add_filled(filled_first, filled);
+    needed_rows_ = std::ssize(contents_);
+    for (std::int64_t round = 0; round <= rows_ / 32; ++round) {
+      for (int special = kSpecialCount - 1; special >= 0; --special) {
+        add_alone(static_cast<Special>(special));
+      }
+    }
+  }
+
+  [[nodiscard]] int turns(bool whole_rows) const {
+    return static_cast<int>(((whole_rows ? needed_rows_ : rows_to_last_meeting_) + rows_ - 1) / rows_);
+  }
+
+  void plant(Value& value, int turn) const {
+    const std::int64_t first = turn % turns(true) * rows_;
+    for (std::int64_t i = 0; i < std::min(rows_, std::ssize(contents_) - first); ++i) {
+      const Content& content = contents_[first + i];
+      const auto row = value.reals.begin() + row_order_[i] * columns_;
+      if (content.first_meeting) {
+        const std::int64_t count = std::min(meetings_in_row(), std::ssize(own_) - *content.first_meeting);
+        for (std::int64_t j = 0; j < count; ++j) {
+          row[column_order_[j]] = own_[*content.first_meeting + j].value_or(row[column_order_[j]]);
+        }
+      } else if (content.value) {
+        std::fill(row + content.begin, row + content.end, *content.value);
+      }
+    }
+  }
+
+ private:
+  // Of one row: a run of one value, or some meetings.
+  struct Content {
+    std::optional<double> value;
+    std::int64_t begin = 0;
+    std::int64_t end = 0;
+    std::optional<std::int64_t> first_meeting;
+  };
+
+  [[nodiscard]] std::int64_t meetings_in_row() const { return (3 * columns_ + 3) / 4; }
+
+  void add_filled(std::int64_t first, std::int64_t end) {
+    for (std::int64_t i = first; i < end; ++i) {
+      contents_.push_back({own_[i], 0, columns_});
+    }
+  }
+
+  void add_alone(Special special) {
+    if (const auto x = special_value(special, arg_)) {
+      const std::int64_t column = random_.below(columns_);
+      contents_.push_back({x, column, column + 1});
+    }
+  }
+
+  const Arg& arg_;
+  Meeting own_;
+  std::int64_t columns_;
+  std::int64_t rows_;
+  Scatter column_order_;
+  Scatter row_order_;
+  Random random_;
+  std::vector<Content> contents_;
+  std::int64_t rows_to_last_meeting_ = 0;
+  std::int64_t needed_rows_ = 0;  // The rest only use rows that are to spare.
+};
+
+}  // namespace
+
+void plant_special_values(const Invocation& invocation, Tensors& inputs, int turn, std::uint64_t seed) {
+  for (auto& [arg, own] : parts_in_meetings(invocation)) {
+    Value value = *inputs.at(arg->name());
+    SpecialRows(*arg, std::move(own), seed).plant(value, turn);
+    inputs[arg->name()] = share(std::move(value));
+  }
+}
+
+int turns_of_special_values(const Invocation& invocation, const Arg& arg, bool whole_rows) {
+  const auto parts = parts_in_meetings(invocation);
+  return parts.contains(&arg) ? SpecialRows(arg, parts.at(&arg), 0).turns(whole_rows) : 1;
 }
 
 }  // namespace kassay

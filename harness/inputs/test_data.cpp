@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "harness/inputs/draw.h"
+#include "harness/inputs/further_draws.h"
 #include "harness/inputs/second_opinions.h"
 
 namespace kassay {
@@ -15,11 +15,12 @@ constexpr double kLooseError = 0.3;
 }  // namespace
 
 TestData::TestData(Invocation invocation, const std::vector<std::string>& chosen_kinds, std::uint64_t seed,
-                   FunctionCaller call)
+                   FunctionCaller call, bool draws_further)
     : invocation_(std::move(invocation)),
       kinds_(input_kinds(invocation_, chosen_kinds)),
       seed_(seed),
       call_(std::move(call)),
+      draws_further_(draws_further),
       cases_(kinds_.size()) {}
 
 void TestData::prepare(std::size_t kind) {
@@ -28,24 +29,18 @@ void TestData::prepare(std::size_t kind) {
   }
   try {
     DrawnCase drawn = draw_case(invocation_, kinds_[kind], seed_, call_);
-    TestCase test_case{drawn.kind, make_image(invocation_, drawn)};
-    const bool is_typical =
-        std::ranges::count(kinds_, InputKind::kNormal) > 0 ? drawn.kind == InputKind::kNormal : kind == 0;
-    if (is_typical && has_rounding_models(invocation_)) {
-      add_models(drawn, test_case);
-    }
-    for (const auto& arg : invocation_.args) {
-      if (arg.is_in_image()) {
-        drawn.inputs.erase(arg.name());
-      }
-    }
-    test_case.hidden = std::move(drawn.inputs);
-    test_case.expected = std::move(drawn.expected);
-    cases_[kind] = std::move(test_case);
+    FurtherDraws further = draws_further_ ? draw_further(invocation_, drawn, seed_, call_) : FurtherDraws();
+    const std::vector<std::string> notes = drawn.notes;
+    const std::string narrowing = drawn.narrowing;
+    cases_[kind] = ready_to_launch(std::move(drawn));
     const std::lock_guard lock(mutex_);
-    std::ranges::move(drawn.notes, std::back_inserter(notes_));
-    if (!drawn.narrowing.empty()) {
-      narrowings_.insert(fmt::format("{} to {}", name_of(drawn.kind), drawn.narrowing));
+    for (DrawnCase& one : further.cases) {
+      further_cases_.push_back(ready_to_launch(std::move(one)));
+    }
+    left_out_.merge(further.left_out);
+    std::ranges::copy(notes, std::back_inserter(notes_));
+    if (!narrowing.empty()) {
+      narrowings_.insert(fmt::format("{} to {}", name_of(kinds_[kind]), narrowing));
     }
   } catch (const UndefinedReference& error) {
     const std::lock_guard lock(mutex_);
@@ -57,6 +52,23 @@ void TestData::prepare(std::size_t kind) {
     const std::lock_guard lock(mutex_);
     failure_ = error.what();
   }
+}
+
+TestCase TestData::ready_to_launch(DrawnCase drawn) const {
+  TestCase test_case{
+      .kind = drawn.kind, .image = make_image(invocation_, drawn), .draw = drawn.number, .purpose = drawn.purpose};
+  const InputKind typical = std::ranges::count(kinds_, InputKind::kNormal) > 0 ? InputKind::kNormal : kinds_.front();
+  if (drawn.kind == typical && drawn.number == 0 && has_rounding_models(invocation_)) {
+    add_models(drawn, test_case);
+  }
+  for (const auto& arg : invocation_.args) {
+    if (arg.is_in_image()) {
+      drawn.inputs.erase(arg.name());
+    }
+  }
+  test_case.hidden = std::move(drawn.inputs);
+  test_case.expected = std::move(drawn.expected);
+  return test_case;
 }
 
 void TestData::add_models(const DrawnCase& drawn, TestCase& test_case) const {
@@ -79,8 +91,10 @@ void TestData::finish() {
     if (cases_[kind].image.empty() && failure_.empty()) {
       notes_.push_back(
           fmt::format("{} inputs were left out: they lead the reference to {}", name_of(kinds_[kind]), undefined_));
+      left_out_.emplace(name_of(kinds_[kind]));
     }
   }
+  std::ranges::stable_sort(further_cases_, {}, &TestCase::kind);
   std::erase_if(cases_, [](const TestCase& test_case) { return test_case.image.empty(); });
   if (cases_.empty() && failure_.empty()) {
     failure_ = fmt::format("every kind of input leads the reference to {}; give the args a min and max", undefined_);
@@ -111,7 +125,8 @@ void TestData::measure_output(const Arg& output) {
     const Sensitivity& sensitivity = sensitivities_[output.name()] =
         measure_sensitivity(kinds, invocation_.suite->reference_function.has_value());
     blind_spot = sensitivity.blind_spot;
-    if (blind_spot.empty() && sensitivity.smallest_error() > kLooseError) {
+    // With no bound, an output is as exact as its dtype can be.
+    if (blind_spot.empty() && sensitivity.bound > 0 && sensitivity.smallest_error() > kLooseError) {
       notes_.push_back(fmt::format("{} is checked loosely: one element could be off by {:.0f}% of its size and pass",
                                    output.name(), 100 * sensitivity.smallest_error()));
     }
@@ -148,7 +163,7 @@ Tensors TestData::inputs_of(const TestCase& test_case) const {
 const Expectations& TestData::expected_under(const TestCase& test_case, const std::string& name,
                                              const Precision& precision) {
   const std::lock_guard lock(mutex_);
-  const std::pair key{test_case.kind, name};
+  const std::pair key{&test_case, name};
   if (!relaxed_.contains(key)) {
     relaxed_.emplace(key, expect_outputs(invocation_, inputs_of(test_case), test_case.kind, precision, call_).outputs);
   }
@@ -166,11 +181,10 @@ std::string TestData::fault_of_reference(const TestCase& test_case, const std::s
                                      ? test_case.expected
                                      : expected_under(test_case, "undeclared", loosest.precision);
   const std::lock_guard lock(mutex_);
-  if (!faults_of_reference_.contains(test_case.kind)) {
-    faults_of_reference_[test_case.kind] =
-        faults_of_native_reference(invocation_, inputs_of(test_case), expected, call_);
+  if (!faults_of_reference_.contains(&test_case)) {
+    faults_of_reference_[&test_case] = faults_of_native_reference(invocation_, inputs_of(test_case), expected, call_);
   }
-  return faults_of_reference_[test_case.kind][output];
+  return faults_of_reference_[&test_case][output];
 }
 
 DataSize estimate_size(const Invocation& invocation, std::size_t kinds) {

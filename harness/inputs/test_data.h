@@ -18,13 +18,15 @@ struct TestCase {
   // On one kind of input, where the suite has models: each, with what it expects. The last expects `expected`.
   std::vector<RoundingModel> models;
   std::vector<Expectations> expected_by_tighter_models;
+  int draw = 0;         // The number of a further draw of its kind.
+  std::string purpose;  // What that is for.
 };
 
 // The inputs and references that all variants of one size and dtype share.
 class TestData {
  public:
-  TestData(Invocation invocation, const std::vector<std::string>& chosen_kinds, std::uint64_t seed,
-           FunctionCaller call);
+  TestData(Invocation invocation, const std::vector<std::string>& chosen_kinds, std::uint64_t seed, FunctionCaller call,
+           bool draws_further = true);
 
   // Each kind is prepared once, on any thread. Then `finish` is called once, before anything below.
   [[nodiscard]] std::size_t kind_count() const { return kinds_.size(); }
@@ -35,6 +37,10 @@ class TestData {
   // Why there is no reference to judge by; empty if there is one.
   [[nodiscard]] const std::string& failure() const { return failure_; }
   [[nodiscard]] const std::vector<TestCase>& cases() const { return cases_; }
+  // They add to what is tried, and not to the proof that a check can fail.
+  [[nodiscard]] const std::vector<TestCase>& further_cases() const { return further_cases_; }
+  // For VariantResult::inputs_left_out.
+  [[nodiscard]] const std::set<std::string>& left_out() const { return left_out_; }
   [[nodiscard]] const std::vector<ByteRange>& protected_bytes() const { return protected_bytes_; }
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   // A wrong result that would pass; empty if none was found.
@@ -51,6 +57,7 @@ class TestData {
   std::string fault_of_reference(const TestCase& test_case, const std::string& output);
 
  private:
+  [[nodiscard]] TestCase ready_to_launch(DrawnCase drawn) const;
   void add_models(const DrawnCase& drawn, TestCase& test_case) const;
   void measure_output(const Arg& output);
   [[nodiscard]] bool accepts_poison(const Arg& output) const;
@@ -59,7 +66,10 @@ class TestData {
   std::vector<InputKind> kinds_;
   std::uint64_t seed_;
   FunctionCaller call_;
+  bool draws_further_;
   std::vector<TestCase> cases_;
+  std::vector<TestCase> further_cases_;
+  std::set<std::string> left_out_;
   std::vector<ByteRange> protected_bytes_;
   std::mutex mutex_;
   std::string failure_;
@@ -69,8 +79,8 @@ class TestData {
   std::string blind_spot_;
   std::map<std::string, Sensitivity> sensitivities_;
   bool finished_ = false;
-  std::map<std::pair<InputKind, std::string>, Expectations> relaxed_;
-  std::map<InputKind, std::map<std::string, std::string>> faults_of_reference_;
+  std::map<std::pair<const TestCase*, std::string>, Expectations> relaxed_;
+  std::map<const TestCase*, std::map<std::string, std::string>> faults_of_reference_;
 };
 
 struct DataSize {

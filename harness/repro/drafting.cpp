@@ -1,6 +1,7 @@
 #include "harness/repro/drafting.h"
 
 #include <fmt/format.h>
+#include "harness/inputs/further_draws.h"
 
 #include <algorithm>
 
@@ -130,8 +131,8 @@ std::optional<ProgramVariant> Drafter::program_variant_of(EditedVariant edited, 
   if (symptom_.launches()) {
     const auto functions = tester_.session().functions(bad_);
     try {
-      made.drawn = draw_case(made.invocation, input_kind_for(made.invocation, patterned), bad_.settings.seed,
-                             functions->caller());
+      made.drawn = draw_numbered_case(made.invocation, input_kind_for(made.invocation, patterned),
+                                      patterned ? 0 : finding().input_draw, bad_.settings.seed, functions->caller());
     } catch (const UndefinedReference&) {
       return std::nullopt;
     }

@@ -70,6 +70,15 @@ std::string describe_not_tried(const Coverage& coverage) {
   add_missing("nothing", {{kTriedMisaligned, "misaligned"}, {kTriedEmpty, "empty"}});
   add_missing("no", {{kTriedFar, "offset past 2^31"}});
   add_missing("no", {{kTriedNan, "NaN"}, {kTriedInfinity, "infinity"}});
+  std::vector<std::string> left_out;
+  for (const auto& trait : coverage.traits) {
+    if (trait.first.starts_with(kTooFewDrawsFor)) {
+      left_out.push_back(trait.first.substr(std::string_view(kTooFewDrawsFor).size()));
+    }
+  }
+  if (!left_out.empty()) {
+    parts.push_back(fmt::format("at some sizes, not all {}", fmt::join(left_out, " or ")));
+  }
   if (coverage.unjudged > 0) {
     parts.push_back(counted(coverage.unjudged, "derived variant") + " unsupported");
   }

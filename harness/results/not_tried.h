@@ -12,6 +12,8 @@ inline constexpr const char* kTriedFar = "past_2_31";
 inline constexpr const char* kTriedEmpty = "empty";
 inline constexpr const char* kTriedNan = "nan";
 inline constexpr const char* kTriedInfinity = "inf";
+// Before one of VariantResult::inputs_left_out. Unlike the others, it is true of what was not tried.
+inline constexpr const char* kTooFewDrawsFor = "too few draws for ";
 
 void to_json(Json& json, const SizesTried& sizes);
 void from_json(const Json& json, SizesTried& sizes);

@@ -111,6 +111,22 @@ std::string doubt_about(TestData& data, const TestCase& test_case, const Arg& ar
       arg.name(), name_of(test_case.kind), fault);
 }
 
+// Whether every wrong element is a number where the reference has a NaN that came from an input.
+bool skips_nan(const Invocation& invocation, const TestCase& test_case, const Arg& arg, const Mismatch& mismatch) {
+  const auto takes_nan = [](const Arg& input) { return input.specials.nan; };
+  if (test_case.kind != InputKind::kSpecials || mismatch.never_written ||
+      std::ranges::none_of(invocation.args, takes_nan)) {
+    return false;
+  }
+  const Value& reference = test_case.expected.at(arg.name()).reference();
+  for (std::int64_t i = 0; i < std::ssize(mismatch.wrong); ++i) {
+    if (mismatch.wrong[i] != 0 && !std::isnan(reference.number(i))) {
+      return false;
+    }
+  }
+  return mismatch.count > 0;
+}
+
 std::optional<Mismatch> mismatch_by_reference(const Invocation& invocation, TestData& data, const TestCase& test_case,
                                               const Arg& arg, const std::byte* after) {
   const Expectation& expected = test_case.expected.at(arg.name());
@@ -119,6 +135,11 @@ std::optional<Mismatch> mismatch_by_reference(const Invocation& invocation, Test
     return std::nullopt;
   }
   Mismatch mismatch = diagnose(expected, output.data(), DenseView(test_case.image.data(), arg).data());
+  if (skips_nan(invocation, test_case, arg, mismatch)) {
+    mismatch.description +=
+        "; the kernel skips a NaN that the reference passes on, as fmaxf does: if that is meant, write fmax, fmin, "
+        "nanmax or nanmin in the reference";
+  }
   if (is_float(arg.dtype) || mismatch.never_written || invocation.image_bytes > kLargestImageTriedForTies) {
     return mismatch;
   }

@@ -57,7 +57,7 @@ bool ConditionChooser::is_fenced(std::ptrdiff_t kind) const {
 }
 
 LaunchConditions ConditionChooser::conditions_of(const TestCase& test_case, int number) const {
-  const std::ptrdiff_t kind = &test_case - data_.cases().data();
+  const std::ptrdiff_t kind = std::ranges::find(data_.cases(), test_case.kind, &TestCase::kind) - data_.cases().begin();
   const int turn = number % 3;
   LaunchConditions conditions{.contended = turn == 2 && kind < kSlowedKinds,
                               .late = turn == 1 && kind < kSlowedKinds && late_inputs_};

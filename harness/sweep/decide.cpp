@@ -23,10 +23,10 @@ std::string without_quoted_source(std::string log) {
   return log;
 }
 
-std::set<InputKind> kinds_where(const LaunchRecord& record, bool right) {
+std::set<InputKind> failing_kinds(const LaunchRecord& record) {
   std::set<InputKind> kinds;
   for (const auto& launch : record.launches) {
-    if (launch.right == right) {
+    if (!launch.right) {
       kinds.insert(launch.kind);
     }
   }
@@ -59,7 +59,7 @@ Outcome tally(const LaunchRecord& record) {
   if (!all_bounded) {
     outcome.smallest_error.reset();
   }
-  for (const auto& [fault, kind] : record.faults) {
+  for (const auto& [fault, kind, draw] : record.faults) {
     OutputResult& output = outcome.outputs[fault.arg];
     output.wrong = true;
     output.signature = fault.arg + ": " + (uses_wrong_stream(record) ? kWrongStream : fault.what);
@@ -69,7 +69,7 @@ Outcome tally(const LaunchRecord& record) {
 }
 
 Outcome decide_broken(const LaunchRecord& record) {
-  const auto& [failure, kind, while_timed, late] = *record.broken;
+  const auto& [failure, kind, while_timed, late, draw] = *record.broken;
   Outcome outcome = tally(record);
   ++outcome.launches;
   ++outcome.failed_launches;
@@ -81,6 +81,7 @@ Outcome decide_broken(const LaunchRecord& record) {
   outcome.detail = failure.cause;
   if (failure.verdict == Verdict::kCrash || failure.verdict == Verdict::kTimeout) {
     outcome.input_kind = name_of(kind);
+    outcome.input_draw = draw;
     outcome.detail = fmt::format("{}, on {} inputs{}", replace_all(std::string(trimmed(failure.cause)), "\n", ": "),
                                  outcome.input_kind, while_timed ? ", while it was being timed" : "");
     if (late) {
@@ -116,12 +117,13 @@ Outcome decide_stray_read(const LaunchRecord& record) {
 }
 
 Outcome decide_faulty(const LaunchRecord& record) {
-  const auto& [fault, kind] = record.faults.front();
+  const auto& [fault, kind, draw] = record.faults.front();
   Outcome outcome = tally(record);
   outcome.signature = outcome.outputs.at(fault.arg).signature;
   outcome.detail = outcome.outputs.at(fault.arg).detail;
   outcome.output = fault.arg;
   outcome.input_kind = name_of(kind);
+  outcome.input_draw = draw;
   outcome.error_map = fault.map;
   outcome.verdict = Verdict::kWrong;
   if (record.stray_read && !fault.strayed) {
@@ -151,7 +153,7 @@ Outcome decide_faulty(const LaunchRecord& record) {
   }
   if (outcome.failed_launches < outcome.launches) {
     std::vector<std::string_view> names;
-    for (const InputKind failing : kinds_where(record, false)) {
+    for (const InputKind failing : failing_kinds(record)) {
       names.push_back(name_of(failing));
     }
     outcome.detail += fmt::format("; only these kinds of input fail: {}", fmt::join(names, ", "));
@@ -186,8 +188,10 @@ std::string weakness_of(const LaunchRecord& record) {
 }  // namespace
 
 bool LaunchRecord::is_flaky() const {
-  const std::set<InputKind> right = kinds_where(*this, true);
-  return std::ranges::any_of(kinds_where(*this, false), [&](InputKind kind) { return right.contains(kind); });
+  std::map<std::pair<InputKind, int>, bool> first_results;
+  return std::ranges::any_of(launches, [&](const CheckedLaunch& launch) {
+    return first_results.try_emplace({launch.kind, launch.draw}, launch.right).first->second != launch.right;
+  });
 }
 
 bool LaunchRecord::failed_only_late() const {
@@ -200,6 +204,7 @@ void Outcome::copy_to(VariantResult& result) const {
   result.signature = signature;
   result.detail = detail;
   result.input_kind = input_kind;
+  result.input_draw = input_draw;
   result.output = output;
   result.error_map = error_map;
   result.launches = launches;

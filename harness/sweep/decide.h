@@ -24,12 +24,14 @@ struct CheckedLaunch {
   bool right = false;
   bool contended = false;
   bool late = false;
+  int draw = 0;
 };
 
 // A fault, with the inputs on which it first showed.
 struct SeenFault {
   Fault fault;
   InputKind kind = InputKind::kExact;
+  int draw = 0;
 };
 
 // A launch that did not run to its end. It is the last.
@@ -38,6 +40,7 @@ struct BrokenLaunch {
   InputKind kind = InputKind::kExact;
   bool while_timed = false;
   bool late = false;
+  int draw = 0;
 };
 
 // A crash that one buffer's fence causes. The launches go on without fences.
@@ -76,6 +79,7 @@ struct Outcome {
   std::string signature;
   std::string detail;
   std::string input_kind;
+  int input_draw = 0;
   std::string output;
   std::optional<ErrorMap> error_map;
   int launches = 0;

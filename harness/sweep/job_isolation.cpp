@@ -14,6 +14,7 @@ constexpr std::size_t kKindsAfterEarlierCalls = 2;
 SweepOptions launching_once(SweepOptions options, std::size_t kinds) {
   options.settings.launches = 1;
   options.most_input_kinds = kinds;
+  options.further_draws = false;
   options.time = false;
   return options;
 }
@@ -45,7 +46,7 @@ void name_earlier_calls(VariantResult& result, const std::vector<Variant>& calls
     described.push_back(describe_call(call.params, result.params));
   }
   const std::string words = fmt::format(
-      "it needs an earlier call with another shape: it is right by itself, and fails in a process that ran {}; ",
+      "it fails only after a call with another shape: it is right by itself, and not in a process that first ran {}; ",
       fmt::join(described, ", and then "));
   result.detail = words + result.detail;
   for (auto& [name, output] : result.outputs) {
@@ -106,11 +107,17 @@ JobRunner::Finished JobRunner::launch_isolated(const Job& job, const BinaryPtr& 
     return alone;
   }
   std::vector<Variant> calls = order_.earlier_calls(job);
+  // Ahead of the visit, which keeps the worker, and so perhaps the GPU, from all other jobs.
+  DataById data_of_calls;
+  for (const Variant& call : calls) {
+    data_of_calls[call.id] = data_for_earlier_call(make_job(call, job.index));
+  }
+  std::erase_if(calls, [&](const Variant& call) { return !data_of_calls.at(call.id)->failure().empty(); });
   const auto launch_after_calls = [&](const SweepOptions& options) -> std::optional<Finished> {
     std::optional<Finished> after;
     while (!after && !calls.empty()) {
       Visit visit = begin_visit(job, binary, isolation);
-      if (make_earlier_calls(job, calls, visit, stage, symptom)) {
+      if (make_earlier_calls(job, calls, data_of_calls, visit, stage, symptom)) {
         std::int64_t unrestored = 0;
         after = launch_and_decide(job, visit, data, stage, options, unrestored);
       }
@@ -136,18 +143,14 @@ JobRunner::Finished JobRunner::launch_isolated(const Job& job, const BinaryPtr& 
 }
 
 // False if one of them ended the worker. That one is then dropped.
-bool JobRunner::make_earlier_calls(const Job& job, std::vector<Variant>& calls, Visit& visit, SharedMemory& stage,
-                                   std::string& symptom) {
+bool JobRunner::make_earlier_calls(const Job& job, std::vector<Variant>& calls, const DataById& data, Visit& visit,
+                                   SharedMemory& stage, std::string& symptom) {
   const SweepOptions options = launching_once(options_, 1);
   for (auto call = calls.begin(); call != calls.end(); ++call) {
     const Job earlier = make_job(*call, job.index);
-    const auto data = data_for_earlier_call(earlier);
-    if (!data->failure().empty()) {
-      calls.erase(call);
-      return false;
-    }
     std::int64_t unrestored = 0;
-    const VariantResult result = launch_and_decide(earlier, visit, *data, stage, options, unrestored).result;
+    const VariantResult result =
+        launch_and_decide(earlier, visit, *data.at(call->id), stage, options, unrestored).result;
     if (symptom.empty()) {
       symptom = result.signature;
     }
@@ -172,7 +175,7 @@ std::shared_ptr<TestData> JobRunner::data_for_earlier_call(const Job& earlier) {
   }
   const std::string kind(name_of(input_kinds(earlier.invocation, options_.settings.inputs).front()));
   auto data = std::make_shared<TestData>(earlier.invocation, std::vector{kind}, options_.settings.seed,
-                                         resources_.functions.caller());
+                                         resources_.functions.caller(), false);
   data->prepare(0);
   data->finish();
   if (data->failure().empty()) {

@@ -168,8 +168,9 @@ void JobRunner::launch(const Job& job, const BinaryPtr& binary, const std::share
     Outcome{.verdict = Verdict::kError, .detail = error.what()}.copy_to(finished.result);
   }
   if (data->failure().empty()) {
-    resources_.kept_data.keep(keys_.for_kept_data(job), data,
-                              estimate_size(job.invocation, data->kind_count()).kept_bytes);
+    resources_.kept_data.keep(
+        keys_.for_kept_data(job), data,
+        estimate_size(job.invocation, data->kind_count() + data->further_cases().size()).kept_bytes);
   }
   conclude(job, std::move(finished));
 }
@@ -235,6 +236,7 @@ JobRunner::Finished JobRunner::launch_and_decide(const Job& job, Visit& visit, T
   }
   result.notes = std::move(launches.notes);
   result.device = source_.device_for(job, finished.binary.get()).name;
+  result.inputs_left_out.assign(data.left_out().begin(), data.left_out().end());
   result.output_hash = launches.output_hash;
   if (result.verdict == Verdict::kPass || result.verdict == Verdict::kInconclusive) {
     result.error_ratio = launches.error_ratio;

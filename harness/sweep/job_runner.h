@@ -56,6 +56,8 @@ class JobRunner : public JobSteps {
     WorkerPool::Lease worker;
   };
 
+  using DataById = std::map<std::string, std::shared_ptr<TestData>>;
+
   static Finished begin_result(const Job& job, const BinaryPtr& binary = nullptr);
   BinaryPtr store(const Job& job, Binary binary);
 
@@ -68,8 +70,8 @@ class JobRunner : public JobSteps {
   Finished launch_in_order(const Job& job, const BinaryPtr& binary, TestData& data, SharedMemory& stage);
   Finished launch_isolated(const Job& job, const BinaryPtr& binary, TestData& data, SharedMemory& stage,
                            Isolation isolation, std::string& symptom);
-  bool make_earlier_calls(const Job& job, std::vector<Variant>& calls, Visit& visit, SharedMemory& stage,
-                          std::string& symptom);
+  bool make_earlier_calls(const Job& job, std::vector<Variant>& calls, const DataById& data, Visit& visit,
+                          SharedMemory& stage, std::string& symptom);
   std::shared_ptr<TestData> data_for_earlier_call(const Job& earlier);
   Visit begin_visit(const Job& job, const BinaryPtr& binary, Isolation isolation);
   Binary compile_for_visit(const Job& job, Visit& visit);

@@ -58,6 +58,10 @@ class LaunchLoop {
     for (const auto& test_case : data_.cases() | std::views::take(options_.most_input_kinds)) {
       launch_on(test_case, options_.settings.launches);
     }
+    // These try other values, and nothing that differs from launch to launch.
+    for (std::size_t i = 0; options_.further_draws && i < data_.further_cases().size(); ++i) {
+      launch_on(data_.further_cases()[i], 1);
+    }
     if (!record_.broken && !record_.faults.empty()) {
       confirm(*first_failed_case_);
     }
@@ -148,16 +152,17 @@ class LaunchLoop {
       return false;
     }
     for (std::size_t i = 0; i < conditions.size(); ++i) {
-      if (launched_kinds_.insert(test_case.kind).second) {
+      if (launched_cases_.insert(&test_case).second) {
         measure_first_launch(test_case, staged.result(i));
       }
-      if (!right[i] && failed_kinds_.insert(test_case.kind).second) {
+      if (!right[i] && failed_cases_.insert(&test_case).second) {
         record_faults(test_case, staged.result(i), violations);
       }
       record_.launches.push_back({.kind = test_case.kind,
                                   .right = right[i],
                                   .contended = conditions[i].contended && follows(reply.body, "contention"),
-                                  .late = conditions[i].late && follows(reply.body, "late")});
+                                  .late = conditions[i].late && follows(reply.body, "late"),
+                                  .draw = test_case.draw});
     }
     return true;
   }
@@ -225,7 +230,10 @@ class LaunchLoop {
     std::ranges::move(describe_faults(invocation_, data_, test_case, after, known), std::back_inserter(faults));
     for (auto& fault : faults) {
       if (known.insert(fault.arg).second) {
-        record_.faults.push_back({std::move(fault), test_case.kind});
+        if (test_case.draw > 0) {
+          fault.detail += "; those inputs were drawn for their " + test_case.purpose;
+        }
+        record_.faults.push_back({std::move(fault), test_case.kind, test_case.draw});
       }
     }
     const bool refused_by_accept = std::ranges::any_of(
@@ -238,7 +246,7 @@ class LaunchLoop {
   }
 
   void record_broken(const TestCase& test_case, const LaunchFailure& failure, bool while_timed) {
-    record_.broken = {failure, test_case.kind, while_timed};
+    record_.broken = {.failure = failure, .kind = test_case.kind, .while_timed = while_timed, .draw = test_case.draw};
     const bool in_kernel = failure.verdict == Verdict::kCrash || failure.verdict == Verdict::kTimeout;
     dump_if(in_kernel && options_.dump != Keep::kNothing, test_case, nullptr);
   }
@@ -305,8 +313,8 @@ class LaunchLoop {
 
   Launches done_;
   LaunchRecord& record_ = done_.record;
-  std::set<InputKind> launched_kinds_;
-  std::set<InputKind> failed_kinds_;
+  std::set<const TestCase*> launched_cases_;
+  std::set<const TestCase*> failed_cases_;
   const TestCase* first_failed_case_ = nullptr;
   std::vector<FailedLaunch> failures_;
   Hasher output_hashes_;

@@ -21,6 +21,7 @@ struct SweepOptions {
   bool time = false;
   int launches_in_batch = 16;                             // At most so many run back to back, under one time limit.
   std::size_t most_input_kinds = kInputKindNames.size();  // Only the first so many are launched.
+  bool further_draws = true;                              // Those are launched too.
   bool earlier_calls = true;                              // Also launches variants after calls with other shapes.
   bool explain_derived = true;  // Runs more variants, to name the trait behind each finding on a derived one.
 

@@ -30,11 +30,18 @@ std::optional<double> smallest_error_under(const TestData& data, const std::vect
 
 // A function needs a whole ensemble for each declaration on each kind of input, so it gets only the first kind that
 // failed, and `normal`.
-std::vector<const TestCase*> cases_to_try(const Invocation& invocation, const TestData& data, const TestCase* first) {
+std::vector<const TestCase*> cases_to_try(const Invocation& invocation, const TestData& data,
+                                          const std::vector<FailedLaunch>& launches) {
+  const TestCase* first = launches.front().test_case;
   std::vector<const TestCase*> cases;
   for (const auto& test_case : data.cases()) {
     if (!invocation.suite->reference_function || &test_case == first || test_case.kind == InputKind::kNormal) {
       cases.push_back(&test_case);
+    }
+  }
+  for (const FailedLaunch& launch : launches) {
+    if (launch.test_case->draw > 0 && (!invocation.suite->reference_function || launch.test_case == first)) {
+      cases.push_back(launch.test_case);
     }
   }
   return cases;
@@ -46,10 +53,22 @@ bool drops_gains(const Expectations& before, const Expectations& after) {
       before, [&](const auto& output) { return output.second.gains() && !after.at(output.first).gains(); });
 }
 
+// Where a narrower format overflows, anything passes, and that explains nothing.
+bool checks_fewer(const Expectations& before, const Expectations& after) {
+  return std::ranges::any_of(before, [&](const auto& output) {
+    for (std::int64_t i = 0; i < output.second.size(); ++i) {
+      if (output.second.is_checked(i) && !after.at(output.first).is_checked(i)) {
+        return true;
+      }
+    }
+    return false;
+  });
+}
+
 }  // namespace
 
 std::string precision_hint(const Invocation& invocation, TestData& data, const std::vector<FailedLaunch>& launches) {
-  const auto cases = cases_to_try(invocation, data, launches.front().test_case);
+  const auto cases = cases_to_try(invocation, data, launches);
   for (const auto& wider : wider_precisions(invocation)) {
     const ExpectedOf expected_of = [&](const TestCase& test_case) -> const Expectations& {
       return data.expected_under(test_case, wider.first, wider.second);
@@ -63,8 +82,14 @@ std::string precision_hint(const Invocation& invocation, TestData& data, const s
       return accepts_outputs(invocation, expected, launch.after.data()) &&
              !(only_failure && drops_gains(launch.test_case->expected, expected));
     };
-    const auto then =
-        std::ranges::all_of(launches, passes) ? smallest_error_under(data, cases, expected_of) : std::nullopt;
+    const auto is_explained = [&](const FailedLaunch& launch) {
+      return std::ranges::count(cases, launch.test_case) > 0 &&
+             !checks_fewer(launch.test_case->expected, expected_of(*launch.test_case));
+    };
+    if (!std::ranges::all_of(launches, passes) || std::ranges::none_of(launches, is_explained)) {
+      continue;
+    }
+    const auto then = smallest_error_under(data, cases, expected_of);
     if (!then || *then > 1) {
       continue;
     }

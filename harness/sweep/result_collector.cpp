@@ -56,12 +56,16 @@ void ResultCollector::add_to_coverage(const Job& job, const VariantResult& resul
     return;
   }
   const auto kinds = input_kinds(job.invocation, options_.settings.inputs);
-  const auto tells_of_specials = [](const std::string& note) {
-    return note.starts_with("specials inputs were left out");
-  };
-  const bool drew_specials =
-      std::ranges::count(kinds, InputKind::kSpecials) > 0 && std::ranges::none_of(result.notes, tells_of_specials);
-  add_coverage(coverage, coverage_of(job.invocation, sizes_.at(result.suite), drew_specials));
+  const bool drew_specials = std::ranges::count(kinds, InputKind::kSpecials) > 0 &&
+                             std::ranges::count(result.inputs_left_out, name_of(InputKind::kSpecials)) == 0;
+  Coverage own = coverage_of(job.invocation, sizes_.at(result.suite), drew_specials);
+  // Exploring makes tensors that are too small for everything, beside listed ones that are not.
+  for (const std::string& left_out : result.inputs_left_out) {
+    if (!job.is_derived && std::ranges::count(kInputKindNames, left_out) == 0) {
+      own.traits[kTooFewDrawsFor + left_out] = true;
+    }
+  }
+  add_coverage(coverage, own);
 }
 
 RunResults ResultCollector::take(Devices& devices, bool interrupted) && {

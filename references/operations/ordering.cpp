@@ -76,6 +76,24 @@ Object extreme_reduction(const Call& call, bool largest) {
   return {share(extremes_of(rows, rows.reduced_shape(call[2].truth()), largest, false))};
 }
 
+// Kernels disagree on a row of nothing but NaN: it depends on the value that they start from.
+Object extreme_skipping_nan(const Call& call, bool largest) {
+  const Rows rows(call.tensor(0), call.axes(1, call.tensor(0)->rank()));
+  const Shape shape = rows.reduced_shape(call[2].truth());
+  Rows numbers = rows;
+  Value replaced = *rows.value;
+  std::ranges::replace_if(replaced.reals, [](double x) { return std::isnan(x); }, largest ? -kInfinity : kInfinity);
+  numbers.value = share(std::move(replaced));
+  Value result = extremes_of(numbers, shape, largest, false);
+  for (std::int64_t row = 0; row < std::ssize(result.reals); ++row) {
+    const auto first = rows.value->reals.begin() + row * rows.length;
+    if (std::all_of(first, first + rows.length, [](double x) { return std::isnan(x); })) {
+      result.errors[row] = kInfinity;
+    }
+  }
+  return {share(std::move(result))};
+}
+
 Object extreme_scan(const Call& call, bool largest) {
   const Rows rows(call.tensor(0), {call.axis(1, call.tensor(0)->rank())});
   return {rows.restore(extremes_of(rows, rows.value->shape, largest, true))};
@@ -148,6 +166,8 @@ void add_orderings(Library& library) {
   };
   add("max|amax(x, axis=None, keepdims=None)", extreme_reduction, true);
   add("min|amin(x, axis=None, keepdims=None)", extreme_reduction, false);
+  add("nanmax(x, axis=None, keepdims=False)", extreme_skipping_nan, true);
+  add("nanmin(x, axis=None, keepdims=False)", extreme_skipping_nan, false);
   add("cummax(x, axis=-1)", extreme_scan, true);
   add("cummin(x, axis=-1)", extreme_scan, false);
   add("argmax(x, axis=None, keepdims=False)", extreme_position, true);

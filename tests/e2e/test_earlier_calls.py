@@ -54,7 +54,7 @@ def expect_both_to_need_an_earlier_call(kassay, *words):
         output = kassay("run", "suite.yaml", *QUICK, *words, "--jobs", jobs, "--out", "out", status=1).stdout
         first, second = kassay.results()["variants"]
         assert (first["earlier_calls"], second["earlier_calls"]) == ([second["id"]], [first["id"]])
-        assert "needs an earlier call with another shape" in output
+        assert "fails only after a call with another shape" in output
     (again,) = kassay.run(*shlex.split(re.search(r"rerun: kassay run (.*)", output)[1]), status=1)
     assert (again["id"], again["signature"]) == (first["id"], first["signature"])
 

@@ -112,6 +112,7 @@ TABLE = {
     "reductions": [
         *each("sum mean var std prod max amax min amin logsumexp", "t", "t, 1", "t, axis=(0, -1), keepdims=True"),
         *each("sum mean var max min argmax argmin", "s, 0", "s[1:], 0", "s[3:], 0"),
+        *each("nanmax nanmin", "x", "where(x == max(x), nan, x), 1", "where(x == min(x), nan, x), 0, keepdims=True"),
         *each("argmax argmin count_nonzero any all", "k", "k, axis=0, keepdims=True"),
         *each("cumsum cumprod", "x", "t, 1"),
         *each("cummax cummin sort argsort", "t", "flip(s), 0"),
