@@ -2,6 +2,7 @@
 
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
+#include "harness/sweep/cuda_variables.h"
 #include "harness/toolchains/user_sources.h"
 
 namespace kassay {
@@ -9,14 +10,23 @@ namespace {
 
 constexpr std::size_t kLongestKeptLog = 1U << 20U;
 
+bool may_have_variables(const Binary& binary) {
+  const std::string& code = binary.files.at(binary.plan.at("file"));
+  const auto ptx = binary.files.find("kernel.ptx");
+  const bool on_device = ptx == binary.files.end() || uses_device_variables(ptx->second);
+  if (binary.plan.value("kind", "") == "cubin") {
+    return on_device && contains(code, ".nv.global");
+  }
+  return on_device || may_have_host_variables(code);
+}
+
 }  // namespace
 
 StoredBinary::StoredBinary(Binary compiled, Dependencies users_files)
     : binary(std::move(compiled)), sources(std::move(users_files)) {
   if (!binary.plan.is_null()) {
     hash = Hasher().add(dump_json(binary.plan)).add(hash_text(binary.files.at(binary.plan.at("file")))).digest();
-    has_variables =
-        binary.plan.value("kind", "") != "cubin" || contains(binary.files.at(binary.plan.at("file")), ".nv.global");
+    has_variables = may_have_variables(binary) || has_shared_library(sources);
   }
   for (const auto& [name, contents] : std::exchange(binary.files, {})) {
     write_file(folder.path() / name, contents);

@@ -36,7 +36,7 @@ struct StoredBinary {
   TemporaryFolder folder;
   std::string hash;            // Of what is launched, and how.
   Dependencies sources;        // The user's files that went into it.
-  bool has_variables = false;  // Or may have: a library, or a cubin with globals.
+  bool has_variables = false;  // Or may have.
 };
 
 // A binary's plan knows, and a bundle has nothing else to go by. Without a plan the target decides.
