@@ -22,6 +22,8 @@ constexpr std::size_t kMostDrawsOfIntegers = 16;
 // In more elements than this, two args' limits meet by chance.
 constexpr std::int64_t kElementsWhereLimitsMeet = 1 << 14;
 
+constexpr const char* kTileBorders = "tile borders";
+
 // What a reference does, as far as it shows what is worth drawing.
 struct ReferenceSummary {
   bool may_select = false;  // One element may decide a reduction alone, as in a maximum or `any`.
@@ -159,8 +161,8 @@ class FurtherDrawer {
       return;
     }
     if (elements_ > kMostElementsProbed) {
-      add_edited(lone_last_elements(invocation_, largest().shape), "tile borders");
-      further_.left_out.insert("tile borders");
+      add_edited(lone_last_elements(invocation_, largest().shape), kTileBorders);
+      further_.left_out.insert(kTileBorders);
       return;
     }
     std::vector<Shape> shapes;
@@ -169,7 +171,11 @@ class FurtherDrawer {
         shapes.push_back(arg->shape);
       }
     }
-    add_edited(prober_.lone_elements_at_edges(shapes), "tile borders");
+    if (const auto edits = prober_.lone_elements_at_edges(shapes)) {
+      add_edited(*edits, kTileBorders);
+    } else {
+      further_.left_out.insert(kTileBorders);
+    }
   }
 
   void add_notable_integers() {

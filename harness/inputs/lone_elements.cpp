@@ -40,10 +40,11 @@ TensorEdit with_lone_elements(const Invocation& invocation, const Shape& shape, 
         value.integers[i] = truncate_to_integer(x);
       }
     };
-    for_each_index(value.size(), [&](std::int64_t i) { set(i, contrast.ground.at(turns.at(arg.name()))); });
+    const std::size_t turn = turns.at(arg.name());
+    for_each_index(value.size(), [&](std::int64_t i) { set(i, contrast.ground.at(turn)); });
     for (const std::int64_t place : places) {
       if (arg.shape == shape) {
-        set(place, contrast.lone.at(turns.at(arg.name())));
+        set(place, contrast.lone.at(turn));
       }
     }
   };
@@ -184,22 +185,28 @@ std::map<std::string, Prober::Axes> Prober::selecting_axes(const Shape& shape, c
   return selecting;
 }
 
-std::vector<TensorEdit> Prober::lone_elements_at_edges(const std::vector<Shape>& shapes) const {
+std::optional<std::vector<TensorEdit>> Prober::lone_elements_at_edges(const std::vector<Shape>& shapes) const {
   std::multimap<std::size_t, TensorEdit> by_turn;
+  bool changed_any = false;
   for (const Shape& shape : shapes | std::views::take(kMostProbedShapes)) {
-    for (const Selecting& selecting : selections_in(shape)) {
+    const auto selections = selections_in(shape);
+    changed_any = changed_any || selections;
+    for (const Selecting& selecting : selections.value_or(std::vector<Selecting>())) {
       std::size_t turn = 0;
       for (TensorEdit& edit : cover_edges(invocation_, shape, selecting, seed_)) {
         by_turn.emplace(turn++, std::move(edit));
       }
     }
   }
+  if (!changed_any) {
+    return std::nullopt;
+  }
   std::vector<TensorEdit> edits;
   std::ranges::move(by_turn | std::views::values, std::back_inserter(edits));
   return edits;
 }
 
-std::vector<Selecting> Prober::selections_in(const Shape& shape) const {
+std::optional<std::vector<Selecting>> Prober::selections_in(const Shape& shape) const {
   const std::vector<const Arg*> outputs = checked_args(invocation_);
   std::vector<Selecting> selections;
   std::set<std::string> changed;
@@ -221,7 +228,7 @@ std::vector<Selecting> Prober::selections_in(const Shape& shape) const {
   if (selections.empty() && has_few_long_lines(shape)) {
     try_contrast(kContrasts.back(), {});
   }
-  return selections;
+  return changed.empty() ? std::nullopt : std::optional(selections);
 }
 
 }  // namespace kassay

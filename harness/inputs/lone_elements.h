@@ -38,7 +38,8 @@ class Prober {
   // Whether an element of the args of this shape may meet another on its way to an output.
   [[nodiscard]] bool mixes_elements(const Shape& shape) const;
   // Edits that between them let each edge decide each reduction that one element can decide, the ends first.
-  [[nodiscard]] std::vector<TensorEdit> lone_elements_at_edges(const std::vector<Shape>& shapes) const;
+  // Nothing if the reference refuses or ignores every lone element.
+  [[nodiscard]] std::optional<std::vector<TensorEdit>> lone_elements_at_edges(const std::vector<Shape>& shapes) const;
 
  private:
   using Axes = std::vector<std::size_t>;
@@ -48,7 +49,8 @@ class Prober {
                                      std::vector<std::int64_t> places) const;
   // For each output that a lone element changes, the axes along which a second one then adds little.
   [[nodiscard]] std::map<std::string, Axes> selecting_axes(const Shape& shape, const Contrast& contrast) const;
-  [[nodiscard]] std::vector<Selecting> selections_in(const Shape& shape) const;
+  // Nothing if no lone element changes an output.
+  [[nodiscard]] std::optional<std::vector<Selecting>> selections_in(const Shape& shape) const;
 
   const Invocation& invocation_;
   Draw draw_;

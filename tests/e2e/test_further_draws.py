@@ -66,6 +66,11 @@ def test_a_function_gets_lone_elements_too_and_what_is_left_out_is_named(kassay)
     assert kassay.results()["suites"][0]["not_tried"].endswith("; at some sizes, not all tile borders")
 
 
+def test_a_reference_that_no_lone_element_moves_is_named(kassay):
+    write_reduction(kassay, "f32", "false", "y[r] || x[i] == 2", "any(x == 2, axis=1)", shape=(8, 9), lost=())
+    assert kassay.run("suite.yaml", status=0)[0]["inputs_left_out"] == ["tile borders"]
+
+
 def test_the_last_element_of_a_large_tensor_decides(kassay):
     write_reduction(kassay, "bool", "true", "y[r] && x[i]", "all(x, axis=1)", shape=(2, 40001), lost=[40001])
     assert expect_only_faults_wrong(kassay)[0]["inputs_left_out"] == ["tile borders"]
