@@ -6,8 +6,8 @@
 #include <set>
 
 #include "harness/bisect/build_command.h"
-#include "harness/bisect/folders.h"
 #include "harness/bisect/workspace.h"
+#include "harness/support/folders.h"
 #include "harness/support/hash.h"
 #include "harness/support/locations.h"
 #include "harness/support/removal.h"

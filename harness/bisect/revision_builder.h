@@ -7,13 +7,12 @@
 #include <stdexcept>
 #include <string>
 
+#include "harness/releases/build_cache.h"
 #include "harness/results/bisect_results.h"
 #include "harness/support/process.h"
 #include "harness/sweep/options.h"
 
 namespace kassay {
-
-inline constexpr std::uint64_t kDefaultBuildCacheBytes = std::uint64_t{20} << 30U;
 
 // One revision's compiler, which stays on disk for as long as any copy of this lives. Several can be held at once.
 struct BuiltRevision {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/bisect/build_cache.h"
 #include "harness/git/export.h"
+#include "harness/releases/build_cache.h"
 
 namespace kassay {
 

@@ -1,12 +1,12 @@
-#include "harness/bisect/build_cache.h"
+#include "harness/releases/build_cache.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>
 
-#include "harness/bisect/folders.h"
 #include "harness/results/json_fields.h"
+#include "harness/support/folders.h"
 #include "harness/support/removal.h"
 
 namespace kassay {

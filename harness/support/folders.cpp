@@ -1,4 +1,4 @@
-#include "harness/bisect/folders.h"
+#include "harness/support/folders.h"
 
 #include <fstream>
 

@@ -8,6 +8,8 @@
 
 namespace kassay {
 
+inline constexpr std::uint64_t kDefaultBuildCacheBytes = std::uint64_t{20} << 30U;
+
 // A folder in the cache, which is not evicted while this lives.
 struct Lease {
   std::string name;
