@@ -32,9 +32,9 @@ class CrossChecker {
     }
     compare("Unoptimised (-O0)", {{"EXTRA_FLAGS", "-O0"}}, false);
     if (second) {
-      compare("Second compiler: " + second->version, {{"CXX", second->path}}, true);
+      compare(fmt::format("{}: {}", kSecondCompiler, second->version), {{"CXX", second->path}}, true);
     } else {
-      found.push_back({"Second compiler", "not tried: there is none on the PATH"});
+      found.push_back({kSecondCompiler, "not tried: there is none on the PATH"});
     }
   }
 
@@ -76,9 +76,9 @@ class CrossChecker {
   void compare(const std::string& check, const Environment& changes, bool without_compiler) {
     const int status = run(changes).status;
     if (status == 0) {
-      found.push_back({check, "passes"});
+      found.push_back({check, kPasses});
     } else if (status == 1) {
-      found.push_back({.check = check, .outcome = "fails too", .fails_without_compiler = without_compiler});
+      found.push_back({.check = check, .outcome = kFailsToo, .fails_without_compiler = without_compiler});
     } else {
       found.push_back({check, "could not tell"});
     }
@@ -110,7 +110,7 @@ class CrossChecker {
         return;
       }
       if (result.status != 2) {
-        found.push_back({check, "found nothing"});
+        found.push_back({check, kFoundNothing});
         return;
       }
     }
@@ -138,7 +138,7 @@ class CrossChecker {
         return;
       }
       const bool clean = contains(result.output, "SUMMARY: 0 ") && result.reached_verdict;
-      found.push_back({check, clean ? "found nothing" : "could not tell"});
+      found.push_back({check, clean ? kFoundNothing : "could not tell"});
     }
   }
 

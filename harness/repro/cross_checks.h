@@ -10,6 +10,12 @@
 
 namespace kassay {
 
+// Outcomes that blame reads, and the start of one check's name.
+inline constexpr const char* kPasses = "passes";
+inline constexpr const char* kFailsToo = "fails too";
+inline constexpr const char* kFoundNothing = "found nothing";
+inline constexpr const char* kSecondCompiler = "Second compiler";
+
 struct CrossCheckRequest {
   fs::path folder;  // Of a repro that shows its fault.
   const ToolchainDescriptor* toolchain = nullptr;

@@ -17,17 +17,6 @@ constexpr std::int64_t kMostLaunches = 200;
 // A C++ program gives each launch new buffers.
 constexpr std::int64_t kMostLoopBytes = std::int64_t{1} << 30;
 
-std::string arch_of(const RecordedFault& recorded, const Suite& suite, const RunSettings& settings) {
-  for (const auto& arch : {settings.arch, suite.kernel.arch}) {
-    if (!arch.empty()) {
-      return arch;
-    }
-  }
-  const auto device =
-      std::ranges::find_if(recorded.devices, [](const DeviceInfo& each) { return each.arch.starts_with("sm_"); });
-  return device == recorded.devices.end() ? "sm_90a" : device->arch;
-}
-
 // From worst to best. A control that passes also shows that the program's own reference is right.
 enum class Merit { kNoFault, kFault, kFaultAndControls };
 
@@ -49,6 +38,17 @@ bool is_better(const Draft& draft, const Draft& than) {
 }
 
 }  // namespace
+
+std::string arch_of(const RecordedFault& recorded, const Suite& suite, const RunSettings& settings) {
+  for (const auto& arch : {settings.arch, suite.kernel.arch}) {
+    if (!arch.empty()) {
+      return arch;
+    }
+  }
+  const auto device =
+      std::ranges::find_if(recorded.devices, [](const DeviceInfo& each) { return each.arch.starts_with("sm_"); });
+  return device == recorded.devices.end() ? "sm_90a" : device->arch;
+}
 
 Drafter::Drafter(const RecordedFault& recorded, const Reduction& reduction, const SweepOptions& bad, Reducer& reducer,
                  VariantTester& tester)

@@ -59,6 +59,9 @@ class Drafter {
   Invocation invocation_;
 };
 
+// The GPU that a finding was compiled for.
+std::string arch_of(const RecordedFault& recorded, const Suite& suite, const RunSettings& settings);
+
 // Writes `files` under `folder`, with run.sh executable.
 void write_repro_files(const ReproFiles& files, const fs::path& folder);
 

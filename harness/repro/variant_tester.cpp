@@ -112,15 +112,15 @@ RunResults VariantTester::run(const std::vector<EditedVariant>& edits, SweepOpti
   return run;
 }
 
-void VariantTester::choose_input_kind(const EditedVariant& edited, const SweepOptions& options) {
+std::string VariantTester::choose_input_kind(const EditedVariant& edited, const SweepOptions& options) {
   const std::string recorded = finding_.input_kind;
   for (const InputKind kind : input_kinds(resolve(*variant_of(edited)), options.settings.inputs)) {
     finding_.input_kind = name_of(kind);
     if (has_time() && shows_fault(run({edited}, options).variants.front())) {
-      return;
+      return finding_.input_kind;
     }
   }
-  finding_.input_kind = recorded;
+  return recorded;
 }
 
 bool VariantTester::shows_fault(const VariantResult& result) const {

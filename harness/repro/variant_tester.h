@@ -42,7 +42,7 @@ class VariantTester {
   RunResults run(const std::vector<EditedVariant>& edits, SweepOptions options);
 
   // A result names the kind of input of its own fault only. For that of another output, this looks for one.
-  void choose_input_kind(const EditedVariant& edited, const SweepOptions& options);
+  std::string choose_input_kind(const EditedVariant& edited, const SweepOptions& options);
 
   [[nodiscard]] bool shows_fault(const VariantResult& result) const;
   [[nodiscard]] bool is_fine(const VariantResult& result) const;

@@ -10,6 +10,7 @@ from .dtypes import DTYPES, FLOATS, Dtype
 
 Json = dict[str, Any]
 Spelling = Callable[[Dtype], object]
+_OWN_FLAG = "--kassay-"
 
 
 def spelled(value: Any, spell: Spelling) -> Any:
@@ -81,6 +82,7 @@ class Kernel:
     include: tuple[str, ...] = ()
     block: tuple[int, ...] | None = None
     shared_bytes: int = 0
+    alteration: dict[str, str] = field(default_factory=dict)  # how `kassay blame` wants it compiled
 
     @property
     def autotune_config(self) -> object:
@@ -94,20 +96,25 @@ class Kernel:
 
     @staticmethod
     def parse(kernel: Json, spell: Spelling) -> "Kernel":
+        flags = kernel.get("flags") or []
+        own = [flag.removeprefix(_OWN_FLAG).partition("=") for flag in flags if flag.startswith(_OWN_FLAG)]
+        alteration = {name: value for name, _, value in own}
+        param, _, number = alteration.get("param", "").partition("=")
         return Kernel(
             source=kernel.get("source") or "",
             folder=kernel.get("folder") or ".",
             entry=kernel.get("entry") or "",
             call=kernel.get("call") or None,
-            params=spelled(kernel.get("params") or {}, spell),
+            params=spelled(kernel.get("params") or {}, spell) | ({param: int(number)} if param else {}),
             options=spelled(kernel.get("options") or {}, spell),
-            flags=kernel.get("flags") or [],
+            flags=[flag for flag in flags if not flag.startswith(_OWN_FLAG)],
             grid=tuple(kernel["grid"]) if kernel.get("grid") else None,
             target=kernel.get("target") or "cuda",
             arch=kernel.get("arch") or "sm_90a",
             include=tuple(kernel.get("include") or ()),
             block=tuple(kernel["block"]) if kernel.get("block") else None,
             shared_bytes=kernel.get("shared_bytes") or 0,
+            alteration=alteration,
         )
 
 

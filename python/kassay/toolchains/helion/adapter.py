@@ -11,7 +11,7 @@ from kassay_adapter.dtypes import Dtype
 from kassay_adapter.patching import replaced
 from kassay_adapter.torch_adapter import Program, TorchAdapter
 
-from kassay.toolchains.triton import COMPILER_FRAMES
+from kassay.toolchains.triton import COMPILER_FRAMES, passes
 
 _MULTIPROCESSORS = 132  # an H100's; a persistent kernel is compiled for some number
 
@@ -86,6 +86,7 @@ class HelionAdapter(TorchAdapter):
     def compile(self, build: Build) -> Json:
         from kassay_adapter.rehearsal import rehearse
 
+        from kassay.toolchains.helion.carrying import carry
         from kassay.toolchains.triton import jit as triton_jit
 
         kernel = build.kernel
@@ -94,6 +95,11 @@ class HelionAdapter(TorchAdapter):
         if kernel.target != "cuda":
             raise Failure("error", f"Helion has no target {kernel.target!r}")
         device = self.device(build)
+        passes.alter(build)
+        if "carry" in kernel.alteration:
+            with _assuming_gpu(build):
+                carry(self.wrapper(build) if kernel.call else self._configured(build, device), build, device)
+            return {}
         with _assuming_gpu(build), _keeping_generated_code(build), triton_jit.compile_only(build) as launches:
             self.program = self.wrapper(build) if kernel.call else self._configured(build, device)
             with self._host_code_is_compiled(build):

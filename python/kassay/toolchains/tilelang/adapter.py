@@ -84,10 +84,13 @@ class TileLangAdapter(TorchAdapter):
         return made
 
     def _compile_kernel(self, build: Build, kernel: Any) -> Json:
-        from kassay.toolchains.tilelang import plan, signature
+        from kassay.toolchains.tilelang import carrying, plan, signature
 
         binding = signature.bind(kernel.func, kernel.out_idx, build.args)
         self.program = kernel
+        if "carry" in build.kernel.alteration:
+            carrying.carry(self._compiler, kernel, binding)
+            return {}
         if build.mode == "replay":
             try:
                 return {"plan": plan.plan(self._compiler, kernel, binding)}

@@ -13,6 +13,8 @@ from kassay_adapter.failure import Failure, compiling
 from kassay_adapter.request import Build, Json, Kernel
 from tilelang import tvm
 
+from kassay.toolchains.alteration import note_code
+from kassay.toolchains.tilelang.passes import altered
 from kassay.toolchains.tilelang.signature import blank_outputs, tir
 
 PrimFunc = tir.PrimFunc
@@ -83,6 +85,10 @@ class Compiler:
             configs[getattr(tilelang.PassConfigKey, key).value if key.isupper() else key] = value
         if unknown := set(self.build.kernel.options) - set(tilelang.PassConfigKey.__members__) - _known_configs():
             raise Failure("error", f"this TileLang has no pass config {min(unknown)!r}")
+        if switch := self.build.kernel.alteration.get("config"):
+            if switch not in _known_configs():
+                raise Failure("unsupported", f"this TileLang has no pass config {switch!r}")
+            configs[switch] = True
         return configs
 
     def flags(self, kernel: Deferred) -> list[str]:
@@ -119,6 +125,7 @@ class Compiler:
 
     def _accept(self, artifact: Any) -> None:
         self._keep_source(artifact.kernel_source)
+        note_code(self.build, artifact.kernel_source)
         for function in artifact.device_mod.functions.values():
             extents = function.attrs.get("thread_extent") or {}
             threads = math.prod(int(extent) for axis, extent in extents.items() if "threadIdx" in str(axis))
@@ -129,7 +136,7 @@ class Compiler:
 
     @contextmanager
     def _judged(self, kernel: Deferred) -> Iterator[None]:
-        with compiling():
+        with compiling(), altered(self.build):
             try:
                 yield
             except Exception as error:

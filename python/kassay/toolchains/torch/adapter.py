@@ -11,7 +11,7 @@ from kassay_adapter import Build, Failure, Json, caches, installed, serve, sourc
 from kassay_adapter.dtypes import Dtype
 from kassay_adapter.torch_adapter import Program, TorchAdapter
 
-from kassay.toolchains.triton import COMPILER_FRAMES
+from kassay.toolchains.triton import COMPILER_FRAMES, passes
 
 
 def _require_fitting_args(function: Any, build: Build, params: Json) -> None:
@@ -54,6 +54,7 @@ class FunctionAdapter(TorchAdapter):
 
     def compile(self, build: Build) -> Json:
         self.device(build)  # fails now if there is none
+        passes.alter(build)
         self.program = self._function(build)
         if build.kernel.autotune_config is not None and build.mode == "run":
             from kassay.toolchains.triton import tuning

@@ -9,7 +9,7 @@ from kassay_adapter.plans import NoPlan
 from kassay_adapter.stand_in import StandIn
 from kassay_adapter.torch_adapter import Program, TorchAdapter
 
-from kassay.toolchains.triton import COMPILER_FRAMES
+from kassay.toolchains.triton import COMPILER_FRAMES, passes
 
 
 def _jit_function(entry: Any) -> Any:
@@ -67,6 +67,7 @@ class TritonAdapter(TorchAdapter):
     def compile(self, build: Build) -> Json:
         if build.kernel.flags:
             raise Failure("error", "Triton takes no `flags`; give launch options such as num_warps in `params`")
+        passes.alter(build)
         try:
             return self._compile_wrapper(build) if build.kernel.call else self._compile_entry(build)
         except NoPlan as reason:

@@ -96,7 +96,7 @@ def do_without_torch() -> None:
 
 
 @contextmanager
-def _driver_for(build: Build) -> Iterator[None]:
+def driver_for(build: Build) -> Iterator[None]:
     if build.mode == "run":
         yield
         return
@@ -156,5 +156,5 @@ def compile_only(build: Build) -> Iterator[list[Launch]]:
         launches.append(Launch(function, compiled, values))
         return compiled
 
-    with _driver_for(build), replaced(JITFunction, "run", compile_instead):
+    with driver_for(build), replaced(JITFunction, "run", compile_instead):
         yield launches
