@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 namespace kassay {
 namespace {
@@ -45,12 +46,12 @@ Conjunction box_round(const Points& points) {
   return box;
 }
 
-bool all_hold(const Conjunction& tests, const Json* point) {
+bool all_hold(std::span<const AxisTest> tests, const Json* point) {
   return std::ranges::all_of(tests, [&](const AxisTest& test) { return test.holds(point); });
 }
 
-// Few of the box's tests that still keep out every point of `outside`.
-std::optional<Conjunction> separate(const Conjunction& box, Points outside) {
+// Few of the box's tests that still keep out every point of `outside`, by their positions.
+std::optional<std::set<std::size_t>> fewest_tests(const Conjunction& box, Points outside) {
   std::set<std::size_t> chosen;
   while (!outside.empty()) {
     std::size_t best = 0;
@@ -68,9 +69,36 @@ std::optional<Conjunction> separate(const Conjunction& box, Points outside) {
     chosen.insert(best);
     std::erase_if(outside, [&](const Json* point) { return !box[best].holds(point); });
   }
+  return chosen;
+}
+
+// Whether `box[other]` would do as well as one of the chosen tests, as when two axes move together.
+bool could_replace_one(const Conjunction& box, const std::set<std::size_t>& chosen, std::size_t other,
+                       const Points& outside) {
+  return std::ranges::any_of(chosen, [&](std::size_t replaced) {
+    Conjunction tests{box[other]};
+    for (const auto index : chosen) {
+      if (index != replaced) {
+        tests.push_back(box[index]);
+      }
+    }
+    const auto gets_in = [&](const Json* point) { return all_hold(tests, point); };
+    const auto gets_past_rest = [&](const Json* point) { return all_hold(std::span(tests).subspan(1), point); };
+    return std::ranges::any_of(outside, gets_past_rest) && std::ranges::none_of(outside, gets_in);
+  });
+}
+
+// Where the points cannot tell which of two axes matters, it names both.
+std::optional<Conjunction> separate(const Conjunction& box, const Points& outside) {
+  const auto chosen = fewest_tests(box, outside);
+  if (!chosen) {
+    return std::nullopt;
+  }
   Conjunction tests;
-  for (const auto index : chosen) {
-    tests.push_back(box[index]);
+  for (std::size_t i = 0; i < box.size(); ++i) {
+    if (chosen->contains(i) || could_replace_one(box, *chosen, i, outside)) {
+      tests.push_back(box[i]);
+    }
   }
   return tests;
 }
