@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::size_t kMostListedRanges = 4;
 constexpr std::int64_t kMostSearchedLines = 8192;
+// Any one value is some multiple of any other, and so a factor or an offset needs this many different witnesses.
+constexpr std::size_t kWitnessesOfPattern = 3;
+constexpr double kWitnessMargin = 4;
+constexpr double kLeastShownFactor = 1e-5;  // From 1.
 
 struct IndexRange {
   std::int64_t first;
@@ -74,6 +78,9 @@ class Diagnosis {
     result_.description = fmt::format("{}{}{} of {} elements {} wrong{}; {}", pattern, pattern.empty() ? "" : "; ",
                                       result_.count, expected_.size(), result_.count == 1 ? "is" : "are",
                                       expected_.unordered() ? " after sorting" : "", describe_worst());
+    if (!result_.never_written && !expected_.unordered()) {
+      result_.worst = worst();
+    }
     return std::move(result_);
   }
 
@@ -150,6 +157,26 @@ class Diagnosis {
     return row_text + (row_text.empty() || column_text.empty() ? "" : ", ") + column_text;
   }
 
+  // How far an element may lie from `scale` times the reference, and still fit that.
+  [[nodiscard]] double slack(std::int64_t i, double scale) const {
+    const double rounding = is_float(type_.dtype) ? 4 * type_.format.unit() * std::abs(got(i)) : 0;
+    return 2 * std::abs(scale) * bound(i) + rounding;
+  }
+
+  // Whether enough wrong elements stand clear of their slack, and of each other, for a fit to be no accident.
+  [[nodiscard]] bool has_witnesses(double scale) const {
+    std::vector<double> witnesses;
+    for (std::int64_t i = 0; i < expected_.size() && witnesses.size() < kWitnessesOfPattern; ++i) {
+      const auto is_clear_of = [&](double value) {
+        return std::abs(got(i) - value) > kWitnessMargin * slack(i, scale);
+      };
+      if (result_.wrong[i] != 0 && is_clear_of(wanted(i)) && std::ranges::all_of(witnesses, is_clear_of)) {
+        witnesses.push_back(got(i));
+      }
+    }
+    return witnesses.size() == kWitnessesOfPattern;
+  }
+
   [[nodiscard]] std::string describe_values() const {
     if (result_.never_written) {
       return "never written";
@@ -174,10 +201,8 @@ class Diagnosis {
     const double ratio = got(sample) / wanted(sample);
     const double offset = got(sample) - wanted(sample);
     const auto fits = [&](double scale, double shift) {
-      return all_wrong([&](std::int64_t i) {
-        const double rounding = is_float(type_.dtype) ? 4 * type_.format.unit() * std::abs(got(i)) : 0;
-        return std::abs(got(i) - (wanted(i) * scale + shift)) <= 2 * std::abs(scale) * bound(i) + rounding;
-      });
+      return all_wrong(
+          [&](std::int64_t i) { return std::abs(got(i) - (wanted(i) * scale + shift)) <= slack(i, scale); });
     };
     if (fits(1, 0)) {
       return "";  // Errors this small fit any pattern.
@@ -188,10 +213,10 @@ class Diagnosis {
     if (fits(-1, 0)) {
       return "the reference negated";
     }
-    if (fits(ratio, 0)) {
+    if (std::abs(ratio - 1) > kLeastShownFactor && fits(ratio, 0) && has_witnesses(ratio)) {
       return fmt::format("{:.6g} times the reference", ratio);
     }
-    return fits(1, offset) ? fmt::format("the reference {:+.6g}", offset) : "";
+    return fits(1, offset) && has_witnesses(1) ? fmt::format("the reference {:+.6g}", offset) : "";
   }
 
   // Whole rows, or whole columns, that hold what belongs in others.

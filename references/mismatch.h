@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "references/expectation.h"
@@ -12,7 +13,8 @@ struct Mismatch {
   std::int64_t columns = 1;
   Array<std::uint8_t> wrong;  // By element.
   std::int64_t count = 0;
-  bool never_written = false;  // Every wrong element still holds what it did before the launch.
+  std::optional<std::int64_t> worst;  // The element that `description` ends with, if its value was computed in place.
+  bool never_written = false;         // Every wrong element still holds what it did before the launch.
   // "columns 96-103 never written; 128 of 1664 elements are wrong; the worst, at [3, 97], is ..."
   std::string description;
 };

@@ -12,7 +12,7 @@ namespace kassay {
 namespace {
 
 constexpr std::int64_t kErrorMapCells = 32;
-constexpr std::int64_t kLargestImageTriedForTies = 64 << 20;
+constexpr std::int64_t kLargestImageReadAgain = 64 << 20;
 
 bool is_untouched(const ByteRange& range, const TestCase& test_case, const std::byte* after) {
   return std::memcmp(test_case.image.data() + range.begin, after + range.begin, range.end - range.begin) == 0;
@@ -127,6 +127,27 @@ bool skips_nan(const Invocation& invocation, const TestCase& test_case, const Ar
   return mismatch.count > 0;
 }
 
+// "; there, x is 1.5, y is -2". Empty unless each input lines up with the output, as for a pointwise operation.
+std::string inputs_at(const Tensors& inputs, const Shape& output, std::int64_t element) {
+  std::string text;
+  for (const auto& [name, input] : inputs) {
+    const Shape& shape = input->shape;
+    if (shape.size() > output.size() || !std::equal(shape.rbegin(), shape.rend(), output.rbegin())) {
+      return "";
+    }
+    const std::int64_t i = element % input->size();
+    text += fmt::format("{} {} is ", text.empty() ? "; there," : ",", name);
+    if (!input->is_real()) {
+      text += to_text(input->integers[i]);
+    } else if (input->dtype == DType::kF64) {
+      text += fmt::format("{}", input->reals[i]);
+    } else {
+      text += fmt::format("{}", static_cast<float>(input->reals[i]));
+    }
+  }
+  return text;
+}
+
 std::optional<Mismatch> mismatch_by_reference(const Invocation& invocation, TestData& data, const TestCase& test_case,
                                               const Arg& arg, const std::byte* after) {
   const Expectation& expected = test_case.expected.at(arg.name());
@@ -135,12 +156,15 @@ std::optional<Mismatch> mismatch_by_reference(const Invocation& invocation, Test
     return std::nullopt;
   }
   Mismatch mismatch = diagnose(expected, output.data(), DenseView(test_case.image.data(), arg).data());
+  if (mismatch.worst && invocation.image_bytes <= kLargestImageReadAgain) {
+    mismatch.description += inputs_at(data.inputs_of(test_case), arg.shape, *mismatch.worst);
+  }
   if (skips_nan(invocation, test_case, arg, mismatch)) {
     mismatch.description +=
         "; the kernel skips a NaN that the reference passes on, as fmaxf does: if that is meant, write fmax, fmin, "
         "nanmax or nanmin in the reference";
   }
-  if (is_float(arg.dtype) || mismatch.never_written || invocation.image_bytes > kLargestImageTriedForTies) {
+  if (is_float(arg.dtype) || mismatch.never_written || invocation.image_bytes > kLargestImageReadAgain) {
     return mismatch;
   }
   const std::int64_t ties = count_ties(invocation, arg, data.inputs_of(test_case), mismatch.wrong, data.caller());

@@ -122,5 +122,17 @@ TEST(Mismatch, NamesThePattern) {
   }
 }
 
+TEST(Mismatch, GivesNoFactorThatMayBeAnAccident) {
+  const Scope scope{{"x", tensor(Source(1).floats(64, 1, 2), {8, 8})}};
+  const auto poison = stored(Floats(64, -5));
+  for (const auto& [reference, fault] : std::vector<std::pair<const char*, const char*>>{
+           {"x", "x * 1.0000006"}, {"x", "x * 1.000003"}, {"x", "x + 0.0000007"}, {"x * 0 + 7", "x * 0 + 1"}}) {
+    const ValuePtr output = value_of(fault, scope);
+    const auto actual = stored(Floats(output->reals.begin(), output->reals.end()));
+    const Mismatch mismatch = diagnose(expectation_of(value_of(reference, scope)), actual.data(), poison.data());
+    EXPECT_TRUE(mismatch.description.starts_with("64 of 64 elements are wrong")) << mismatch.description;
+  }
+}
+
 }  // namespace
 }  // namespace kassay::tensors
