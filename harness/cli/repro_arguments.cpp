@@ -20,6 +20,10 @@ void ReproArguments::declare(CLI::App& command) {
   command.add_option("--signature", given.signatures, "Only this signature")
       ->type_name("TEXT")
       ->allow_extra_args(false);
+  command.add_option("--suite", given.suites, "Where a suite is on this machine: its file, a folder, or a bundle")
+      ->type_name("PATH")
+      ->check(CLI::ExistingPath)
+      ->allow_extra_args(false);
   command.add_option("--budget", given.budget_seconds, "Time for blaming and shrinking, shared by all signatures")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.0, 1e6))

@@ -14,7 +14,9 @@ struct ReproOptions {
   // For shrinking and cross-checks, shared by all the signatures. Each repro is written and run even when it is spent.
   double budget_seconds = 300;
   std::vector<std::string> signatures;  // Empty: all.
-  int jobs = 0;                         // As in SweepOptions.
+  // Suite files, folders of them or bundles, which replace the recorded suites of the same names.
+  std::vector<std::string> suites;
+  int jobs = 0;  // As in SweepOptions.
   fs::path cache;
   bool offline = false;  // No release is downloaded; those in the cache are still tried.
   // Each replaces those compilers and variables of the run that it names.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "harness/bisect/revision_builder.h"
+#include "harness/repro/other_machine.h"
 #include "harness/repro/variant_tester.h"
 #include "harness/results/findings.h"
 #include "harness/results/results_json.h"
@@ -38,7 +39,7 @@ ReadyCompiler with_choice(ReadyCompiler compiler, const ReproOptions::Compiler& 
 }
 
 // Wrong and flaky results of one fault share a signature, and so a repro.
-std::vector<RecordedFault> faults_in(const RunResults& run) {
+std::vector<RecordedFault> faults_in(const RunResults& run, const ReproOptions& options) {
   std::vector<RecordedFault> faults;
   for (const auto& group : group_faults(run)) {
     if (std::ranges::any_of(faults, [&](const RecordedFault& recorded) {
@@ -60,7 +61,7 @@ std::vector<RecordedFault> faults_in(const RunResults& run) {
       }
     }
     if (const auto suite = std::ranges::find(run.suites, group.suite, &SuiteInfo::name); suite != run.suites.end()) {
-      recorded.suite_file = suite->file;
+      find_suite_here(recorded, *suite, options.suites, !run.settings.bundle.empty());
       recorded.report.toolchain = suite->toolchain;
     }
     const auto compiler = std::ranges::find(run.compilers, recorded.failures.front().compiler, &CompilerInfo::identity);
@@ -72,13 +73,39 @@ std::vector<RecordedFault> faults_in(const RunResults& run) {
   return faults;
 }
 
+// The compiler that made a bundle's binaries, unless the user chose another.
+ReproOptions::Compiler choice_for_bundled(RecordedFault& recorded, ReproOptions::Compiler choice) {
+  choice.paths.merge(choice_of_bundled(recorded.compiler).paths);
+  if (!choice.paths.contains(recorded.report.toolchain)) {
+    recorded.report.notes.push_back(
+        fmt::format("The fault was found with {}, which is not where the bundle says; the default compiler was used.",
+                    recorded.compiler.version));
+  }
+  return choice;
+}
+
 std::vector<RecordedFault> faults_of_run(const RunResults& run, const ReproOptions& options) {
-  auto faults = faults_in(run);
-  auto bad = with_choice({sweep_options_for(run.settings, options)}, options.bad);
+  auto faults = faults_in(run, options);
   for (auto& recorded : faults) {
-    recorded.bad = [bad] { return bad; };
-    if (options.good.is_given()) {
-      recorded.good = [good = with_choice(bad, options.good)] { return good; };
+    ReproOptions::Compiler bad_choice = options.bad;
+    ReproOptions::Compiler good_choice = options.good;
+    if (!run.settings.bundle.empty()) {
+      const auto good = run.settings.label.empty() ? keep_one_label(recorded, run.compilers) : std::nullopt;
+      bad_choice = choice_for_bundled(recorded, options.bad);
+      // Labels that differ only in their variables share a path, and a bundle does not keep the variables.
+      if (good && good->path != recorded.compiler.path && !good_choice.is_given()) {
+        good_choice = choice_of_bundled(*good);
+      }
+    }
+    auto bad = with_choice({sweep_options_for(run.settings, options)}, bad_choice);
+    recorded.bad = [bad, suite = recorded.suite_file] {
+      if (!fs::exists(suite)) {
+        throw std::runtime_error(suite.string() + " is not where the run found it: name it with --suite");
+      }
+      return bad;
+    };
+    if (good_choice.is_given()) {
+      recorded.good = [good = with_choice(bad, good_choice)] { return good; };
     }
   }
   return faults;
@@ -96,7 +123,7 @@ class BisectionReader {
   [[nodiscard]] std::vector<RecordedFault> faults() const {
     std::vector<RecordedFault> all;
     for (const auto& entry : entries_by_preference()) {
-      for (auto& recorded : faults_in(run_at(*entry))) {
+      for (auto& recorded : faults_in(run_at(*entry), options_)) {
         if (std::ranges::none_of(all, [&](const RecordedFault& other) {
               return other.report.suite == recorded.report.suite && other.report.signature == recorded.report.signature;
             })) {
@@ -198,7 +225,8 @@ class BisectionReader {
 
   void add_versions(RecordedFault& recorded, const Revision& revision) const {
     add_transitions(recorded);
-    recorded.bad = compiler_at(revision, options_.bad);
+    const bool is_bundled = !results_.settings.bundle.empty();
+    recorded.bad = compiler_at(revision, is_bundled ? choice_for_bundled(recorded, options_.bad) : options_.bad);
     const auto& failure = recorded.failures.front();
     for (const auto& entry : results_.timeline) {
       const auto seen = entry.verdicts.find(failure.id);
@@ -210,7 +238,7 @@ class BisectionReader {
         const bool is_good =
             verdict == Verdict::kPass || (verdict == Verdict::kCompiled && is_compile_failure(failure.verdict));
         // A bundle holds binaries, and no compiler that a program could be given.
-        if (is_good && results_.settings.bundle.empty()) {
+        if (is_good && !is_bundled) {
           recorded.good = compiler_at(entry.revision, choice_for_every_revision());
         }
       }
