@@ -57,13 +57,25 @@ std::vector<std::string> facts_about_finding(const DigestItem& item) {
   return facts;
 }
 
-DigestItem item_for_group(const RunResults& run, FindingGroup group) {
+const Investigation* investigation_of(const RunResults& run, const FindingGroup& group) {
+  for (const auto& found : run.investigations) {
+    if ((found.suite == group.suite || std::ranges::count(group.other_suites, found.suite) > 0) &&
+        (found.signature == group.signature || std::ranges::count(group.other_signatures, found.signature) > 0)) {
+      return &found;
+    }
+  }
+  return nullptr;
+}
+
+DigestItem item_for_group(const RunResults& run, const FindingGroup& group) {
   DigestItem item{.topic = Topic::kUntold,
                   .run = &run,
-                  .suite = std::move(group.suite),
-                  .headline = std::move(group.condition),
-                  .signature = std::move(group.signature),
-                  .variants = std::move(group.variants)};
+                  .suite = group.suites(),
+                  .headline = group.condition,
+                  .signature = group.signature,
+                  .other_signatures = group.other_signatures,
+                  .readable = group.readable() == group.signature ? "" : group.readable(),
+                  .variants = group.variants};
   if (is_finding(group.verdict)) {
     const auto topic_of = [&](const VariantResult* variant) { return topic_of_fault(*variant, item.signature); };
     std::ranges::stable_sort(item.variants, {}, topic_of);
@@ -78,11 +90,7 @@ DigestItem item_for_group(const RunResults& run, FindingGroup group) {
   const VariantResult& example = *item.variants.front();
   item.detail = fault_in_group(example, item.signature).detail;
   item.rerun = rerun_command(run, example);
-  for (const auto& investigation : run.investigations) {
-    if (investigation.suite == item.suite && investigation.signature == item.signature) {
-      item.investigation = &investigation;
-    }
-  }
+  item.investigation = investigation_of(run, group);
   return item;
 }
 
@@ -127,9 +135,9 @@ std::string headline_of(const Digest& digest) {
 Digest make_digest(std::span<const RunResults> runs) {
   Digest digest{.runs = runs, .status = exit_status(runs)};
   for (const auto& run : runs) {
-    for (const auto grouping : {group_faults, group_untold}) {
-      for (auto& group : grouping(run)) {
-        digest.items.push_back(item_for_group(run, std::move(group)));
+    for (const auto grouping : {group_causes, group_untold}) {
+      for (const auto& group : grouping(run)) {
+        digest.items.push_back(item_for_group(run, group));
       }
     }
     std::ranges::move(trend_items(run), std::back_inserter(digest.items));

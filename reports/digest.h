@@ -25,13 +25,15 @@ inline constexpr std::array<std::string_view, 10> kTopicTitles{"New",
 
 constexpr std::string_view title_of(Topic topic) { return kTopicTitles.at(static_cast<std::size_t>(topic)); }
 
-// One thing to tell the reader, about some variants of one suite.
+// One thing to tell the reader, about some variants of one suite, or those of several that show one fault.
 struct DigestItem {
   Topic topic = Topic::kFinding;
   const RunResults* run = nullptr;
   std::string suite;
   std::string headline;
   std::string signature;
+  std::vector<std::string> other_signatures;   // Of the same fault.
+  std::string readable;                        // What to show for them, if that is not `signature`.
   std::string detail;                          // Of the example.
   std::vector<std::string> facts;              // "since 2026-01-31", "was pass"
   std::vector<const VariantResult*> variants;  // The first is the example. Missing ones are in `missing` instead.

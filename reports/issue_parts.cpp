@@ -4,9 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "harness/support/text.h"
+#include "reports/excerpt.h"
 #include "reports/markup.h"
+#include "reports/projects.h"
 
 namespace kassay {
 namespace {
@@ -77,11 +80,11 @@ std::string issue_transition(const Transition& transition) {
 const char* what_the_kernel_does(Verdict verdict) {
   switch (verdict) {
     case Verdict::kWrong:
-      return "compiles and runs with no complaint, and its result is wrong";
+      return "runs with no complaint, and its result is wrong";
     case Verdict::kFlaky:
       return "is right on some launches and wrong on others, with the same inputs";
     case Verdict::kCrash:
-      return "compiles, and crashes when it runs";
+      return "crashes when it runs";
     case Verdict::kTimeout:
       return "does not finish";
     case Verdict::kCompileAssert:
@@ -99,15 +102,67 @@ const char* language_of_file(const std::string& name) {
   return name.ends_with(".cu") ? "cuda" : "cpp";
 }
 
+// Where a compiler's fault lies, and how to avoid it.
+std::string issue_blame(const ReproReport& report) {
+  const Blame& blame = report.blame;
+  std::string text;
+  if (blame.is_of_compiler()) {
+    text = fmt::format("- The fault is in {}", markdown_text(blame.compiler.empty() ? blame.layer : blame.compiler));
+    if (!blame.pass.empty()) {
+      text += (blame.pass.starts_with('-') ? ", under " : ", in the pass ") + markdown_code(blame.pass);
+    }
+    if (!blame.function.empty()) {
+      text += ", at " + markdown_code(blame.function);
+    }
+    text += fmt::format(". {}\n", markdown_with_code(blame.reason));
+  }
+  if (!blame.workaround.empty()) {
+    text += fmt::format("- It goes away with {}.\n", markdown_code(blame.workaround));
+  }
+  if (!report.found_with.empty() && report.found_with != report.toolchain) {
+    text += fmt::format("- It was met through {0}. The program is the {1} that {0} generated, and does not need {0}.\n",
+                        markdown_text(language_of(report.found_with)), markdown_text(language_of(report.toolchain)));
+  }
+  return text;
+}
+
+std::string issue_same_cause(const ReproReport& report) {
+  std::string text = report.same_cause.empty() ? "" : "- The same fault shows in:\n";
+  for (const auto& [suite, signature] : report.same_cause | std::views::take(kMostIssueListItems)) {
+    text += fmt::format("  - {}: {}\n", markdown_code(suite), markdown_code(signature));
+  }
+  if (report.same_cause.size() > kMostIssueListItems) {
+    text += fmt::format("  - and {} more\n", report.same_cause.size() - kMostIssueListItems);
+  }
+  return text;
+}
+
+std::string issue_cell(const std::string& text) {
+  return replace_all(replace_all(markdown_with_code(text), "\\|", "|"), "|", "\\|");
+}
+
+std::string compiler_of_program(const ReproReport& report) {
+  if (report.environment.empty() || report.environment.front().first != "Compiler") {
+    return "";
+  }
+  return with_compiler_name(report.toolchain, report.environment.front().second);
+}
+
 }  // namespace
 
+std::string issue_message(const ReproReport& report) {
+  const bool has_own_words = is_compile_failure(report.verdict) && !report.symptom.empty();
+  return has_own_words ? first_line(report.symptom) : report.signature;
+}
+
 std::string issue_symptom(const ReproReport& report) {
-  auto text =
-      fmt::format("The kernel {}: {}.\n\n", what_the_kernel_does(report.verdict), markdown_code(report.signature));
+  auto text = fmt::format("The kernel {}: {}.\n\n", what_the_kernel_does(report.verdict),
+                          markdown_code(abridged(issue_message(report), 600)));
   // The sweep's own figures are for other inputs than the program's, so they stand only where the program's do not.
   if (!report.confirmed && !report.symptom.empty()) {
-    text += markdown_block(abridged(report.symptom, 2000)) + "\n";
+    text += markdown_block(excerpt_of(report.symptom)) + "\n";
   }
+  text += issue_blame(report);
   text += fmt::format("- Over the variants that were swept: {}.\n", markdown_text(report.condition));
   if (!report.params.empty()) {
     auto values = issue_values(report.params);
@@ -123,7 +178,7 @@ std::string issue_symptom(const ReproReport& report) {
   for (const auto& note : report.notes) {
     text += fmt::format("- {}\n", markdown_text(note));
   }
-  return text;
+  return text + issue_same_cause(report);
 }
 
 std::string issue_expectation(const ReproReport& report) {
@@ -131,7 +186,7 @@ std::string issue_expectation(const ReproReport& report) {
     return "The kernel should compile, or be refused with a message that says what is not supported.";
   }
   if (!is_miscomputation(report.verdict)) {
-    return "The kernel should compile and return.";
+    return "The kernel should run to its end.";
   }
   if (contains(report.signature, "overwritten")) {
     return "The kernel should write nothing but its outputs.";
@@ -152,24 +207,31 @@ std::string issue_versions_tested(const ReproReport& report) {
     text += "| version | result |\n|---|---|\n";
   }
   for (const auto& [version, verdict, signature] : report.versions) {
-    text +=
-        fmt::format("| {} | {}{} |\n", markdown_text(version), markdown_text(verdict),
-                    signature.empty() ? "" : ": " + replace_all(markdown_code(abridged(signature, 120)), "|", "\\|"));
+    text += fmt::format(
+        "| {} | {}{} |\n", markdown_text(with_compiler_name(report.toolchain, version)), markdown_text(verdict),
+        signature.empty() ? "" : ": " + replace_all(markdown_code(abridged(signature, 120)), "|", "\\|"));
   }
   return text;
 }
 
-std::string issue_version(const ReproReport& report) {
-  if (report.environment.empty() || report.environment.front().first != "Compiler") {
-    return "";
-  }
-  return markdown_text(report.environment.front().second);
-}
+std::string issue_version(const ReproReport& report) { return markdown_text(compiler_of_program(report)); }
 
 std::string issue_environment(const ReproReport& report) {
   std::string text;
-  for (const auto& [name, value] : report.environment) {
-    text += fmt::format("- {}: {}\n", markdown_text(name), markdown_text(value));
+  const auto add = [&](const std::string& name, const std::string& value) {
+    if (!value.empty()) {
+      text += fmt::format("- {}: {}\n", markdown_text(name), markdown_text(value));
+    }
+  };
+  const std::string compiler = compiler_of_program(report);
+  // Eager torch compiles nothing.
+  add(report.toolchain == "torch" ? "Framework" : "Compiler", compiler);
+  if (report.blame.is_of_compiler() && report.blame.compiler != compiler) {
+    add("Compiler at fault", report.blame.compiler);
+  }
+  add("Architecture", report.blame.arch);
+  for (const auto& [name, value] : report.environment | std::views::drop(compiler.empty() ? 0 : 1)) {
+    add(name, value);
   }
   return text;
 }
@@ -200,18 +262,24 @@ std::string issue_output(const ReproReport& report) {
   std::string text;
   for (const auto* run : {&report.bad_run, &report.good_run}) {
     if (*run) {
-      text += fmt::format("With {}, `run.sh` exits {}:\n\n{}\n", markdown_text((*run)->compiler), (*run)->status,
-                          markdown_block((*run)->output));
+      const std::string shown = excerpt_of((*run)->output);
+      text += fmt::format("With {}, `run.sh` exits {}{}:\n\n{}\n",
+                          markdown_text(with_compiler_name(report.toolchain, (*run)->compiler)), (*run)->status,
+                          shown == (*run)->output ? "" : ". Its output is cut here, and attached whole",
+                          markdown_block(shown));
     }
   }
   return text;
 }
 
 std::string issue_cross_checks(const ReproReport& report) {
-  if (report.cross_checks.empty()) {
+  if (report.cross_checks.empty() && report.blame.evidence.empty()) {
     return "";
   }
   std::string text = "| check | result |\n|---|---|\n";
+  for (const auto& [tried, outcome] : report.blame.evidence) {
+    text += fmt::format("| {} | {} |\n", issue_cell(tried), issue_cell(outcome));
+  }
   for (const auto& each : report.cross_checks) {
     text += fmt::format("| {} | {} |\n", markdown_text(each.check), markdown_text(each.outcome));
   }

@@ -6,6 +6,9 @@
 
 namespace kassay {
 
+// The finding in a line: the compiler's own words if it failed, or else the signature. Not yet Markdown.
+std::string issue_message(const ReproReport& report);
+
 // Paragraphs of Markdown, which each tracker's form puts under its own headings. Empty where nothing is known.
 
 std::string issue_symptom(const ReproReport& report);

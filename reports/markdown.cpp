@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <set>
 
 #include "harness/support/text.h"
@@ -14,6 +15,7 @@ namespace kassay {
 namespace {
 
 constexpr int kMarkdownItemsPerTopic = 30;
+constexpr int kMarkdownOtherSignatures = 8;
 constexpr std::size_t kMarkdownLineBytes = 600;
 constexpr std::size_t kMarkdownBlockBytes = 2000;
 // Each topic, list and table has an equal share, so that no flood of one kind hides another.
@@ -81,7 +83,11 @@ std::string markdown_item(const DigestItem& item) {
   };
   add_code(counted(item.size(), "variant") + ", such as",
            item.variants.empty() ? item.missing.front() : item.variants.front()->id);
+  add_code("message:", item.readable);
   add_code(item.topic == Topic::kUntold ? "cause:" : "signature:", item.signature);
+  for (const auto& signature : item.other_signatures | std::views::take(kMarkdownOtherSignatures)) {
+    add_code("the same fault also has the signature", signature);
+  }
   for (const auto& fact : item.facts) {
     text += "- " + markdown_line(fact) + "\n";
   }

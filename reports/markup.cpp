@@ -48,8 +48,9 @@ std::string xml_text(std::string_view text) {
   return escaped;
 }
 
-std::string markdown_text(std::string_view text) {
-  const std::string line = printable_line(text);
+namespace {
+
+std::string markdown_escaped(const std::string& line) {
   const auto in_word = [&](std::size_t at) {
     return at < line.size() && std::isalnum(static_cast<unsigned char>(line[at])) != 0;
   };
@@ -62,6 +63,23 @@ std::string markdown_text(std::string_view text) {
     escaped += line[at];
   }
   return xml_text(escaped);
+}
+
+}  // namespace
+
+std::string markdown_text(std::string_view text) { return markdown_escaped(printable_line(text)); }
+
+std::string markdown_with_code(std::string_view text) {
+  if (std::ranges::count(text, '`') % 2 != 0 || contains(text, "``")) {
+    return markdown_text(text);
+  }
+  std::string marked;
+  bool is_code = false;
+  for (const auto& piece : split(printable_line(text), '`')) {
+    marked += is_code ? markdown_code(piece) : markdown_escaped(piece);
+    is_code = !is_code;
+  }
+  return marked;
 }
 
 std::string markdown_code(std::string_view text) {

@@ -13,6 +13,8 @@ std::string xml_text(std::string_view text);
 std::string markdown_text(std::string_view text);
 // A code span, on one line.
 std::string markdown_code(std::string_view text);
+// As markdown_text, but what stands between `backticks` is code.
+std::string markdown_with_code(std::string_view text);
 // A fenced block, with the newline that ends it.
 std::string markdown_block(std::string_view text, std::string_view language = "text");
 

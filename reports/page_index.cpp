@@ -6,6 +6,7 @@
 #include "harness/results/findings.h"
 #include "harness/results/results_json.h"
 #include "harness/support/text.h"
+#include "reports/issue_markdown.h"
 #include "reports/page_data.h"
 #include "reports/strength.h"
 
@@ -86,7 +87,7 @@ Json page_item(const Digest& digest, const DigestItem& item) {
   Json json{{"topic", static_cast<int>(item.topic)},
             {"suite", qualified_suite(*item.run, item.suite)},
             {"headline", item.headline},
-            {"signature", item.signature},
+            {"signature", item.readable.empty() ? item.signature : item.readable},
             {"facts", item.facts},
             {"size", item.size()},
             {"variants", std::move(numbers)},
@@ -101,6 +102,8 @@ Json page_item(const Digest& digest, const DigestItem& item) {
   }
   if (item.investigation != nullptr) {
     json["investigation"] = *item.investigation;
+    json["investigation"]["heading"] =
+        has_warning(item.investigation->issue) ? "Draft report, not to be sent as it is" : "Report, ready to send";
   }
   return json;
 }

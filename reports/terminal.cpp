@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <ranges>
 
 #include "harness/results/findings.h"
@@ -60,12 +61,22 @@ std::map<std::string, std::int64_t> count_trends(const RunResults& run) {
   return counts;
 }
 
+// A standing fault that has spread to another variant is news.
+std::string_view newest_change(const FindingGroup& group) {
+  for (const VariantResult* variant : group.variants) {
+    if (const auto change = change_of(*variant, group.signature); !change.empty() && change != "same") {
+      return change;
+    }
+  }
+  return "same";
+}
+
 class TerminalSummary {
  public:
   TerminalSummary(const RunResults& run, bool colour) : run_(run), colour_(colour) {}
 
   std::string render() && {
-    add_groups(group_faults(run_));
+    add_groups(group_causes(run_));
     add_groups(group_untold(run_));
     add_notes();
     add_counts();
@@ -93,17 +104,23 @@ class TerminalSummary {
       const VariantResult& first = *group.variants.front();
       const VariantFault fault = fault_in_group(first, group.signature);
       std::string extent = counted(std::ssize(group.variants), "variant");
+      if (!group.other_signatures.empty()) {
+        extent += fmt::format(", with {} spellings", group.other_signatures.size() + 1);
+      }
       if (!first.change.empty()) {
-        extent += fmt::format(", {}", change_of(first, group.signature));
+        extent += fmt::format(", {}", newest_change(group));
       }
       text_ += fmt::format("\n{} {}: {} ({})\n", painted(group.verdict, std::string(name_of(group.verdict))),
-                           printable(group.suite), printable(group.signature), extent);
+                           printable(group.suites()), printable(group.readable()), extent);
       add_indented(group.condition);
-      if (fault.detail != group.signature) {
+      if (fault.detail != group.readable()) {
         add_indented(abridged(fault.detail, 600));
       }
       add_derived_advice(group);
-      if (!fault.known.empty()) {
+      const auto is_known = [&](const VariantResult* variant) {
+        return !fault_in_group(*variant, group.signature).known.empty();
+      };
+      if (std::ranges::all_of(group.variants, is_known)) {
         add_indented(fmt::format("known: {}", fault.known));
       }
       if (group.verdict != Verdict::kCompiled) {

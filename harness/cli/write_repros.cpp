@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/results/blame_line.h"
 #include "harness/results/out_folder.h"
 #include "harness/support/text.h"
 #include "reports/issue_markdown.h"
@@ -40,8 +41,12 @@ std::vector<ReproReport> write_repros(Session& session, const fs::path& run_or_b
       keep_copy(file, *earlier);
     }
     write_file(file, issue);
+    if (const std::string output = whole_output_if_cut(report); !output.empty()) {
+      write_file(report.folder / kWholeOutputFile, output);
+    }
     if (options.on_progress) {
-      options.on_progress(fmt::format("  {}\n  {}", repro_outcome(report), file.string()));
+      options.on_progress(
+          fmt::format("  {}\n  {}\n  {}", repro_outcome(report), printable(blame_line(report.blame)), file.string()));
     }
     reports.push_back(report);
   });

@@ -9,6 +9,7 @@
 #include "harness/history/history_file.h"
 #include "harness/nightly/bisection_summary.h"
 #include "harness/nightly/open_findings.h"
+#include "harness/results/blame_line.h"
 #include "harness/results/findings.h"
 #include "harness/results/results_json.h"
 #include "harness/support/interrupt.h"
@@ -134,10 +135,14 @@ class Investigator {
                                               .jobs = options.jobs,
                                               .cache = options.cache,
                                               .on_progress = hooks_.say});
-    const auto report = std::ranges::find(reports, task.finding.suite, &ReproReport::suite);
+    const auto report = std::ranges::find_if(reports, [&](const ReproReport& each) {
+      return each.suite == task.finding.suite ||
+             std::ranges::count(each.same_cause, std::pair(task.finding.suite, task.finding.signature)) > 0;
+    });
     if (report == reports.end()) {
       throw std::runtime_error("none was written");
     }
+    task.found.conclusions.push_back(blame_line(report->blame));
     if (!report->confirmed) {
       task.found.conclusions.push_back("the repro is not confirmed: " + report->trouble);
     }

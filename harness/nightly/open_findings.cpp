@@ -1,8 +1,10 @@
 #include "harness/nightly/open_findings.h"
 
 #include <algorithm>
+#include <set>
 
 #include "harness/results/faults.h"
+#include "harness/results/signature.h"
 #include "harness/support/hash.h"
 
 namespace kassay {
@@ -57,9 +59,14 @@ std::vector<OpenFinding> open_findings(const RunResults& run) {
   }
   std::vector<OpenFinding> findings;
   findings.reserve(failing.size());
-  for (auto& [name, variants] : failing) {
-    findings.push_back(open_finding_of(run, name.second, std::move(variants)));
-    findings.back().passes = evenly_spaced_ids(passing[name.first], kPassesPerFinding);
+  // Findings that began at different revisions have different commits to blame, however alike they read.
+  std::set<std::pair<std::string, std::string>> causes;
+  for (const auto& [name, variants] : failing) {
+    OpenFinding finding = open_finding_of(run, name.second, variants);
+    if (causes.emplace(cause_key(*variants.front(), name.second), finding.fine_revision).second) {
+      finding.passes = evenly_spaced_ids(passing[name.first], kPassesPerFinding);
+      findings.push_back(std::move(finding));
+    }
   }
   return findings;
 }

@@ -18,6 +18,7 @@ struct OpenFinding {
   std::string key;                    // The same on every night until the fault goes away.
 };
 
+// One for each fault, however many suites and signatures show it.
 std::vector<OpenFinding> open_findings(const RunResults& run);
 
 }  // namespace kassay

@@ -13,7 +13,7 @@
 namespace kassay {
 namespace {
 
-constexpr std::size_t kMostShownBytes = 5000;
+constexpr std::size_t kMostKeptBytes = 4 << 20;
 constexpr std::string_view kFaultHeading = "== fault";
 // A program's last line. A kernel may print PASS: or FAIL: too, so only a whole line counts, and only if the exit
 // status agrees. These are read by `grep -E` and by RE2.
@@ -84,8 +84,7 @@ std::string native_attempt(const Symptom& symptom, const std::string& variable, 
       limit, variable, file, symptom.launches() ? "$RUNNER \"$work/repro\"" : "echo 'PASS: it compiles'");
 }
 
-// The start and the end of long output say the most.
-std::string shown_output(std::string_view output) { return abridged(without_paths(trimmed(output)), kMostShownBytes); }
+std::string kept_output(std::string_view output) { return without_paths(abridged(trimmed(output), kMostKeptBytes)); }
 
 }  // namespace
 
@@ -143,10 +142,10 @@ ScriptRun run_script(const fs::path& folder, const Environment& environment, boo
     const auto of_control = output.substr(0, split_at);
     of_fault = output.substr(split_at);
     run.control_passed = of_control.ends_with("exit status 0") && has_line(of_control, kPassLine);
-    run.output = shown_output(of_control) + "\n";
+    run.output = kept_output(of_control) + "\n";
   }
   run.reached_verdict = has_line(of_fault, kPassLine) || has_line(of_fault, kFailLine);
-  run.output += shown_output(of_fault);
+  run.output += kept_output(of_fault);
   if (ending.timed_out) {
     run.output += fmt::format("\nStopped after {:.0f} seconds.", timeout);
   }

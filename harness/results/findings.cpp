@@ -4,10 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
-#include <tuple>
 
 #include "harness/results/condition.h"
+#include "harness/results/signature.h"
 #include "harness/results/suite_address.h"
 #include "harness/support/text.h"
 
@@ -16,16 +17,20 @@ namespace {
 
 // Inference reads the whole suite for each group, so it stops where nobody would read on.
 constexpr std::size_t kMostInferredGroups = 200;
+constexpr std::size_t kMostNamedSuites = 5;
 
-std::string describe_condition(const RunResults& run, const FindingGroup& group) {
+std::string condition_in_suite(const RunResults& run, const FindingGroup& group, const std::string& suite) {
   const std::set<const VariantResult*> members(group.variants.begin(), group.variants.end());
   std::vector<const Json*> inside;
   std::vector<const Json*> outside;
   std::set<Verdict> elsewhere;
   for (const auto& variant : run.variants) {
+    if (variant.suite != suite) {
+      continue;
+    }
     if (members.contains(&variant)) {
       inside.push_back(&variant.params);
-    } else if (variant.suite == group.suite && variant.verdict != Verdict::kUnsupported) {
+    } else if (variant.verdict != Verdict::kUnsupported) {
       outside.push_back(&variant.params);
       elsewhere.insert(variant.verdict);
     }
@@ -48,15 +53,40 @@ std::string describe_condition(const RunResults& run, const FindingGroup& group)
                      inside.size() + outside.size(), rest);
 }
 
+std::string describe_condition(const RunResults& run, const FindingGroup& group) {
+  std::string text = condition_in_suite(run, group, group.suite);
+  if (group.other_suites.empty()) {
+    return text;
+  }
+  text = fmt::format("In {}: {}.", group.suite, text);
+  for (const auto& suite : group.other_suites | std::views::take(kMostNamedSuites - 1)) {
+    text += fmt::format(" In {}: {}.", suite, condition_in_suite(run, group, suite));
+  }
+  return text;
+}
+
+void add_if_other(const std::string& value, const std::string& first, std::vector<std::string>& others) {
+  if (value != first && std::ranges::count(others, value) == 0) {
+    others.push_back(value);
+  }
+}
+
 class Grouping {
  public:
   void add(const VariantResult& variant, Verdict verdict, std::string_view given_signature) {
     const std::string signature = given_signature.empty() ? first_line(variant.detail) : std::string(given_signature);
-    const auto [position, added] = positions_.try_emplace({variant.suite, verdict, signature}, groups_.size());
+    add_under(variant.suite + "\n" + signature, variant, verdict, signature);
+  }
+
+  void add_under(const std::string& key, const VariantResult& variant, Verdict verdict, const std::string& signature) {
+    const auto [position, added] = positions_.try_emplace({verdict, key}, groups_.size());
     if (added) {
       groups_.push_back({.suite = variant.suite, .verdict = verdict, .signature = signature});
     }
-    groups_[position->second].variants.push_back(&variant);
+    FindingGroup& group = groups_[position->second];
+    group.variants.push_back(&variant);
+    add_if_other(variant.suite, group.suite, group.other_suites);
+    add_if_other(signature, group.signature, group.other_signatures);
   }
 
   std::vector<FindingGroup> finish(const RunResults& run) {
@@ -75,7 +105,7 @@ class Grouping {
 
  private:
   std::vector<FindingGroup> groups_;
-  std::map<std::tuple<std::string, Verdict, std::string>, std::size_t> positions_;
+  std::map<std::pair<Verdict, std::string>, std::size_t> positions_;
 };
 
 std::vector<FindingGroup> group_by_standing(const RunResults& run, Standing standing) {
@@ -90,6 +120,21 @@ std::vector<FindingGroup> group_by_standing(const RunResults& run, Standing stan
 
 }  // namespace
 
+std::string FindingGroup::suites() const {
+  std::string text = suite;
+  for (const auto& other : other_suites | std::views::take(kMostNamedSuites - 1)) {
+    text += ", " + other;
+  }
+  if (other_suites.size() >= kMostNamedSuites) {
+    text += fmt::format(" and {} more", other_suites.size() + 1 - kMostNamedSuites);
+  }
+  return text;
+}
+
+std::string FindingGroup::readable() const {
+  return signature == variants.front()->signature ? readable_signature(*variants.front()) : signature;
+}
+
 std::vector<FindingGroup> group_findings(const RunResults& run) { return group_by_standing(run, Standing::kFinding); }
 
 std::vector<FindingGroup> group_faults(const RunResults& run) {
@@ -97,6 +142,20 @@ std::vector<FindingGroup> group_faults(const RunResults& run) {
   for (const auto& variant : run.variants) {
     for (const auto& fault : faults_of(variant)) {
       grouping.add(variant, fault.verdict, fault.signature);
+    }
+  }
+  return grouping.finish(run);
+}
+
+std::vector<FindingGroup> group_causes(const RunResults& run) {
+  Grouping grouping;
+  for (const auto& variant : run.variants) {
+    for (const auto& fault : faults_of(variant)) {
+      if (fault.signature.empty()) {
+        grouping.add(variant, fault.verdict, "");
+      } else {
+        grouping.add_under(cause_key(variant, fault.signature), variant, fault.verdict, std::string(fault.signature));
+      }
     }
   }
   return grouping.finish(run);
@@ -113,7 +172,8 @@ DerivedAdvice advice_on_derived(const RunResults& run, const std::vector<const V
   std::vector<std::string> traits;
   std::vector<std::string> conditions;
   for (const VariantResult* variant : variants) {
-    if (!variant->where.empty() && std::ranges::count(conditions, variant->where) == 0) {
+    if (variant->suite == variants.front()->suite && !variant->where.empty() &&
+        std::ranges::count(conditions, variant->where) == 0) {
       traits.push_back(variant->trait);
       conditions.push_back(variant->where);
     }

@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "harness/results/signature.h"
 #include "harness/support/text.h"
 
 namespace kassay {

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
+#include "harness/results/signature.h"
 #include "harness/sweep/job_runner.h"
 
 namespace kassay {

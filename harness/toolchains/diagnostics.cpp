@@ -3,15 +3,12 @@
 #include <re2/re2.h>
 
 #include <csignal>
-#include <deque>
 
 #include "harness/support/text.h"
 #include "harness/toolchains/failure_rules.h"
 
 namespace kassay {
 namespace {
-
-constexpr std::size_t kLongestSignature = 200;
 
 // A shell wrapper reports its child's signal as 128 and the number.
 int ending_signal(const Ending& ending) {
@@ -38,36 +35,6 @@ LaunchFailure reported_failure(const Reply& reply, bool is_launch) {
   }
   const auto trouble = known_trouble(first_line(reply.message()));
   return {trouble ? trouble->verdict : said, reply.message()};
-}
-
-struct Rewrite {
-  Rewrite(const char* from, const char* to) : pattern(from), replacement(to) {}
-  RE2 pattern;
-  const char* replacement;
-};
-
-const std::deque<Rewrite>& signature_rewrites() {
-  static const std::deque<Rewrite> kRewrites = [] {
-    std::deque<Rewrite> rewrites;
-    rewrites.emplace_back("[\u2018\u2019`]", "'");
-    rewrites.emplace_back(R"(^((fatal |catastrophic )?error\s*: ))", "");
-    rewrites.emplace_back(R"(static_assert failed|static assertion failed( with| due to requirement '.*?':?|:)?)",
-                          "static assertion failed:");
-    rewrites.emplace_back(R"re(^(static assertion failed:):? *"(.*)"$)re", R"(\1 \2)");
-    rewrites.emplace_back(R"(; did you mean .*| \[-[Wf][\w=+-]+\]| \[with .*)", "");
-    rewrites.emplace_back(R"re((["'])\.{0,2}/[^"']*["'])re", "PATH");
-    rewrites.emplace_back(
-        R"((^|[\s(=,])(\.{0,2}/[^\s:,)]+|[\w.+-]+/[\w./+-]*\.[a-z]\w*|[\w.+-]+\.(c|cc|cpp|cu|cuh|h|hpp|py|ptx|mlir|so|o)\b)(:\d+)*(\(\d+\))?)",
-        R"(\1PATH)");
-    rewrites.emplace_back(R"(\b_Z\w+)", "SYMBOL");
-    rewrites.emplace_back(R"(\b0x[0-9a-fA-F]+\b|\b[0-9a-f]{12,}\b)", "N");
-    rewrites.emplace_back(R"(\b([suz]|tmp|_?[a-zA-Z_]+_)\d+\b)", R"(\1N)");
-    rewrites.emplace_back(R"(-?\b\d+(\.\d+)*([eE][+-]?\d+)?(x\d+)*[uUlL]*\b)", "N");
-    rewrites.emplace_back(R"(N(, ?N)+)", "N");
-    rewrites.emplace_back(R"(\s+)", " ");
-    return rewrites;
-  }();
-  return kRewrites;
 }
 
 }  // namespace
@@ -136,14 +103,6 @@ LaunchFailure diagnose_launch(const Reply& reply) {
   }
   const auto assertion = assertion_in(reply.output);
   return {Verdict::kCrash, death.describe() + (assertion ? ": " + *assertion : "")};
-}
-
-std::string signature_of(const std::string& message) {
-  std::string signature = printable(first_line(message).substr(0, 20 * kLongestSignature));
-  for (const auto& rewrite : signature_rewrites()) {
-    RE2::GlobalReplace(&signature, rewrite.pattern, rewrite.replacement);
-  }
-  return abridged(trimmed(signature), kLongestSignature);
 }
 
 }  // namespace kassay

@@ -21,8 +21,4 @@ struct LaunchFailure {
 // For a reply to `launch` or `time` that is not ok.
 LaunchFailure diagnose_launch(const Reply& reply);
 
-// The first line of a message, without what differs between machines, variants and revisions: paths, line
-// numbers, addresses, counts and the numbers of generated symbols.
-std::string signature_of(const std::string& message);
-
 }  // namespace kassay

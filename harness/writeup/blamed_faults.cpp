@@ -7,6 +7,7 @@
 
 #include "harness/repro/drafting.h"
 #include "harness/repro/paths.h"
+#include "harness/results/signature.h"
 #include "harness/support/error.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
@@ -131,7 +132,7 @@ bool have_one_cause(const BlamedFault& one, const BlamedFault& other) {
   const VariantResult& finding = one.subject->recorded.failures.front();
   const VariantResult& others = other.subject->recorded.failures.front();
   if (fails_to_compile(finding) || fails_to_compile(others)) {
-    return finding.signature == others.signature;
+    return cause_key(finding) == cause_key(others);
   }
   // ptxas has no passes to name, so there the release that fixes it stands for the cause.
   return !a.pass.empty() || (a.layer == "ptxas" && !a.fixed_in.empty());

@@ -20,11 +20,11 @@ function timelineOf(steps) {
   return element("ol", { class: "timeline" }, entries);
 }
 
-function investigationOf({ timeline, bisection, repro, issue }) {
+function investigationOf({ timeline, bisection, repro, issue, heading }) {
   const place = (label, folder) => folder && element("p", { class: "quiet" }, label, element("code", {}, folder));
   return [
     timeline.length && [element("h4", {}, "Bisection"), timelineOf(timeline), place("In ", bisection)],
-    issue && [element("h4", {}, "Report, ready to send"), copyable(issue)],
+    issue && [element("h4", {}, heading), copyable(issue)],
     place("Repro in ", repro),
   ];
 }
