@@ -281,7 +281,11 @@ std::string issue_cross_checks(const ReproReport& report) {
     text += fmt::format("| {} | {} |\n", issue_cell(tried), issue_cell(outcome));
   }
   for (const auto& each : report.cross_checks) {
-    text += fmt::format("| {} | {} |\n", markdown_text(each.check), markdown_text(each.outcome));
+    // Blame made the same checks, on the case as it was found.
+    const std::string row = fmt::format("| {} | {} |\n", issue_cell(each.check), issue_cell(each.outcome));
+    if (!contains(text, row)) {
+      text += row;
+    }
   }
   for (const auto& each : report.cross_checks) {
     if (!each.output.empty() && !each.blames_kernel) {
