@@ -93,7 +93,9 @@ BlameRequest request_for(Session& session, const ReproSubject& subject, bool off
   for (const auto& possible : possible_controls(subject.recorded, subject.variant, tester)) {
     request.nearby.push_back(possible.control);
   }
-  if (suite.kernel.descriptor->language != Language::kHostCpp && finding.device != "cpu") {
+  const std::string target =
+      resolve(*tester.variant_of(subject.variant), subject.bad.options.settings.target).kernel.target;
+  if (suite.kernel.descriptor->language != Language::kHostCpp && target != "cpu") {
     request.arch = arch_of(subject.recorded, suite, subject.bad.options.settings);
   }
   return request;

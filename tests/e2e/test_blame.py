@@ -158,7 +158,7 @@ def test_leaving_out_passes_finds_the_faulty_one_of_tilelang(kassay, python):
         def tripler(factor):
             @T.prim_func
             def main(x: T.Tensor((128,), "float32"), y: T.Tensor((128,), "float32")):
-                with T.Kernel(1, is_cpu=True):
+                with T.Kernel(1):
                     for i in T.serial(128):
                         y[i] = x[i] * factor
             return main
@@ -188,25 +188,9 @@ def test_leaving_out_passes_finds_the_faulty_one_of_tilelang(kassay, python):
 
 
 @pytest.mark.gpu
-def test_a_fault_that_ptxas_makes_is_not_nvvms_or_the_kernels(kassay):
-    kernel = """
-        extern "C" __global__ void largest(const int* x, int* y) {
-          int most = 0;
-          x += threadIdx.x;
-          for (int row = 0; row < 6; ++row) most = max(most, max(x[row * 128], -x[row * 128]));
-          y[threadIdx.x] = most;
-        }
-    """
-    kassay.write("kernel.cu", kernel)
-    suite = """
-        kernel: {toolchain: cuda, source: kernel.cu, entry: largest, grid: [1], block: [128]}
-        args:
-          - {name: x, dtype: i32, shape: [6, 128], min: -1000, max: 1000}
-          - {name: y, dtype: i32, shape: [128], role: out}
-        reference: {y: "max(abs(x), axis=0)"}
-    """
-    kassay.write("suite.yaml", suite)
-    if kassay.run("suite.yaml")[0]["verdict"] == "pass":
+def test_a_fault_that_ptxas_makes_is_not_nvvms_or_the_kernels(kassay, root):
+    suite = root / "configs/cases/ptxas_largest_size.yaml"
+    if all(variant["verdict"] == "pass" for variant in kassay.run(suite)):
         pytest.skip("this CUDA release or GPU does not have the bug")
-    [finding] = blame(kassay, "suite.yaml")
+    [finding] = blame(kassay, suite)
     assert (finding["layer"], finding["workaround"]) == ("ptxas", "-Xptxas=-O0")
