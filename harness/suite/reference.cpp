@@ -26,7 +26,7 @@ ValuePtr evaluate_for_arg(const Formula& formula, const Arg& arg, const Scope& s
 }
 
 std::map<std::string, ValuePtr> evaluate_reference(const Invocation& invocation, Scope& scope, Context& context) {
-  std::map<std::string, ValuePtr> outputs;
+  std::map<std::string, ValuePtr> outputs = invocation.suite->answers;
   for (const auto& [name, formula] : invocation.suite->reference) {
     const auto arg = std::ranges::find(invocation.args, name, &Arg::name);
     if (arg == invocation.args.end()) {

@@ -127,6 +127,8 @@ struct Suite {
   std::vector<ArgSpec> args;
   std::vector<ReferenceEntry> reference;
   std::optional<UserFunction> reference_function;
+  // Outputs' values with their bounds, in place of a reference. No file sets them: a reduced kernel has its control's.
+  std::map<std::string, ValuePtr> answers;
   std::vector<std::pair<std::string, Setting>> precision;
   std::vector<InputKind> inputs;            // Empty: all that apply.
   std::vector<std::string> unsupported_if;  // RE2 syntax.
