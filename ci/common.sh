@@ -36,6 +36,14 @@ install_python_tools() {
     fi
 }
 
+# The parser with which build/kassay reduces C++. It works without, and then says so.
+install_parser() {
+    [[ ! -e build/share/kassay/parsers ]] || return 0
+    install_packages python3-pip
+    python3 -m pip install --quiet --disable-pip-version-check --target build/share/kassay/parsers \
+        tree-sitter tree-sitter-cuda || echo "The C++ parser could not be installed." >&2
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
     install_packages g++ cmake ninja-build ccache pkg-config libeigen3-dev libyaml-cpp-dev libgit2-dev libcli11-dev \

@@ -16,6 +16,8 @@ kassay_data(templates reports/templates)
 kassay_data(ci ci/templates)
 kassay_data(configs configs)
 kassay_data(kernels kernels)
+# ci/build puts these there. A wheel has them as dependencies.
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/kassay/parsers DESTINATION share/kassay OPTIONAL)
 
 # RPATH rather than RUNPATH, which would not cover what the carried libraries need in turn.
 set_target_properties(kassay PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kassay")
