@@ -270,9 +270,11 @@ Draft Drafter::best_draft() {
 void write_repro_files(const ReproFiles& files, const fs::path& folder) {
   for (const auto& [name, contents] : files) {
     write_file(folder / name, contents);
+    if (name.ends_with(".sh")) {
+      fs::permissions(folder / name, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                      fs::perm_options::add);
+    }
   }
-  fs::permissions(folder / "run.sh", fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
-                  fs::perm_options::add);
 }
 
 }  // namespace kassay

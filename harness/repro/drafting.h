@@ -62,7 +62,7 @@ class Drafter {
 // The GPU that a finding was compiled for.
 std::string arch_of(const RecordedFault& recorded, const Suite& suite, const RunSettings& settings);
 
-// Writes `files` under `folder`, with run.sh executable.
+// Writes `files` under `folder`, with the scripts executable.
 void write_repro_files(const ReproFiles& files, const fs::path& folder);
 
 }  // namespace kassay

@@ -17,6 +17,7 @@ struct Reduction {
   bool seen_again = false;                 // The fault was seen again here.
   std::optional<RunResults> seen;          // That sweep, for its versions.
   std::vector<std::string> notes;
+  std::shared_ptr<const TemporaryFolder> files;  // Those of `fault.suite`, once its source has been reduced.
 
   // Whether something passes on the very same problem.
   [[nodiscard]] bool has_control_on_same_problem() const { return compiler || (control && control->same_problem); }

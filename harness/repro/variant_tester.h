@@ -33,6 +33,8 @@ class VariantTester {
       : session_(session), finding_(std::move(finding)), deadline_(deadline) {}
 
   [[nodiscard]] Session& session() const { return session_; }
+  [[nodiscard]] const VariantResult& finding() const { return finding_; }
+  [[nodiscard]] Clock::time_point deadline() const { return deadline_; }
 
   // Whether one more call is likely to end before the deadline.
   [[nodiscard]] bool has_time() const;

@@ -76,6 +76,8 @@ struct ReproReport {
 
   std::string program_name;  // Empty if no program could be written.
   std::string program;
+  std::string source_name;  // With no program: the kernel's own text, reduced.
+  std::string source;
   bool spares_gpu = false;  // It is about a kernel for a GPU, and needs none.
   std::string script;
   std::vector<std::string> other_files;
