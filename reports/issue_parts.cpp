@@ -237,6 +237,10 @@ std::string issue_environment(const ReproReport& report) {
 }
 
 std::string issue_program(const ReproReport& report) {
+  if (report.program_name.empty() && !report.source.empty()) {
+    return "The kernel:\n\n" +
+           markdown_block(abridged(report.source, kMostIssueProgramBytes), language_of_file(report.source_name));
+  }
   if (report.program_name.empty()) {
     return "";
   }

@@ -11,8 +11,8 @@
 namespace kassay {
 namespace {
 
-// A search or a repro goes to and fro between two compilers. More would only hold idle workers.
-constexpr std::size_t kMostSetups = 2;
+// A reduction goes to and fro between the bad compiler, a good one and a workaround. More would only hold idle workers.
+constexpr std::size_t kMostSetups = 3;
 constexpr std::uint64_t kMostKeptDataBytes = 64U << 20U;
 
 std::uint64_t memory_limit(const SweepOptions& options) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/reduce/reduce_source.h"
 #include "harness/repro/cross_checks.h"
 #include "harness/repro/drafting.h"
 #include "harness/repro/paths.h"
@@ -79,6 +80,11 @@ class ReproWriter {
 
   Reduction shrink() { return reducer_.reduce(subject_.variant, subject_.good); }
 
+  Reduction shrink_source(Reduction reduction) {
+    std::ranges::copy(subject_.cures, std::back_inserter(reduction.required_controls));
+    return reduce_source(std::move(reduction), subject_.bad.options, tester_);
+  }
+
   WrittenRepro write(const Reduction& reduction, ReproReport report, const CompilerInfo& compiler) {
     Drafter drafter(subject_.recorded, reduction, subject_.bad.options, reducer_, tester_);
     const auto draft = drafter.best_draft();
@@ -145,23 +151,29 @@ std::vector<CrossCheck> cross_check_as_found(Session& session, const ReproSubjec
 
 WrittenRepro write_repro(Session& session, const ReproSubject& subject, ReproReport report, double seconds) {
   const RecordedFault& recorded = subject.recorded;
-  if (!subject.variant.suite->kernel.adapter.empty()) {
-    throw std::runtime_error(
-        "programs are written only for the built-in toolchains, and this suite has its own adapter");
-  }
   ReproWriter writer(session, subject, deadline_after(seconds * kShrinkingShare), deadline_after(seconds));
-  const auto reduction = writer.shrink();
+  Reduction resized = writer.shrink();
+  const Reduction reduction = writer.shrink_source(resized);
   const auto& latest = reduction.seen ? reduction.seen->variants.front() : recorded.failures.front();
   const auto& compiler =
       reduction.seen && !reduction.seen->compilers.empty() ? reduction.seen->compilers.front() : recorded.compiler;
   report.symptom = without_paths(latest.detail);
   report.environment.clear();
   describe_environment(report, recorded, compiler, subject.bad.name);
+  if (!subject.variant.suite->kernel.adapter.empty()) {
+    report.trouble = "programs are written only for the built-in toolchains, and this suite has its own adapter";
+    describe_source(report, reduction);
+    return {std::move(report)};
+  }
 
   WrittenRepro written = writer.write(reduction, report, compiler);
+  if (reduction.files && (!written.report.confirmed || blames_kernel(written))) {
+    resized.notes.emplace_back("The kernel's source is whole: a reduced one failed the checks of its program.");
+    written = writer.write(resized, report, compiler);
+  }
   // A control can pass by luck at a size that the kernel does not support.
   if (blames_kernel(written) && written.report.params != report.found_at) {
-    Reduction unshrunk = reduction;
+    Reduction unshrunk = resized;
     unshrunk.fault = subject.variant;
     unshrunk.notes = {"The case is as it was found: at smaller sizes, the kernel itself has a fault."};
     if (WrittenRepro whole = writer.write(unshrunk, report, compiler);
@@ -172,6 +184,7 @@ WrittenRepro write_repro(Session& session, const ReproSubject& subject, ReproRep
   if (subject.variant.suite->kernel.descriptor->language == Language::kCudaCpp && contains(compiler.version, "NVRTC")) {
     written.report.notes.emplace_back("The fault was found with NVRTC; this program is built by nvcc.");
   }
+  written.files["interesting.sh"] = interestingness_script();
   return written;
 }
 

@@ -61,7 +61,7 @@ def test_each_kind_of_finding_fails_on_the_bad_compiler_only(kassay, fault, says
     assert "It passes." in repro.issue and "> **" not in repro.issue
     assert says in repro.run(1, "--no-control", CXX=bad)
     repro.run(0, "--no-control")
-    assert repro.files == ["ISSUE.md", "repro.cpp", "run.sh"] and repro.added_lines() <= 60
+    assert repro.files == ["ISSUE.md", "interesting.sh", "repro.cpp", "run.sh"] and repro.added_lines() <= 60
 
 
 @pytest.mark.heavy
@@ -117,7 +117,7 @@ def test_a_strided_half_precision_gemm_computes_its_own_reference(kassay, root):
     source.write_text(source.read_text().replace("(sums[i][j])", "(sums[i][j] + (THREADS == 3 && m0 + i == 40))"))
     kassay.run(suite, "--only", "dtype == f16 and tile_m == 32 and m == 67", status=1)
     [repro] = make_repros(kassay, "--budget", 0)
-    assert repro.files == ["ISSUE.md", "repro.cpp", "run.sh"] and "kassay" not in repro.program
+    assert repro.files == ["ISSUE.md", "interesting.sh", "repro.cpp", "run.sh"] and "kassay" not in repro.program
     assert "class Team" in repro.program and "no tolerance is involved" in repro.issue
     assert "FAIL: 53 wrong" in repro.issue and "It passes." in repro.issue
     assert repro.added_lines() <= 60

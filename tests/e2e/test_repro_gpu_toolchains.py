@@ -62,7 +62,7 @@ def test_a_tilelang_miscomputation_makes_its_inputs_and_its_reference(kassay, py
     kassay.run(kassay.write("suite.yaml", TILELANG_SUITE), "--compiler", f"tilelang={python}", status=1)
     [repro] = make_repros(kassay, "--budget", 0)
     assert repro.issue.startswith("# [BUG]") and "It passes." in repro.issue and "FAIL: 1024 wrong" in repro.issue
-    assert repro.files == ["ISSUE.md", "repro.py", "run.sh"] and repro.added_lines() <= 60
+    assert repro.files == ["ISSUE.md", "interesting.sh", "repro.py", "run.sh"] and repro.added_lines() <= 60
     repro.run(2, PYTHON="false")
 
 

@@ -43,5 +43,5 @@ def test_a_wrong_value_is_shrunk_and_shown(kassay, python):
     assert "`faulty = 1, n = 1`, shrunk from" in repro.issue and "It passes." in repro.issue
     assert "result[2, 0]: expected" in repro.issue and "| With torch.compile turned off | fails too |" in repro.issue
     assert "# The user's own comment." in repro.program and "torch.cumsum(x.cpu().double()" in repro.program
-    assert repro.files == ["ISSUE.md", "repro.py", "run.sh"] and repro.added_lines() <= 60
+    assert repro.files == ["ISSUE.md", "interesting.sh", "repro.py", "run.sh"] and repro.added_lines() <= 60
     assert "FAIL: 1 wrong" in repro.run(1, "--no-control", PYTHON=python)
