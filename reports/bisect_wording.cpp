@@ -83,8 +83,10 @@ std::string bisect_headline(const BisectResults& results) {
   if (count == 0) {
     found = results.gaps.empty() ? "No transition" : "Could not tell what changed";
   }
-  return fmt::format("{} from {} to {} ({}, {})", found, short_name(results.old_end), short_name(results.new_end),
-                     counted(results.revisions, "revision"), counted(results.builds, "build"));
+  const std::string package = results.recipe.package.empty() ? "" : results.recipe.package + " ";
+  return fmt::format("{} from {}{} to {} ({}, {})", found, package, short_name(results.old_end),
+                     short_name(results.new_end), counted(results.revisions, "revision"),
+                     counted(results.builds, "build"));
 }
 
 std::vector<TimelineRow> timeline_rows(const BisectResults& results) {
@@ -109,6 +111,9 @@ std::vector<TimelineRow> timeline_rows(const BisectResults& results) {
 std::string transition_headline(const Transition& transition) {
   const std::string place = transition.has_culprit() ? "at " + short_name(transition.after.revision)
                                                      : "among " + counted(std::ssize(transition.suspects), "suspect");
+  if (transition.is_of_code_alone()) {
+    return "changed: the generated code " + place;
+  }
   return fmt::format("{}: {} to {} {}", name_of(transition.kind), name_of(transition.before.verdict),
                      name_of(transition.after.verdict), place);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <set>
@@ -11,6 +12,7 @@
 #include "harness/bisect/git_graph.h"
 #include "harness/results/findings.h"
 #include "harness/results/out_folder.h"
+#include "harness/suite/reference.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -26,6 +28,39 @@ void check_releases(const std::vector<std::string>& releases) {
       throw UsageError(fmt::format("--releases has an empty or repeated name: '{}'", release));
     }
   }
+}
+
+// The release as the index spells it, since 3.7 means 3.7.0.
+std::string listed_release(const std::string& version, const std::vector<std::string>& releases,
+                           const std::string& package) {
+  const bool is_version = RE2::FullMatch(version, R"(\d+(\.\d+)*(\.post\d+)?)");
+  for (const auto& release : releases) {
+    if (release == version ||
+        (is_version && !is_newer_release(release, version) && !is_newer_release(version, release))) {
+      return release;
+    }
+  }
+  throw UsageError(fmt::format("{} has no release '{}' for this Python. pip lists {}", package, printable(version),
+                               fmt::join(releases, ", ")));
+}
+
+// All the releases, since looking back goes on before the old end.
+std::vector<std::string> find_releases(const BisectRequest& request, const SweepOptions& options,
+                                       BisectResults& results) {
+  if (!request.releases.empty() || request.recipe.package.empty()) {
+    check_releases(request.releases);
+    results.old_end.commit = request.releases.front();
+    results.new_end.commit = request.releases.back();
+    return request.releases;
+  }
+  auto releases = RevisionBuilder(request.recipe, options).releases();
+  results.old_end.commit = listed_release(request.old_end, releases, request.recipe.package);
+  results.new_end.commit = listed_release(request.new_end, releases, request.recipe.package);
+  if (!is_newer_release(results.new_end.commit, results.old_end.commit)) {
+    throw UsageError(fmt::format("--new {} is not newer than --old {}. The search finds fixes as well", request.new_end,
+                                 request.old_end));
+  }
+  return releases;
 }
 
 void find_ends(GitGraph& graph, const BisectRequest& request, BisectResults& results) {
@@ -64,8 +99,9 @@ std::string repeat_command(const BisectRequest& request, const BisectResults& re
   const BuildRecipe& recipe = request.recipe;
   add_if(!request.releases.empty(), "--releases", fmt::format("{}", fmt::join(request.releases, ",")));
   add_if(!recipe.repo.empty(), "--repo", recipe.repo);
-  add_if(!recipe.repo.empty(), "--old", results.old_end.commit);
-  add_if(!recipe.repo.empty(), "--new", results.new_end.commit);
+  add_if(!recipe.package.empty(), "--pip", recipe.package);
+  add_if(request.releases.empty(), "--old", results.old_end.commit);
+  add_if(request.releases.empty(), "--new", results.new_end.commit);
   add_if(!recipe.command.empty(), "--build", recipe.command);
   add_if(recipe.timeout != BuildRecipe().timeout, "--build-timeout", recipe.timeout);
   for (const auto& [path, clone] : recipe.submodules) {
@@ -85,6 +121,10 @@ std::string repeat_command(const BisectRequest& request, const BisectResults& re
   if (request.search.look_back) {
     words.emplace_back("--look-back");
   }
+  if (request.by_code) {
+    words.emplace_back("--code");
+  }
+  add_if(!request.code_pattern.empty(), "--code-matching", request.code_pattern);
   for (const auto& condition : request.only) {
     add_if(true, "--only", condition);
   }
@@ -118,7 +158,12 @@ void search_and_record(Session& session, RevisionGraph& graph, const RevisionLoo
 BisectResults bisect(Session& session, const std::vector<Variant>& variants, const BisectRequest& request,
                      const SweepOptions& options) {
   const auto start = Clock::now();
-  require_placeholder(options.settings);
+  if (request.recipe.package.empty()) {
+    require_placeholder(options.settings);
+  }
+  if (!options.settings.compile_only) {
+    require_references(variants);
+  }
   if (!options.out.empty()) {
     check_out_folder(options.out);
   }
@@ -131,10 +176,7 @@ BisectResults bisect(Session& session, const std::vector<Variant>& variants, con
     results.params[variant.id] = variant.params;
   }
   if (request.recipe.repo.empty()) {
-    check_releases(request.releases);
-    results.old_end.commit = request.releases.front();
-    results.new_end.commit = request.releases.back();
-    ReleaseList graph(request.releases);
+    ReleaseList graph(find_releases(request, options, results));
     search_and_record(
         session, graph, [](const RevisionId& id) { return Revision{id}; }, variants, request, options, results);
   } else {

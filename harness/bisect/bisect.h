@@ -14,14 +14,18 @@ namespace kassay {
 
 struct BisectRequest {
   BuildRecipe recipe;
-  // With `recipe.repo`: two names that git would take, and paths whose commits are tried first.
+  // With `recipe.repo`: two names that git would take, and paths whose commits are tried first. With
+  // `recipe.package`: two of the versions that pip lists.
   std::string old_end;
   std::string new_end;
   std::vector<std::string> paths;
-  // Without it: oldest first.
+  // In place of those: oldest first.
   std::vector<std::string> releases;
 
   SearchOptions search;
+  // A change in the generated code is a transition too. It needs `compile_only` and `out`.
+  bool by_code = false;
+  std::string code_pattern;  // If it is set, only the text that this RE2 pattern matches counts as code.
   std::uint64_t build_cache_bytes = kDefaultBuildCacheBytes;
   // After this nothing more is started. The results then list suspects, and have a gap.
   std::optional<Clock::time_point> deadline;

@@ -18,8 +18,10 @@ std::vector<ChangeGroup> group_changes(const FinishedSearch& search) {
     std::vector<std::string> key = change.suspects;
     for (const auto& revision : {change.before, change.after}) {
       key.push_back(revision);
-      key.push_back(
-          search.measurements.state_of(search.measurements.find(revision, change.variant)->result, change.variant));
+      const VariantResult& result = search.measurements.find(revision, change.variant)->result;
+      // Every variant has other code.
+      const bool is_code = result.verdict == Verdict::kCompiled;
+      key.push_back(is_code ? "" : search.measurements.state_of(result, change.variant));
     }
     const auto [position, is_new] = positions.try_emplace(key, groups.size());
     if (is_new) {
@@ -67,6 +69,8 @@ std::vector<std::string> notes_on(const Transition& transition, bool outside_pat
     notes.emplace_back("Not a regression: the older code was silently wrong, and the compiler now stops on it.");
   } else if (transition.kind == TransitionKind::kMasked) {
     notes.emplace_back("The compiler used to stop on this kernel, and now computes a wrong answer in silence.");
+  } else if (transition.is_of_code_alone()) {
+    notes.emplace_back("Neither side ran, so the results may be the same.");
   } else if (transition.before.verdict == Verdict::kCompiled) {
     notes.emplace_back("The old side compiled but never ran, so it may have been wrong.");
   } else if (transition.after.verdict == Verdict::kCompiled) {

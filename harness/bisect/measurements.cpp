@@ -190,6 +190,9 @@ std::string Measurements::state_of(const VariantResult& result, std::size_t vari
   if (is_miscomputation(result.verdict) && is_racy(variant)) {
     return "flaky";
   }
+  if (result.verdict == Verdict::kCompiled && !result.fingerprint.empty()) {
+    return fmt::format("compiled (code {})", result.fingerprint.substr(0, 12));
+  }
   const auto verdict = name_of(is_miscomputation(result.verdict) ? Verdict::kWrong : result.verdict);
   return result.signature.empty() ? std::string(verdict) : fmt::format("{} ({})", verdict, all_signatures(result));
 }

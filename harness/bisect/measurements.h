@@ -24,7 +24,7 @@ struct Measurement {
 
 using MeasurementTable = std::map<RevisionId, std::map<std::size_t, Measurement>>;
 
-// What the search compares: a verdict with its signature. Nothing stands for untestable.
+// What the search compares: a verdict with its signature, or with its code's hash. Nothing stands for untestable.
 using VariantState = std::optional<std::string>;
 
 struct MeasuringRules {

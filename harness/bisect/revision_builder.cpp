@@ -41,7 +41,14 @@ void fill_in(RunSettings& settings, std::string_view placeholder, const std::str
 }
 
 void check_recipe(const BuildRecipe& recipe, const RunSettings& settings) {
-  if (!settings.bundle.empty()) {
+  if (!recipe.package.empty()) {
+    if (!recipe.repo.empty() || !recipe.command.empty() || !settings.bundle.empty()) {
+      throw UsageError("--pip installs the releases itself: leave out --repo, --build and --bundle");
+    }
+    if (mentions(settings, "{src}") || mentions(settings, "{prefix}")) {
+      throw UsageError("a release from pip is put in place by kassay: leave out {src} and {prefix}");
+    }
+  } else if (!settings.bundle.empty()) {
     if (!recipe.command.empty()) {
       throw UsageError("--bundle holds the binaries already: leave out --build");
     }
@@ -97,12 +104,16 @@ class RevisionBuilder::Implementation {
     return {commit, info.subject, info.date};
   }
 
+  [[nodiscard]] std::vector<std::string> releases() const { return list_releases(recipe_.package, release_source()); }
+
   BuiltRevision prepare(const Revision& revision) {
     BuiltRevision built{revision, options_};
     RunSettings& settings = built.options.settings;
     std::string key = built_name(revision);
     if (!settings.bundle.empty()) {
       settings.label = key;
+    } else if (!recipe_.package.empty()) {
+      install(built);
     } else if (!recipe_.command.empty() || uses_source_) {
       const auto files = project_ ? project_->files(key, revision.pins) : std::vector<SourceFile>();
       key = key_for(revision, files);
@@ -136,6 +147,33 @@ class RevisionBuilder::Implementation {
   std::int64_t builds_started = 0;
 
  private:
+  [[nodiscard]] ReleaseSource release_source() const {
+    return {.python = python_for(recipe_.package, options_.settings),
+            .cache = options_.cache,
+            .cache_bytes = own_.cache_bytes};
+  }
+
+  void install(BuiltRevision& built) {
+    ReleaseSource source = release_source();
+    source.on_install = [&] { begin_build(built.revision); };
+    try {
+      const InstalledRelease release = install_release(recipe_.package, built.revision.commit, source);
+      built.options.settings = with_release(built.options.settings, recipe_.package, release);
+      built.hold = release.hold;
+    } catch (const UsageError&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      built.failure = error.what();
+    }
+  }
+
+  void begin_build(const Revision& revision) {
+    ++builds_started;
+    if (own_.on_build) {
+      own_.on_build(revision);
+    }
+  }
+
   [[nodiscard]] std::string key_for(const Revision& revision, const std::vector<SourceFile>& files) const {
     // A build that installs to a place named after the revision must run for each one, whatever its tree.
     const bool by_name = !project_ || (!uses_source_ && !mentions(options_.settings, "{prefix}"));
@@ -223,10 +261,7 @@ class RevisionBuilder::Implementation {
   }
 
   std::string run_command_for(HeldBuild& held, const Revision& revision) {
-    ++builds_started;
-    if (own_.on_build) {
-      own_.on_build(revision);
-    }
+    begin_build(revision);
     const fs::path source = held.workspace ? held.workspace->source() : held.source();
     const BuildOutcome outcome = run_build(recipe_, revision, {source, held.prefix(), held.log()}, own_.deadline);
     if (held.workspace && !outcome.cut_short) {
@@ -262,6 +297,7 @@ RevisionBuilder::RevisionBuilder(BuildRecipe recipe, SweepOptions options, Build
 RevisionBuilder::~RevisionBuilder() = default;
 
 Revision RevisionBuilder::resolve(const std::string& name) const { return implementation_->resolve(name); }
+std::vector<std::string> RevisionBuilder::releases() const { return implementation_->releases(); }
 BuiltRevision RevisionBuilder::prepare(const Revision& revision) { return implementation_->prepare(revision); }
 std::int64_t RevisionBuilder::builds_started() const { return implementation_->builds_started; }
 void RevisionBuilder::forget_failures() { implementation_->forget_failures(); }

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "harness/releases/build_cache.h"
+#include "harness/releases/releases.h"
 #include "harness/results/bisect_results.h"
 #include "harness/support/process.h"
 #include "harness/sweep/options.h"
@@ -37,7 +37,7 @@ class OutOfTime : public std::runtime_error {
   OutOfTime() : std::runtime_error("the time budget ran out") {}
 };
 
-// Builds revisions, or takes them from the build cache under `options.cache`. For one thread at a time.
+// Builds or installs revisions, or takes them from the build cache under `options.cache`. For one thread at a time.
 class RevisionBuilder {
  public:
   // Throws UsageError if the repository cannot be read, or the settings use a folder that the recipe does not make.
@@ -48,6 +48,8 @@ class RevisionBuilder {
 
   // A branch, tag or hash; with no repository, a release. Throws UsageError if there is none of that name.
   [[nodiscard]] Revision resolve(const std::string& name) const;
+  // Those of the recipe's package, as list_releases() gives them.
+  [[nodiscard]] std::vector<std::string> releases() const;
   BuiltRevision prepare(const Revision& revision);
 
   [[nodiscard]] std::int64_t builds_started() const;

@@ -1,12 +1,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "harness/bisect/finished_search.h"
 #include "harness/support/text.h"
 
 namespace kassay {
 namespace {
+
+constexpr std::size_t kMostSharedFailures = 5;
+constexpr std::size_t kMostMessageBytes = 600;
 
 std::string share_of(std::size_t count, const FinishedSearch& search) {
   return fmt::format("{} of {}", count, counted(std::ssize(search.variants), "variant"));
@@ -62,6 +66,45 @@ void note_old_end(const FinishedSearch& search, BisectResults& results) {
   }
 }
 
+// No transition shows these messages, and one may mean that the suite suits neither end.
+void note_shared_failures(const FinishedSearch& search, BisectResults& results) {
+  std::map<std::string, std::vector<const VariantResult*>> by_state;
+  for (const auto& [variant, at_new] : measurements_at(search, results.new_end.commit)) {
+    const Measurement* at_old = search.measurements.find(results.old_end.commit, variant);
+    const std::string state = search.measurements.state_of(at_new.result, variant);
+    const bool failed = is_finding(at_new.result.verdict) || at_new.result.verdict == Verdict::kUnsupported;
+    if (failed && at_old != nullptr && search.measurements.state_of(at_old->result, variant) == state) {
+      by_state[state].push_back(&at_new.result);
+    }
+  }
+  std::size_t shown = 0;
+  for (const auto& [state, failures] : by_state) {
+    if (++shown > kMostSharedFailures) {
+      break;
+    }
+    const VariantResult& first = *failures.front();
+    const std::string message = first.detail.empty() ? first.signature : first.detail;
+    results.notes.push_back(fmt::format("Both ends give {} for {}: {}", name_of(first.verdict),
+                                        share_of(failures.size(), search), abridged(message, kMostMessageBytes)));
+  }
+}
+
+// As when the suites do not use the package, or an editable install comes before PYTHONPATH.
+void note_unused_package(const FinishedSearch& search, BisectResults& results) {
+  const auto versions_at = [&](const Revision& end) {
+    std::set<std::string> versions;
+    for (const auto& compiler : search.tester.facts_about(end.commit).compilers) {
+      versions.insert(dump_json({compiler.path, compiler.version, compiler.versions}));
+    }
+    return versions;
+  };
+  if (const auto versions = versions_at(results.old_end);
+      !versions.empty() && versions == versions_at(results.new_end)) {
+    results.notes.push_back(
+        fmt::format("Both ends report the same compiler: check that the suites use {}.", results.recipe.package));
+  }
+}
+
 void note_fork(const FinishedSearch& search, BisectResults& results) {
   const RevisionId& old_end = results.old_end.commit;
   const RevisionId& base = search.found.base;
@@ -92,6 +135,10 @@ void add_search_notes(const FinishedSearch& search, BisectResults& results) {
   note_untold_end(search, results.new_end.commit, results);
   note_fork(search, results);
   note_old_end(search, results);
+  note_shared_failures(search, results);
+  if (results.transitions.empty() && !results.recipe.package.empty()) {
+    note_unused_package(search, results);
+  }
   if (results.transitions.empty() && results.gaps.empty() && search.request.search.samples == 0 &&
       results.revisions > 2) {
     results.notes.emplace_back("The ends agree. To look for faults that came and went between them, add --samples N.");

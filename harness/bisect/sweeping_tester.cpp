@@ -7,6 +7,7 @@
 #include <cctype>
 #include <set>
 
+#include "harness/bisect/code_diff.h"
 #include "harness/dependencies/contents.h"
 #include "harness/git/superproject.h"
 #include "harness/results/out_folder.h"
@@ -38,6 +39,7 @@ std::string hash_of_search_inputs(const std::vector<Variant>& variants, const Bi
   Hasher hasher;
   hasher.add(dump_json(settings)).add(request.recipe.command).add(dump_json(request.recipe.submodules));
   hasher.add(KASSAY_VERSION).add(inherited_search_paths());
+  hasher.add(dump_json({request.recipe.package, request.by_code, request.code_pattern}));
   // A wrapper that chooses between revisions is no part of any.
   ContentHashes contents{fs::path()};
   for (const auto& [toolchain, compiler] : settings.compilers) {
@@ -67,6 +69,18 @@ std::optional<RunResults> finished_step(const fs::path& folder) {
 }
 
 bool has_errors(const RunResults& run) { return count_verdicts(run)[Verdict::kError] > 0; }
+
+// A variant that only compiled has no fingerprint of its own, so its code's can stand there.
+void fingerprint_code(RunResults& run, const fs::path& step, const std::string& pattern) {
+  for (auto& result : run.variants) {
+    if (result.verdict == Verdict::kCompiled && result.code.empty()) {
+      result.verdict = Verdict::kError;
+      result.detail = "it compiled, but left no generated code to compare";
+    } else if (result.verdict == Verdict::kCompiled) {
+      result.fingerprint = hash_of_code(result, step, pattern);
+    }
+  }
+}
 
 std::string_view label_of(QueryPurpose purpose) {
   switch (purpose) {
@@ -110,7 +124,8 @@ SweepingTester::SweepingTester(Session& session, const std::vector<Variant>& var
                {request.build_cache_bytes, request.deadline, name_of_search(request),
                 [this](const Revision& revision) {
                   ++results_.builds;
-                  say(std::string(trimmed(fmt::format("build   {} {}", short_name(revision), revision.subject))));
+                  const char* label = request_.recipe.package.empty() ? "build" : "install";
+                  say(std::string(trimmed(fmt::format("{:<8}{} {}", label, short_name(revision), revision.subject))));
                 }}),
       search_inputs_hash_(hash_of_search_inputs(variants, request, options.settings)) {}
 
@@ -187,7 +202,7 @@ RunResults SweepingTester::build_and_sweep(const RevisionQuery& query, const Rev
   options.out = step;
   options.resume = false;
   options.explain_derived = false;
-  if (query.purpose == QueryPurpose::kConfirm) {
+  if (query.purpose == QueryPurpose::kConfirm || request_.by_code) {
     options.keep_code = Keep::kEverything;
   } else {
     options.keep_code = Keep::kNothing;
@@ -204,6 +219,9 @@ RunResults SweepingTester::build_and_sweep(const RevisionQuery& query, const Rev
   RunResults run = session_.sweep(asked, options);
   if (run.interrupted) {
     throw Interrupted{};
+  }
+  if (request_.by_code) {
+    fingerprint_code(run, step, request_.code_pattern);
   }
   return run;
 }

@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <cstdio>
 #include <memory>
 
@@ -6,7 +8,6 @@
 #include "harness/cli/build_arguments.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/sweep_arguments.h"
-#include "harness/results/out_folder.h"
 #include "harness/support/error.h"
 #include "harness/sweep/test_files.h"
 #include "reports/bisect_report.h"
@@ -17,6 +18,7 @@ namespace {
 struct BisectArguments {
   std::vector<std::string> suites;
   BisectRequest request;
+  std::string package;
   double time_budget = 0;
   BuildArguments build;
   SweepArguments sweep;
@@ -29,6 +31,7 @@ void declare_search(CLI::App& command, BisectArguments& arguments) {
   };
   add("--old,--good", request.old_end, "REV", "The older end, whatever its verdict");
   add("--new,--bad", request.new_end, "REV", "The newer end");
+  add("--pip", arguments.package, "PACKAGE", "Search this package's releases, which pip lists and installs");
   add("--releases", request.releases, "A,B,C", "Search these, oldest first, in place of a repository")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -37,6 +40,9 @@ void declare_search(CLI::App& command, BisectArguments& arguments) {
       ->check(CLI::Range(0, 1'000'000));
   command.add_flag("--look-back", request.search.look_back, "If the old end has a finding, go back to the last pass")
       ->group("Searching");
+  command.add_flag("--code", request.by_code, "Launch nothing, and also find where the generated code changed")
+      ->group("Searching");
+  add("--code-matching", request.code_pattern, "REGEX", "The same, for only the text that this matches");
   add("--max-untestable", request.search.most_untestable, "N", "Give up on a boundary after N untestable revisions")
       ->check(CLI::Range(1, 1'000'000))
       ->capture_default_str();
@@ -48,13 +54,27 @@ void declare_search(CLI::App& command, BisectArguments& arguments) {
 BisectRequest checked_request(const BisectArguments& arguments) {
   BisectRequest request = arguments.request;
   request.recipe = arguments.build.recipe();
+  request.recipe.package = arguments.package;
   if (request.releases.empty()) {
-    if (request.recipe.repo.empty() || request.old_end.empty() || request.new_end.empty()) {
-      throw UsageError("bisect needs --repo DIR --old REV --new REV, or --releases A,B,C");
+    if ((request.recipe.repo.empty() && arguments.package.empty()) || request.old_end.empty() ||
+        request.new_end.empty()) {
+      throw UsageError(
+          "bisect needs --repo DIR --old REV --new REV, or --releases A,B,C, or --pip PACKAGE --old VERSION --new "
+          "VERSION");
     }
   } else if (!request.recipe.repo.empty() || !request.old_end.empty() || !request.new_end.empty() ||
              !request.paths.empty()) {
     throw UsageError("--releases takes the place of --repo, --old, --new and --path");
+  }
+  if (!arguments.package.empty() && !request.paths.empty()) {
+    throw UsageError("--path is for a repository: leave it out with --pip");
+  }
+  if (!request.code_pattern.empty()) {
+    const RE2 pattern(request.code_pattern, RE2::Quiet);
+    if (!pattern.ok() || RE2::FullMatch("", pattern)) {
+      throw UsageError("--code-matching: " + (pattern.ok() ? "it must match at least one character" : pattern.error()));
+    }
+    request.by_code = true;
   }
   request.build_cache_bytes = arguments.build.cache_bytes();
   request.only = arguments.sweep.selection().only;
@@ -87,13 +107,13 @@ std::vector<Variant> variants_to_bisect(const BisectArguments& arguments, const 
 
 int run_bisect(const BisectArguments& arguments) {
   const BisectRequest request = checked_request(arguments);
-  const SweepOptions options = arguments.sweep.options();
+  SweepOptions options = arguments.sweep.options();
+  options.settings.compile_only |= request.by_code;
   const auto variants = variants_to_bisect(arguments, request);
   Session session;
   const BisectResults results = bisect(session, variants, request, options);
   std::printf("\n%s", render_bisect_terminal(results).c_str());
-  write_bisect_results(results, options.out);
-  write_out_file(options.out / "summary.md", render_bisect_markdown(results));
+  write_bisection(results, options.out);
   return exit_status(results);
 }
 

@@ -8,6 +8,7 @@
 #include "harness/history/review.h"
 #include "harness/nightly/night.h"
 #include "harness/results/out_folder.h"
+#include "harness/suite/reference.h"
 #include "harness/support/text.h"
 #include "harness/sweep/test_files.h"
 #include "reports/bisect_report.h"
@@ -39,10 +40,13 @@ NightlySweep prepare_sweep(const NightlyCompiler& compiler) {
   }
   nightly.only = arguments.selection().only;
   const std::vector<std::string> suites(compiler.suites.begin(), compiler.suites.end());
-  if (!compiler.recipe.repo.empty() && std::ranges::any_of(suites, is_test_file)) {
+  if (compiler.has_revisions() && std::ranges::any_of(suites, is_test_file)) {
     nightly.find_variants = [=](const SweepOptions& built) { return arguments.variants(suites, built); };
   } else {
     nightly.variants = arguments.variants(suites);
+  }
+  if (!nightly.options.settings.compile_only) {
+    require_references(nightly.variants);
   }
   return nightly;
 }
@@ -53,11 +57,7 @@ NightHooks night_hooks(const fs::path& night) {
               [night](std::span<const RunResults> runs) {
                 write_reports(make_digest(runs), night, RunFolders::kNamedAfterSeries);
               },
-          .write_bisection =
-              [](const BisectResults& results, const fs::path& folder) {
-                write_bisect_results(results, folder);
-                write_file(folder / "summary.md", render_bisect_markdown(results));
-              },
+          .write_bisection = write_bisection,
           .write_repros = write_repros};
 }
 

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "harness/explore/derive.h"
+#include "harness/support/anchoring.h"
 #include "harness/support/error.h"
 #include "harness/support/text.h"
 #include "harness/sweep/bundled_variants.h"
@@ -33,6 +34,19 @@ std::string is_relative_error(const std::string& text) {
 // Compilers run in their suite's folder, and results must name them from anywhere.
 std::string anchored(const std::string& path) {
   return contains(path, "/") && !path.starts_with('{') ? fs::absolute(path).string() : path;
+}
+
+// Python passes over it, and imports whatever is installed.
+void warn_of_missing_python_folders(const RunSettings& settings) {
+  const auto path = settings.environment.find("PYTHONPATH");
+  if (path == settings.environment.end()) {
+    return;
+  }
+  for (const auto& folder : split(path->second, ':')) {
+    if (std::error_code unreadable; !folder.empty() && !contains(folder, "{") && !fs::exists(folder, unreadable)) {
+      fmt::print(stderr, "Warning: --env PYTHONPATH names {}, which does not exist\n", printable(folder));
+    }
+  }
 }
 
 }  // namespace
@@ -136,7 +150,7 @@ SweepOptions SweepArguments::options() const {
   }
   for (const auto& assignment : environment_) {
     const auto [name, value] = split_assignment(assignment, "--env", "NAME=VALUE");
-    settings.environment[name] = value;
+    settings.environment[name] = anchored_variable(name, value);
   }
   std::ranges::for_each(settings.inputs, parse_input_kind);
   if (out_.empty()) {
@@ -155,6 +169,7 @@ std::vector<Variant> SweepArguments::variants(const std::vector<std::string>& su
 
 std::vector<Variant> SweepArguments::variants(const std::vector<std::string>& suites_or_folders,
                                               const SweepOptions& for_tests) const {
+  warn_of_missing_python_folders(for_tests.settings);
   std::vector<Suite> suites = load_suites_and_tests(suites_or_folders, for_tests);
   check_compiler_names(suites);
   return select_and_derive(std::move(suites), selection());

@@ -11,8 +11,9 @@ std::string conclusion_of(const Transition& transition) {
   const std::string change = fmt::format("{} ({} to {})", name_of(transition.kind), name_of(transition.before.verdict),
                                          name_of(transition.after.verdict));
   if (transition.has_culprit()) {
-    return fmt::format("{} at {}: {}", change, short_name(transition.after.revision),
-                       transition.after.revision.subject);
+    const Revision& culprit = transition.after.revision;
+    return fmt::format("{} at {}{}{}", change, short_name(culprit), culprit.subject.empty() ? "" : ": ",
+                       culprit.subject);
   }
   return fmt::format("{} in one of {} revisions, from {} to {}", change, transition.suspects.size(),
                      short_name(transition.suspects.front()), short_name(transition.suspects.back()));

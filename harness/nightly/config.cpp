@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "harness/releases/releases.h"
+
 namespace kassay {
 namespace {
 
@@ -61,7 +63,8 @@ void read_repository(const YamlNode& node, const fs::path& folder, NightlyCompil
 }
 
 NightlyCompiler parse_nightly_compiler(const YamlNode& node, const YamlNode& root, const fs::path& folder) {
-  node.allow_keys({"name", "suites", "options", "compiler", "env", "repo", "ref", "update", "build", "build_timeout"});
+  node.allow_keys(
+      {"name", "suites", "options", "compiler", "env", "repo", "ref", "update", "build", "build_timeout", "pip"});
   NightlyCompiler compiler{.place = node.place, .name = node.at("name").text(), .arguments = words_at(root, "options")};
   // It names a folder beside the night's reports.
   if (!RE2::FullMatch(compiler.name, R"(\w[\w.+-]{0,99})") ||
@@ -83,6 +86,15 @@ NightlyCompiler parse_nightly_compiler(const YamlNode& node, const YamlNode& roo
     }
   }
   read_repository(node, folder, compiler);
+  if (const auto* package = node.find("pip")) {
+    compiler.recipe.package = package->text();
+    if (!is_package_name(package->text())) {
+      package->place.fail(fmt::format("`pip` is '{}', and must be a package's name, such as triton", package->text()));
+    }
+    if (node.find("repo") != nullptr) {
+      package->place.fail("a compiler comes from `pip` or from `repo`, not from both");
+    }
+  }
   return compiler;
 }
 

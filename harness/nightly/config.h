@@ -18,9 +18,12 @@ struct NightlyCompiler {
   std::string name;  // Of its folder, and of its series in the history.
   std::vector<fs::path> suites;
   std::vector<std::string> arguments;  // Options of `kassay run`: the night's, then its own.
-  BuildRecipe recipe;                  // With no repository, the compiler is used as it is installed.
+  BuildRecipe recipe;
   std::string ref = "HEAD";
   std::string update;  // A command, run in the repository first.
+
+  // If not, it is used as it is installed.
+  [[nodiscard]] bool has_revisions() const { return !recipe.repo.empty() || !recipe.package.empty(); }
 };
 
 struct InvestigationLimits {

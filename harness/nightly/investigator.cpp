@@ -42,6 +42,18 @@ std::vector<Variant> variants_to_bisect(const InvestigationTask& task) {
   return variants;
 }
 
+// Clears the links to an earlier night's folders that are gone, and says whether there were any.
+bool drop_dead_links(Investigation& found) {
+  bool dropped = false;
+  for (std::string* folder : {&found.bisection, &found.repro}) {
+    if (std::error_code unreadable; !folder->empty() && !fs::is_directory(*folder, unreadable)) {
+      folder->clear();
+      dropped = true;
+    }
+  }
+  return dropped;
+}
+
 class Investigator {
  public:
   Investigator(Session& session, const NightlyConfig& config, const NightHooks& hooks)
@@ -49,8 +61,12 @@ class Investigator {
 
   void investigate(InvestigationTask& task) {
     if (const auto remembered = history_.recall(task.finding.key)) {
-      task.found = Json::parse(*remembered).get<Investigation>();
-      return;
+      auto found = Json::parse(*remembered).get<Investigation>();
+      // What is gone is written again, if the budget allows.
+      if (!drop_dead_links(found) || left_.signatures == 0) {
+        task.found = std::move(found);
+        return;
+      }
     }
     if (left_.signatures == 0) {
       task.found.conclusions.emplace_back("not looked into yet: the night's budget of signatures is spent");
@@ -109,17 +125,22 @@ class Investigator {
       conclusions.emplace_back("no commit is to blame: it was fine at this very revision");
       return;
     }
-    if (left_.bisect_seconds <= 0) {
+    const std::string key = task.finding.key + " bisection";
+    const auto remembered = history_.recall(key);
+    if (!remembered && left_.bisect_seconds <= 0) {
       conclusions.emplace_back("not bisected yet: the night's time budget is spent");
       task.settled = false;
       return;
     }
     const auto deadline = deadline_after(left_.bisect_seconds);
-    const BisectResults results = search(task, deadline);
+    const BisectResults results = remembered ? Json::parse(*remembered).get<BisectResults>() : search(task, deadline);
     task.found.bisection = task.folder() / "bisect";
     hooks_.write_bisection(results, task.found.bisection);
     summarise_bisection(results, task.found);
-    task.settled = results.gaps.empty() || Clock::now() < deadline;
+    task.settled = remembered || results.gaps.empty() || Clock::now() < deadline;
+    if (task.settled && !results.interrupted) {
+      history_.remember(key, dump_json(results));
+    }
     task.bisection_shows_it = std::ranges::any_of(results.transitions, [&](const Transition& transition) {
       return transition.after.signature == task.finding.signature;
     });

@@ -30,11 +30,13 @@ std::optional<std::string> update_repository(const NightlyCompiler& compiler) {
 }
 
 BuiltRevision build_tonights_revision(const NightlySweep& nightly) {
-  if (nightly.compiler.recipe.repo.empty()) {
+  const NightlyCompiler& compiler = nightly.compiler;
+  if (!compiler.has_revisions()) {
     return {.options = nightly.options};
   }
-  RevisionBuilder builder(nightly.compiler.recipe, nightly.options);
-  BuiltRevision built = builder.prepare(builder.resolve(nightly.compiler.ref));
+  RevisionBuilder builder(compiler.recipe, nightly.options);
+  const std::string name = compiler.recipe.package.empty() ? compiler.ref : builder.releases().back();
+  BuiltRevision built = builder.prepare(builder.resolve(name));
   if (const auto log = read_file_if_present(built.log)) {
     write_file(nightly.options.out / "build.log", *log);
   }

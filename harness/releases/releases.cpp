@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "harness/releases/pip.h"
+#include "harness/support/anchoring.h"
 #include "harness/support/error.h"
 #include "harness/support/locations.h"
 #include "harness/support/removal.h"
@@ -18,7 +19,7 @@ namespace {
 
 // In the one spelling that indexes use. A name becomes a folder's and an argument of pip's, so nothing else may pass.
 std::string normal_name(std::string package) {
-  if (!RE2::FullMatch(package, R"([[:alnum:]]([\w.-]*[[:alnum:]])?)")) {
+  if (!is_package_name(package)) {
     throw UsageError(fmt::format("'{}' is not the name of a package", printable(package)));
   }
   std::ranges::transform(package, package.begin(), [](unsigned char letter) { return std::tolower(letter); });
@@ -134,6 +135,29 @@ fs::path cuda_compiler_in(const fs::path& packages, const std::string& package) 
 
 }  // namespace
 
+bool is_package_name(const std::string& text) { return RE2::FullMatch(text, R"([[:alnum:]]([\w.-]*[[:alnum:]])?)"); }
+
+std::string python_for(const std::string& package, const RunSettings& settings) {
+  const auto path = settings.environment.find("PATH");
+  const auto search_path = path == settings.environment.end() ? std::nullopt : std::optional(path->second);
+  auto pythons = settings.compilers;
+  pythons.erase("host");
+  pythons.erase("cuda");
+  // These two run references, which matter only if no toolchain has a Python of its own.
+  for (const char* name : {"reference", "python"}) {
+    if (pythons.size() > 1) {
+      pythons.erase(name);
+    }
+  }
+  std::string python = default_python(search_path);
+  if (pythons.contains(package)) {
+    python = pythons.at(package);
+  } else if (!pythons.empty()) {
+    python = pythons.begin()->second;
+  }
+  return find_program(python, search_path).value_or(python);
+}
+
 std::vector<std::string> list_releases(const std::string& package, const ReleaseSource& source) {
   const std::string name = normal_name(package);
   auto versions = source.offline ? cached_versions(name, source) : pip_versions(python_of(source), name);
@@ -164,6 +188,9 @@ InstalledRelease install_release(const std::string& package, const std::string& 
     if (source.offline) {
       throw std::runtime_error(fmt::format("{} {} is not in {}", name, version, builds_folder(source).string()));
     }
+    if (source.on_install) {
+      source.on_install();
+    }
     remove_own(lease->folder / "size");
     empty_scratch_folder(lease->folder);
     install_into(packages, name, version, python_of(source));
@@ -183,7 +210,7 @@ RunSettings with_release(RunSettings settings, const std::string& package, const
     }
     return settings;
   }
-  const auto inherited = environment_value("PYTHONPATH").value_or("");
+  const auto inherited = anchored_variable("PYTHONPATH", environment_value("PYTHONPATH").value_or(""));
   std::string& path = settings.environment.try_emplace("PYTHONPATH", inherited).first->second;
   path = release.folder.string() + (path.empty() ? "" : ":" + path);
   return settings;

@@ -1,6 +1,7 @@
 // A compiler's releases, as pip lists and installs them.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,7 +16,12 @@ struct ReleaseSource {
   fs::path cache;        // kassay's cache folder. Empty: the default.
   bool offline = false;  // Only what the cache holds.
   std::uint64_t cache_bytes = kDefaultBuildCacheBytes;
+  std::function<void()> on_install;  // Called before pip installs a release that the cache lacks.
 };
+
+bool is_package_name(const std::string& text);
+// The Python that would import `package` under these settings.
+std::string python_for(const std::string& package, const RunSettings& settings);
 
 // The final releases that this Python can install, oldest first. Throws UsageError if there is none, and
 // std::runtime_error if the index cannot be reached. Offline, it may be empty.

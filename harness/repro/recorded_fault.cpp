@@ -199,6 +199,10 @@ class BisectionReader {
     ReproOptions::Compiler choice = options_.bad;
     drop_revised(choice.paths, results_.settings.compilers);
     drop_revised(choice.environment, results_.settings.environment);
+    if (!results_.recipe.package.empty()) {
+      choice.paths.erase("cuda");
+      choice.environment.erase("PYTHONPATH");
+    }
     return choice;
   }
 

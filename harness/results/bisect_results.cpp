@@ -30,6 +30,7 @@ void recipe_fields(auto& recipe, const auto& field) {
   field("timeout", recipe.timeout);
   field.optional("clean", recipe.clean);
   field.optional("submodules", recipe.submodules);
+  field.optional("package", recipe.package);
 }
 
 void side_fields(auto& side, const auto& field) {

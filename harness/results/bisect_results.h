@@ -36,6 +36,7 @@ struct BuildRecipe {
   bool clean = false;     // Start each build from a bare tree.
   // Clones by submodule path, for those that the repository lacks. An empty value leaves that submodule out.
   std::map<std::string, std::string> submodules;
+  std::string package;  // If it is set, revisions are this package's versions, and pip installs them.
 };
 
 enum class TransitionKind { kRegression, kFix, kExposed, kMasked, kChanged };
@@ -67,6 +68,9 @@ struct Transition {
   std::vector<std::string> notes;
 
   [[nodiscard]] bool has_culprit() const { return suspects.empty(); }
+  [[nodiscard]] bool is_of_code_alone() const {
+    return before.verdict == Verdict::kCompiled && after.verdict == Verdict::kCompiled;
+  }
 };
 
 struct TimelineVerdict {

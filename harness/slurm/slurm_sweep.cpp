@@ -10,6 +10,7 @@
 #include "harness/results/out_folder.h"
 #include "harness/results/results_json.h"
 #include "harness/results/suite_address.h"
+#include "harness/suite/reference.h"
 #include "harness/support/error.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/locations.h"
@@ -162,6 +163,9 @@ RunResults merge_stage(const SlurmStage& stage, int shards, const SweepOptions& 
 RunResults sweep_on_slurm(const std::vector<Variant>& variants, const std::vector<std::string>& only,
                           const SweepOptions& options, const SlurmSettings& slurm,
                           const std::function<void(const std::string& line)>& say) {
+  if (!options.settings.compile_only) {
+    require_references(variants);
+  }
   const std::string started = utc_now();
   const auto start = Clock::now();
   const bool compile_first = !slurm.compile_options.empty();

@@ -74,7 +74,7 @@ void check_reference(const Invocation& invocation) {
   }
   evaluate_reference(invocation, scope, context);
   for (const auto& arg : invocation.args) {
-    if (arg.is_checked() && invocation.suite->reference_function) {
+    if (arg.is_checked() && invocation.suite->reference.empty()) {
       scope.try_emplace(arg.name(), Object{share(make_value(arg.shape, arg.dtype, true))});
     }
   }
@@ -82,6 +82,22 @@ void check_reference(const Invocation& invocation) {
     if (arg.is_checked() && arg.spec->defined) {
       evaluate_for_arg(*arg.spec->defined, arg, scope, context);
     }
+  }
+}
+
+void require_reference(const Suite& suite) {
+  for (const auto& arg : suite.args) {
+    if (arg.is_checked() && !arg.accept && !suite.reference_function &&
+        std::ranges::count(suite.reference, arg.name, &ReferenceEntry::name) == 0) {
+      const char* advice = suite.reference.empty() ? ": add `reference`, or give --compile-only" : "";
+      arg.place.fail(fmt::format("the output '{}' has no reference{}", arg.name, advice));
+    }
+  }
+}
+
+void require_references(const std::vector<Variant>& variants) {
+  for (const auto& variant : variants) {
+    require_reference(*variant.suite);
   }
 }
 

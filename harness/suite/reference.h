@@ -3,6 +3,7 @@
 #include <map>
 
 #include "harness/suite/invocation.h"
+#include "harness/suite/variant.h"
 
 namespace kassay {
 
@@ -17,5 +18,9 @@ ValuePtr load_arg_file(const Arg& arg);
 
 // Throws UsageError for an unknown name or a mismatch of shapes, computing nothing.
 void check_reference(const Invocation& invocation);
+
+// These throw UsageError if an output has nothing to be judged by, and so cannot be launched.
+void require_reference(const Suite& suite);
+void require_references(const std::vector<Variant>& variants);
 
 }  // namespace kassay

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "harness/dependencies/local_sources.h"
+#include "harness/suite/reference.h"
 #include "harness/suite/resolve_precision.h"
 #include "harness/suite/sections.h"
 #include "harness/support/error.h"
@@ -44,11 +45,9 @@ void check_outputs(const Suite& suite, const Place& args_place) {
   if (std::ranges::none_of(suite.args, &ArgSpec::is_checked)) {
     args_place.fail("no arg has `role: out` or `role: inout`, so there is nothing to check");
   }
-  for (const auto& arg : suite.args) {
-    if (arg.is_checked() && !arg.accept && !suite.reference_function &&
-        std::ranges::count(suite.reference, arg.name, &ReferenceEntry::name) == 0) {
-      arg.place.fail(fmt::format("the output '{}' has no reference", arg.name));
-    }
+  // A suite with none at all can still be compiled.
+  if (!suite.reference.empty()) {
+    require_reference(suite);
   }
 }
 

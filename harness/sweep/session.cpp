@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "harness/explore/explain.h"
+#include "harness/suite/reference.h"
 #include "harness/support/interrupt.h"
 #include "harness/support/janitor.h"
 #include "harness/sweep/autotune_configs.h"
@@ -103,6 +104,9 @@ Session::Session() : state_(std::make_unique<State>()) { Janitor::instance(); }
 Session::~Session() = default;
 
 RunResults Session::sweep(const std::vector<Variant>& variants, const SweepOptions& options) {
+  if (!options.settings.compile_only) {
+    require_references(variants);
+  }
   ResultCollector results(variants, options);
   set_reference_threads(job_count(options));
   const std::uint64_t memory = memory_limit(options);

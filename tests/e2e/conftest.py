@@ -14,12 +14,12 @@ PROGRAM = Path(os.environ.get("KASSAY", ROOT / "build" / "kassay")).resolve()
 
 
 class Kassay:
-    """Runs the program in a folder of its own, with a cache of its own."""
+    """Runs the program in a folder of its own, with a cache of its own and no package index."""
 
     def __init__(self, folder):
         self.folder = folder
         self.program = PROGRAM
-        self.environment = {**os.environ, "KASSAY_CACHE": str(folder / "cache")}
+        self.environment = {**os.environ, "KASSAY_CACHE": str(folder / "cache"), "PIP_NO_INDEX": "1"}
 
     def write(self, name, text, executable=False):
         path = self.folder / name
