@@ -87,7 +87,7 @@ void check_reference(const Invocation& invocation) {
 
 void require_reference(const Suite& suite) {
   for (const auto& arg : suite.args) {
-    if (arg.is_checked() && !arg.accept && !suite.reference_function &&
+    if (arg.is_checked() && !arg.accept && !suite.reference_function && !suite.answers.contains(arg.name) &&
         std::ranges::count(suite.reference, arg.name, &ReferenceEntry::name) == 0) {
       const char* advice = suite.reference.empty() ? ": add `reference`, or give --compile-only" : "";
       arg.place.fail(fmt::format("the output '{}' has no reference{}", arg.name, advice));
