@@ -88,6 +88,8 @@ BlamedFinding blame_finding(Session& session, const BlameRequest& request) {
   if (blame.is_of_compiler()) {
     const auto [name, version] = compiler_of(inquiry, blame.layer);
     blame.compiler = trimmed(name + " " + version);
+  } else {
+    blame.fixed_in.clear();
   }
   return std::move(inquiry.result);
 }

@@ -49,7 +49,7 @@ Traced Experiments::trace(const std::vector<std::string>& flags, bool compile_on
   const fs::path kept = folder.path() / traced.result.artifacts;
   traced.log = read_file_if_present(kept / "log.txt").value_or(traced.result.log);
   for (const auto& name : traced.result.code) {
-    traced.files[name] = read_file(kept / name);
+    traced.files.emplace_back(name, read_file(kept / name));
   }
   return traced;
 }

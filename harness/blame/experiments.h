@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -25,7 +24,7 @@ struct Traced {
   VariantResult result;
   CompilerInfo compiler;
   std::string log;
-  std::map<std::string, std::string> files;
+  std::vector<std::pair<std::string, std::string>> files;  // Names and texts, as they were made.
 
   // A program of several kernels has a file of one name for each.
   [[nodiscard]] std::vector<std::string> each(const std::string& name) const;

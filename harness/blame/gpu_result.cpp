@@ -183,7 +183,8 @@ class GpuBlamer {
       }
     }
     if (curing.empty() && !skips.empty()) {
-      blame_.evidence.push_back({fmt::format("Without each of {} optional passes", skips.size()), "none cures it"});
+      blame_.evidence.push_back(
+          {fmt::format("Without each optional pass in turn ({} in all)", skips.size()), "none cures it"});
     }
     return curing;
   }
@@ -223,6 +224,21 @@ class GpuBlamer {
     return inquiry_.experiments->try_one(control, blame_) == Effect::kCures;
   }
 
+  // A race that is the kernel's own would also show where the same problem passes.
+  bool has_generated_race() {
+    const auto is_race = [](const CrossCheck& check) {
+      return check.check.ends_with("racecheck") && !check.output.empty();
+    };
+    const auto synchronises = [&](const fs::path& file) {
+      return RE2::PartialMatch(read_file(file), RE2(lowest_.own_threads, RE2::Latin1));
+    };
+    const auto files = inquiry_.request.failing.variant.suite->kernel_files();
+    const auto& nearby = inquiry_.request.nearby;
+    const auto control = std::ranges::find_if(nearby, &Control::same_problem);
+    return std::ranges::any_of(checks_, is_race) && !files.empty() && std::ranges::none_of(files, synchronises) &&
+           control != nearby.end() && inquiry_.experiments->try_one(*control, blame_) == Effect::kCures;
+  }
+
   // The fault is in a part that cannot be left out. Something else gets the same kernel right.
   bool blame_by_comparison() {
     const std::string& layer = lowest_.layer;
@@ -234,6 +250,7 @@ class GpuBlamer {
     }
     for (const auto& setting : lowest_.switches) {
       if (setting.layer == layer && inquiry_.try_switch(setting) == Effect::kCures) {
+        blame_.pass = setting.pass;
         return conclude_and_try_releases(layer, "It is right with one of the compiler's features off.");
       }
     }
@@ -250,6 +267,11 @@ class GpuBlamer {
     }
     if (inquiry_.good_compiler_cures()) {
       return conclude(layer, "The good compiler gets the same kernel right.");
+    }
+    if (has_generated_race()) {
+      return conclude(layer,
+                      "The generated code has a race in shared memory, whose threads and barriers the kernel leaves to "
+                      "the compiler.");
     }
     return other_target_cures() && conclude(layer, "The same kernel is right on another target.");
   }

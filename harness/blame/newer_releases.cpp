@@ -40,7 +40,7 @@ class ReleaseSearch {
         name_(compiler_of(inquiry, layer).first),
         version_(compiler_of(inquiry, layer).second),
         package_(rules_with(inquiry, layer).package),
-        source_{.cache = options_.cache, .offline = inquiry.request.offline} {
+        source_{.cache = options_.cache, .offline = inquiry.request.offline, .cache_bytes = UINT64_MAX} {
     if (is_nvidias(layer)) {
       package_ = contains(inquiry.traced.compiler.version, "NVRTC") ? "nvidia-cuda-nvrtc" : "nvidia-cuda-nvcc";
     } else if (!package_.empty()) {
@@ -129,7 +129,7 @@ class ReleaseSearch {
   std::string name_;
   std::string version_;
   std::string package_;
-  ReleaseSource source_;
+  ReleaseSource source_;  // It evicts nothing: the cap on that cache is a bisection's to set.
 };
 
 }  // namespace

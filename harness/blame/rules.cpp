@@ -24,7 +24,7 @@ BlameRules cuda_rules() {
 
 CompilerSwitch switch_from(const Json& json) {
   return {json.value("layer", ""), json.value("flags", std::vector<std::string>()),
-          json.value("environment", Environment()), json.value("workaround", "")};
+          json.value("environment", Environment()), json.value("workaround", ""), json.value("pass", "")};
 }
 
 BlameRules rules_from(const Json& json) {
@@ -33,7 +33,8 @@ BlameRules rules_from(const Json& json) {
                    .package = json.value("package", ""),
                    .other_ptxas = switch_from(json.value("other_ptxas", Json::object())),
                    .other_target = json.value("other_target", ""),
-                   .kernel_warnings = json.value("kernel_warnings", "")};
+                   .kernel_warnings = json.value("kernel_warnings", ""),
+                   .own_threads = json.value("own_threads", "")};
   for (const auto& each : json.value("switches", Json::array())) {
     rules.switches.push_back(switch_from(each));
   }

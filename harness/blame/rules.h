@@ -14,6 +14,7 @@ struct CompilerSwitch {
   std::vector<std::string> flags;
   Environment environment;
   std::string workaround;  // How users write it, if not as it is.
+  std::string pass;        // What it turns off, if that is one feature of the layer.
 };
 
 // A compile failure whose log matches is that layer's. The pattern's group, if it has one, is the pass.
@@ -31,6 +32,7 @@ struct BlameRules {
   CompilerSwitch other_ptxas;  // With {} for its path.
   std::string other_target;
   std::string kernel_warnings;
+  std::string own_threads;  // A pattern for source that does its own synchronising. Empty: any may.
   std::vector<FailureRule> failures;
 };
 

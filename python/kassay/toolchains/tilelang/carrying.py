@@ -3,6 +3,7 @@
 import re
 
 from kassay_adapter import Json
+from tilelang import env
 from tilelang.contrib import nvcc
 
 from kassay.toolchains.alteration import keep_carried
@@ -13,7 +14,7 @@ _DEFINITION = re.compile(r'extern "C" __global__ void (?:__launch_bounds__\(.*?\
 
 
 def carry(compiler: Compiler, kernel: Deferred, binding: Binding) -> None:
-    """TileLang's headers are left out, so that it stands alone. Code that needs them then does not compile."""
+    """Offers it without TileLang's headers first, since they make a report far longer, and then with them."""
     artifact = compiler.lower(kernel)
     definitions = _DEFINITION.findall(artifact.kernel_source)
     if len(definitions) != 1:
@@ -39,5 +40,7 @@ def carry(compiler: Compiler, kernel: Deferred, binding: Binding) -> None:
         "shared_bytes": int(function.attrs.get("dyn_shared_memory_buf") or 0),
         "flags": compiler.flags(kernel),
     }
-    source = artifact.kernel_source[artifact.kernel_source.index('extern "C"') :]
+    source = artifact.kernel_source
+    keep_carried(compiler.build, described, args, source[source.index('extern "C"') :], nvcc.get_nvcc_compiler())
+    described["include"] = [env.TILELANG_TEMPLATE_PATH, env.CUTLASS_INCLUDE_DIR]
     keep_carried(compiler.build, described, args, source, nvcc.get_nvcc_compiler())
