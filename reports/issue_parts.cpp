@@ -176,7 +176,7 @@ std::string issue_symptom(const ReproReport& report) {
                         report.control_passed ? "It passes." : "It did not get as far as passing here.");
   }
   for (const auto& note : report.notes) {
-    text += fmt::format("- {}\n", markdown_text(note));
+    text += fmt::format("- {}\n", markdown_with_code(note));
   }
   return text + issue_same_cause(report);
 }

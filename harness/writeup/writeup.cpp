@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "harness/repro/drafting.h"
 #include "harness/repro/paths.h"
 #include "harness/support/text.h"
@@ -66,6 +68,10 @@ ReproReport attempt_repro(Session& session, const BlamedFault& fault, double sec
     }
   } catch (const std::exception& error) {
     written.report.trouble = without_paths(error.what());
+  }
+  // The program's sanitizers run even when blame had no time for them.
+  if (std::ranges::any_of(written.report.cross_checks, &CrossCheck::blames_kernel)) {
+    written.report.blame.layer = "kernel";
   }
   written.files.try_emplace("run.sh", write_no_program_script(written.report.trouble));
   written.files.insert(fault.report.blame.attachments.begin(), fault.report.blame.attachments.end());

@@ -58,7 +58,7 @@ def sweep(kassay, fault, *words, end="n", flags="[]", x="", unroll="[1, 4]"):
 def test_each_kind_of_finding_fails_on_the_bad_compiler_only(kassay, fault, says):
     bad = sweep(kassay, fault)
     [repro] = make_repros(kassay, "--budget", 0)
-    assert "It passes." in repro.issue and "> **" not in repro.issue
+    assert "It passes." in repro.issue and "> **Not" not in repro.issue and "found a fault" not in repro.issue
     assert says in repro.run(1, "--no-control", CXX=bad)
     repro.run(0, "--no-control")
     assert repro.files == ["ISSUE.md", "interesting.sh", "repro.cpp", "run.sh"] and repro.added_lines() <= 60
@@ -165,7 +165,7 @@ def test_gcc_110381(kassay, root):
 def test_a_size_at_which_the_kernel_reads_too_far_is_not_handed_over(kassay):
     bad = sweep(kassay, "y[0] += 1;", end="((void)+((volatile float*)x)[7], n)")
     [repro] = make_repros(kassay, "--budget", 60)
-    assert "as it was found" in repro.issue and "> **" not in repro.issue
+    assert "as it was found" in repro.issue and "The kernel itself has" not in repro.issue
     repro.run(1, CXX=bad)
 
 

@@ -23,3 +23,5 @@ def test_the_tutorial_goes_as_it_says(kassay, root):
         done = subprocess.run(["sh", "-ec", script], cwd=kassay.folder, env=environment, capture_output=True, text=True)
         output = done.stdout + done.stderr
         assert done.returncode == 0, text + output
+    [program] = kassay.folder.glob("repros/*/repro.cpp")
+    assert "scaled" not in program.read_text()
