@@ -88,6 +88,10 @@ SourceTester::SourceTester(const Reduction& reduction, const SweepOptions& bad, 
     for (auto& arg : base_.args) {
       arg.defined.reset();
     }
+    // A DSL's whole compile costs many times what the assertion does. The program is tried on the good compiler later.
+    if (finding_.verdict == Verdict::kCompileAssert && !base_.kernel.is_native() && base_.kernel.adapter.empty()) {
+      std::erase_if(controls_, [](const Control& control) { return control.compiler.has_value(); });
+    }
     return;
   }
   std::erase_if(controls_, [](const Control& control) { return !control.same_problem; });

@@ -167,7 +167,8 @@ WrittenRepro write_repro(Session& session, const ReproSubject& subject, ReproRep
   }
 
   WrittenRepro written = writer.write(reduction, report, compiler);
-  if (reduction.files && (!written.report.confirmed || blames_kernel(written))) {
+  const bool fails_on_good = written.report.good_run && written.report.good_run->status != 0;
+  if (reduction.files && (!written.report.confirmed || fails_on_good || blames_kernel(written))) {
     resized.notes.emplace_back("The kernel's source is whole: a reduced one failed the checks of its program.");
     written = writer.write(resized, report, compiler);
   }

@@ -103,7 +103,7 @@ def other_libraries(kernel: Kernel) -> Edits:
     for call in source.calls:
         module, _, function = call.name.rpartition(".")
         if module != main and module in modules:
-            for name in dict.fromkeys([function, function.partition("_")[0]]):
+            for name in dict.fromkeys([function.partition("_")[0], function]):
                 yield Edit({Span(call.span.start, call.span.start + len(call.name)): f"{main}.{name}".encode()})
 
 
