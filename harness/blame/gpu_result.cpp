@@ -81,13 +81,34 @@ class GpuBlamer {
 
   // One that writes code for another compiler.
   bool blame_generator() {
-    const std::string& top = inquiry_.rules.front().layer;
-    if (inquiry_.rules.size() == 1 || without(top) != kPasses || without(lowest_.layer) != kFailsToo ||
-        !lowest_compiled()) {
+    const BlameRules& top = inquiry_.rules.front();
+    if (inquiry_.rules.size() == 1) {
+      return false;
+    }
+    if (!lowest_compiled()) {
+      return blame_generator_of_host_code(top);
+    }
+    if (without(top.layer) != kPasses || without(lowest_.layer) != kFailsToo) {
       return false;
     }
     return conclude_and_try_releases(
-        top, "The kernel is right by itself, and the code generated from it is wrong even when it is interpreted.");
+        top.layer,
+        "The kernel is right by itself, and the code generated from it is wrong even when it is interpreted.");
+  }
+
+  bool blame_generator_of_host_code(const BlameRules& top) {
+    if (without(top.layer) == kFailsToo) {
+      return conclude("unknown", "It fails in eager mode too, so the fault is in the function or in what it calls.");
+    }
+    const auto unoptimised = std::ranges::find(top.switches, "host", &CompilerSwitch::layer);
+    if (without(top.layer) != kPasses || unoptimised == top.switches.end() ||
+        inquiry_.request.failing.finding.verdict == Verdict::kFlaky || inquiry_.traced.result.device != "cpu") {
+      return false;
+    }
+    if (inquiry_.try_switch(*unoptimised) != Effect::kStays) {
+      return conclude("unknown", "The generated C++ is wrong only when it is optimised, and may be undefined.");
+    }
+    return conclude(top.layer, "It is right in eager mode, and the generated C++ is wrong even unoptimised.");
   }
 
   // In these cases any change to the code may hide the fault.

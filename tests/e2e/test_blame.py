@@ -187,6 +187,30 @@ def test_leaving_out_passes_finds_the_faulty_one_of_tilelang(kassay, python):
     assert (finding["layer"], finding["pass"]) == ("tilelang", "SimplifyWrongly")
 
 
+@pytest.mark.heavy
+def test_a_wrong_lowering_is_inductors(kassay, python):
+    kernel = """
+        import torch
+        from torch._inductor import config, lowering
+
+        config.cpp.vec_isa_ok = False  # Trying each instruction set is slow.
+        lowering.lowerings[torch.ops.aten.neg.default] = lowering.lowerings[torch.ops.aten.abs.default]
+
+        @torch.compile
+        def negate(x, y):
+            y.copy_(-x)
+    """
+    kassay.write("kernel.py", kernel)
+    suite = """
+        kernel: {toolchain: torch, call: "kernel.py:negate", target: cpu}
+        args: [{name: x, dtype: f32, shape: [8]}, {name: y, dtype: f32, shape: [8], role: out}]
+        reference: {y: -x}
+    """
+    kassay.write("suite.yaml", suite)
+    [finding] = blame(kassay, "suite.yaml", "--inputs=exact", f"--compiler=torch={python}")
+    assert finding["layer"] == "inductor"
+
+
 @pytest.mark.gpu
 def test_a_fault_that_ptxas_makes_is_not_nvvms_or_the_kernels(kassay, root):
     suite = root / "configs/cases/ptxas_largest_size.yaml"
