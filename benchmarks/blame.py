@@ -63,7 +63,14 @@ def blame(bench: Bench, case: Case, options: argparse.Namespace) -> Json:
     finding = {"layer": "no finding", "seconds": 0.0}
     if signature:
         out = Path(tempfile.mkdtemp(dir=bench.folder))
-        words = ["blame", sweep.folder, "--out", out, f"--signature={signature}", f"--jobs={bench.jobs}"]
+        words: list[str | Path] = [
+            "blame",
+            sweep.folder,
+            "--out",
+            out,
+            f"--signature={signature}",
+            f"--jobs={bench.jobs}",
+        ]
         seconds = timed([bench.kassay, *words, f"--budget={options.budget}"], {}, accept=(0, 3))
         finding = json.loads((out / "blame.json").read_text())["findings"][0] | {"seconds": seconds}
     print(case.suite, case.release, json.dumps(finding), file=sys.stderr)

@@ -40,7 +40,7 @@ install_python_tools() {
 install_parser() {
     [[ ! -e build/share/kassay/parsers ]] || return 0
     install_packages python3-pip
-    python3 -m pip install --quiet --disable-pip-version-check --target build/share/kassay/parsers \
+    locked python3 -m pip install --quiet --disable-pip-version-check --target build/share/kassay/parsers \
         tree-sitter tree-sitter-cuda || echo "The C++ parser could not be installed." >&2
 }
 

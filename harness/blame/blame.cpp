@@ -66,6 +66,12 @@ void investigate(Inquiry& inquiry) {
   if (inquiry.result.blame.layer != "kernel" && inquiry.result.blame.workaround.empty()) {
     find_workaround(inquiry);
   }
+  const Blame& blame = inquiry.result.blame;
+  if (inquiry.needs_control && inquiry.request.nearby.empty() && blame.workaround.empty() && blame.fixed_in.empty()) {
+    inquiry.conclude(
+        "unknown",
+        "The compiler also stops in this way on a kernel that is invalid, and no form of this one compiles.");
+  }
 }
 
 }  // namespace

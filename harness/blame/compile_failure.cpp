@@ -19,6 +19,7 @@ bool apply_failure_rules(Inquiry& inquiry) {
       if (names_pass ? RE2::PartialMatch(log, pattern, &inquiry.result.blame.pass) : RE2::PartialMatch(log, pattern)) {
         inquiry.conclude(rule.layer, rule.layer == "kernel" ? "A static assertion in the kernel's own code fails."
                                                             : "The compiler's own output shows that it failed inside.");
+        inquiry.needs_control = rule.may_be_refusal;
         return true;
       }
     }
@@ -59,7 +60,7 @@ void blame_compile_failure(Inquiry& inquiry) {
   Blame& blame = inquiry.result.blame;
   const std::string top = inquiry.rules.front().layer;
   if (!apply_failure_rules(inquiry)) {
-    inquiry.conclude("unknown", "The compiler refuses the kernel, and nothing shows that it is wrong to.");
+    inquiry.conclude("unknown", "The compiler stops on the kernel, and nothing shows that it is wrong to.");
     if (try_newer_releases(inquiry, top) == Effect::kCures) {
       inquiry.conclude(top, "A newer release compiles the same kernel.");
     }

@@ -85,11 +85,19 @@ class GpuBlamer {
     if (inquiry_.rules.size() == 1) {
       return false;
     }
+    if (without(top.layer) == kPasses && !top.promises.empty() && inquiry_.source_has(top.promises)) {
+      return conclude("unknown",
+                      "It is right in eager mode, but has a custom operator, whose declaration may be wrong.");
+    }
     if (!lowest_compiled()) {
       return blame_generator_of_host_code(top);
     }
-    if (without(top.layer) != kPasses || without(lowest_.layer) != kFailsToo) {
+    if (without(lowest_.layer) != kFailsToo) {
       return false;
+    }
+    if (without(top.layer) != kPasses) {
+      return conclude("unknown",
+                      "The generated code is wrong even when it is interpreted, and the kernel itself may be.");
     }
     return conclude_and_try_releases(
         top.layer,
@@ -250,13 +258,10 @@ class GpuBlamer {
     const auto is_race = [](const CrossCheck& check) {
       return check.check.ends_with("racecheck") && !check.output.empty();
     };
-    const auto synchronises = [&](const fs::path& file) {
-      return RE2::PartialMatch(read_file(file), RE2(lowest_.own_threads, RE2::Latin1));
-    };
     const auto files = inquiry_.request.failing.variant.suite->kernel_files();
     const auto& nearby = inquiry_.request.nearby;
     const auto control = std::ranges::find_if(nearby, &Control::same_problem);
-    return std::ranges::any_of(checks_, is_race) && !files.empty() && std::ranges::none_of(files, synchronises) &&
+    return std::ranges::any_of(checks_, is_race) && !files.empty() && !inquiry_.source_has(lowest_.own_threads) &&
            control != nearby.end() && inquiry_.experiments->try_one(*control, blame_) == Effect::kCures;
   }
 

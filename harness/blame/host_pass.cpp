@@ -89,7 +89,7 @@ void find_gcc_flag(Inquiry& inquiry) {
     return;
   }
   Blame& blame = inquiry.result.blame;
-  blame.evidence.push_back({fmt::format("With any one of {}", fmt::join(curing, ", ")), "the fault goes away"});
+  blame.evidence.push_back({fmt::format("With {}", fmt::join(curing, " or ")), "the fault goes away"});
   blame.workaround = last_to_take_effect(*inquiry.experiments, curing);
   blame.pass = replace_all(blame.workaround, "-fno-", "-f");
   inquiry.result.cures.push_back(with_flags({blame.workaround}));

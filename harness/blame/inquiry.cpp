@@ -1,5 +1,7 @@
 #include "harness/blame/inquiry.h"
 
+#include <re2/re2.h>
+
 namespace kassay {
 
 void Inquiry::conclude(const std::string& layer, const std::string& reason) {
@@ -34,6 +36,12 @@ bool Inquiry::good_compiler_cures() {
   }
   const std::string name = request.good->name.empty() ? "the good compiler" : request.good->name;
   return experiments->try_one({.compiler = request.good, .description = name}, result.blame) == Effect::kCures;
+}
+
+bool Inquiry::source_has(const std::string& pattern) const {
+  const RE2 sought(pattern, RE2::Latin1);
+  return std::ranges::any_of(request.failing.variant.suite->kernel_files(),
+                             [&](const fs::path& file) { return RE2::PartialMatch(read_file(file), sought); });
 }
 
 std::vector<CrossCheck> Inquiry::cross_check() {

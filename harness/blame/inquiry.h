@@ -13,12 +13,15 @@ struct Inquiry {
   std::unique_ptr<Experiments> experiments;  // On the carried case, once there is one.
   Traced traced;                             // The finding's own variant, run again.
   BlamedFinding result;
+  bool needs_control = false;  // The layer stands only if the kernel compiles in some other way.
 
   void conclude(const std::string& layer, const std::string& reason);
   [[nodiscard]] Control control_for(const CompilerSwitch& setting) const;
   // A change that cures is kept as a control, and the first that users can make is the workaround.
   Effect try_switch(const CompilerSwitch& setting);
   [[nodiscard]] bool good_compiler_cures();
+  // Whether one of the kernel's files matches.
+  [[nodiscard]] bool source_has(const std::string& pattern) const;
   // Adds them to the evidence.
   std::vector<CrossCheck> cross_check();
 };

@@ -6,12 +6,14 @@ namespace {
 constexpr const char* kStaticAssertion = "static assertion failed|static_assert failed";
 
 BlameRules host_rules() {
-  return {.layer = "host",
-          .switches = {{.flags = {"-O1"}}, {.flags = {"-O0"}}},
-          .failures = {{R"(during (?:GIMPLE|RTL|IPA) pass: (\S+))", "host"},
-                       {R"((?s).*Running pass ['"]([^'"]+)['"])", "host"},
-                       {"internal compiler error|PLEASE submit a bug report", "host"},
-                       {kStaticAssertion, "kernel"}}};
+  return {
+      .layer = "host",
+      .switches = {{.flags = {"-O1"}}, {.flags = {"-O0"}}},
+      .promises = R"(\b(asm|__asm|__asm__)\b|(\(\(|gnu::)_*(const|pure|malloc)|assume|unreachable|ivdep|omp\s+simd)",
+      .failures = {{R"(during (?:GIMPLE|RTL|IPA) pass: (\S+))", "host"},
+                   {R"((?s).*Running pass ['"]([^'"]+)['"])", "host"},
+                   {"internal compiler error|PLEASE submit a bug report", "host"},
+                   {kStaticAssertion, "kernel"}}};
 }
 
 BlameRules cuda_rules() {
@@ -34,12 +36,13 @@ BlameRules rules_from(const Json& json) {
                    .other_ptxas = switch_from(json.value("other_ptxas", Json::object())),
                    .other_target = json.value("other_target", ""),
                    .kernel_warnings = json.value("kernel_warnings", ""),
+                   .promises = json.value("promises", ""),
                    .own_threads = json.value("own_threads", "")};
   for (const auto& each : json.value("switches", Json::array())) {
     rules.switches.push_back(switch_from(each));
   }
   for (const auto& rule : json.value("failures", Json::array())) {
-    rules.failures.push_back({rule.at("pattern"), rule.at("layer")});
+    rules.failures.push_back({rule.at("pattern"), rule.at("layer"), rule.value("may_be_refusal", false)});
   }
   return rules;
 }

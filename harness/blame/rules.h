@@ -21,6 +21,7 @@ struct CompilerSwitch {
 struct FailureRule {
   std::string pattern;
   std::string layer;
+  bool may_be_refusal = false;  // The compiler also stops in this way on a kernel that is invalid.
 };
 
 // What blame knows of one compiler. For a Python toolchain it is `repro.blame` in its descriptor: see docs/blame.md.
@@ -32,6 +33,7 @@ struct BlameRules {
   CompilerSwitch other_ptxas;  // With {} for its path.
   std::string other_target;
   std::string kernel_warnings;
+  std::string promises;     // A pattern for source that tells the compiler what it cannot check.
   std::string own_threads;  // A pattern for source that does its own synchronising. Empty: any may.
   std::vector<FailureRule> failures;
 };

@@ -26,7 +26,7 @@ std::string repro_outcome(const ReproReport& report) {
   if (report.good_run && report.good_run->status == 0) {
     return "confirmed; passes with " + printable(report.good_run->compiler);
   }
-  return "confirmed, but no control passes";
+  return report.blame.workaround.empty() ? "confirmed, but no control passes" : "confirmed";
 }
 
 }  // namespace

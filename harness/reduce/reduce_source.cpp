@@ -134,6 +134,9 @@ Reduction with_reduced_source(Reduction reduction, const SweepOptions& bad, cons
   } else if (reduction.required_controls.empty()) {
     reduction.notes.emplace_back("Nothing is known to compile the reduced kernel, so check that it is still valid.");
   }
+  if (!launches) {
+    reduction.notes.emplace_back("The reduced kernel is only meant to compile: its indices may be out of range.");
+  }
   return reduction;
 }
 

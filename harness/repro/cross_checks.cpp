@@ -27,7 +27,7 @@ class CrossChecker {
     if (request_.symptom.launches()) {
       sanitize_host("ASan and UBSan", "-fsanitize=address,undefined -fno-sanitize-recover=all", compilers);
     }
-    if (request_.flaky) {
+    if (request_.may_race) {
       sanitize_host("ThreadSanitizer", "-fsanitize=thread", compilers);
     }
     compare("Unoptimised (-O0)", {{"EXTRA_FLAGS", "-O0"}}, false);

@@ -20,7 +20,7 @@ struct CrossCheckRequest {
   fs::path folder;  // Of a repro that shows its fault.
   const ToolchainDescriptor* toolchain = nullptr;
   Symptom symptom;
-  bool flaky = false;
+  bool may_race = false;  // It is flaky, or its source speaks of threads.
   bool on_gpu = false;
   Environment environment;     // Under which run.sh uses the bad compiler.
   double timeout = 0;          // For one run of it.

@@ -1,6 +1,7 @@
 #include "harness/writeup/repro_writer.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -99,7 +100,9 @@ class ReproWriter {
           run_cross_checks({.folder = folder.path(),
                             .toolchain = &toolchain_,
                             .symptom = drafter.symptom(),
-                            .flaky = report.verdict == Verdict::kFlaky,
+                            .may_race = report.verdict == Verdict::kFlaky ||
+                                        (drafter.symptom().launches() &&
+                                         RE2::PartialMatch(report.program, "thread|<future>|pragma omp")),
                             .on_gpu = draft.program.needs_gpu,
                             .environment = script_environment(toolchain_, subject_.bad.options.settings),
                             .timeout = drafter.script_timeout(),

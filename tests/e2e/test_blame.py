@@ -1,6 +1,7 @@
 """`kassay blame` names the layer and the pass, and says `unknown` where the evidence does not decide."""
 
 import json
+import platform
 import shutil
 import subprocess
 
@@ -79,6 +80,25 @@ def test_type_punning_is_not_the_compilers_fault(kassay):
     source.write_text(pun + source.read_text())
     [finding] = blame(kassay, "suite.yaml")
     assert finding["layer"] in ("kernel", "unknown") and finding["workaround"] == "-fno-strict-aliasing"
+
+
+@pytest.mark.parametrize(
+    ("helper", "call"),
+    [
+        ("static float f(float* __restrict a, float* __restrict b) { *a = 1; *b = 0; return *a; }", "f(p, p)"),
+        ("static int n; __attribute__((const, noinline)) static int f() { return n++; }", "(f() == f())"),
+        ('static float f(float* a) { *a = 1; asm volatile("movl $0, (%0)" : : "r"(a)); return *a; }', "f(p)"),
+    ],
+    ids=["restrict", "attribute", "assembly"],
+)
+def test_a_false_promise_is_not_the_compilers_fault(kassay, helper, call):
+    if "asm" in helper and platform.machine() != "x86_64":
+        pytest.skip("its assembly is for x86-64")
+    write_suite(kassay, f"{TRIPLE} float t; float* volatile p = &t; y[5] += {call};")
+    source = next(kassay.folder.glob("*.cpp"))
+    source.write_text(f"{helper}\n{source.read_text()}")
+    [finding] = blame(kassay, "suite.yaml")
+    assert finding["layer"] == "unknown" and finding["workaround"]
 
 
 def test_an_internal_error_names_its_pass(kassay):

@@ -1,6 +1,7 @@
 """How a repro compiles and launches a Helion kernel."""
 
 import ast
+import textwrap
 
 from kassay.repro.launch import Launch, LaunchRequest
 from kassay.repro.spelling import entry_code, literal, torch_dtype
@@ -44,5 +45,8 @@ def write_launch(request: LaunchRequest) -> Launch:
         f"with bound.env:\n    config = {config}",
         "kernel = bound.compile_config(config)",
     ]
+    if request.symptom.launches:
+        compiling = textwrap.indent("\n".join(launch.before_call), "    ")
+        launch.before_call = [f"kernel = {compiled}", f'if {compiled}.settings.ref_mode.name == "OFF":\n{compiling}']
     launch.call = f"kernel({arguments})"
     return launch
