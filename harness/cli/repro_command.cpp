@@ -28,6 +28,7 @@ Action declare_repro(CLI::App& command) {
   const auto arguments = std::make_shared<ReproArguments>();
   arguments->out = "kassay-repros";
   arguments->declare(command);
+  command.add_flag("--keep-source", arguments->given.keep_source, "Leave the kernel's text as it is");
   return [arguments] { return run_repro(*arguments); };
 }
 

@@ -18,7 +18,8 @@ struct ReproOptions {
   std::vector<std::string> suites;
   int jobs = 0;  // As in SweepOptions.
   fs::path cache;
-  bool offline = false;  // No release is downloaded; those in the cache are still tried.
+  bool keep_source = false;  // Only sizes, flags and inputs shrink.
+  bool offline = false;      // No release is downloaded; those in the cache are still tried.
   // Each replaces those compilers and variables of the run that it names.
   struct Compiler {
     std::map<std::string, std::string> paths;  // By toolchain.

@@ -113,6 +113,7 @@ BlamedFault blame_fault(Session& session, const RecordedFault& recorded, const R
   describe_environment(report, recorded, recorded.compiler, "");
   try {
     fault.subject = subject_of(session, recorded, report, deadline);
+    fault.subject->keep_source = options.keep_source;
     fault.blamed = blame_finding(session, request_for(session, *fault.subject, options.offline, deadline));
   } catch (const std::exception& error) {
     report.trouble = without_paths(error.what());

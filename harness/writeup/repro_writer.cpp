@@ -156,7 +156,7 @@ WrittenRepro write_repro(Session& session, const ReproSubject& subject, ReproRep
   const RecordedFault& recorded = subject.recorded;
   ReproWriter writer(session, subject, deadline_after(seconds * kShrinkingShare), deadline_after(seconds));
   Reduction resized = writer.shrink();
-  const Reduction reduction = writer.shrink_source(resized);
+  const Reduction reduction = subject.keep_source ? resized : writer.shrink_source(resized);
   const auto& latest = reduction.seen ? reduction.seen->variants.front() : recorded.failures.front();
   const auto& compiler =
       reduction.seen && !reduction.seen->compilers.empty() ? reduction.seen->compilers.front() : recorded.compiler;

@@ -13,6 +13,7 @@ struct ReproSubject {
   ReadyCompiler bad;
   std::optional<ReadyCompiler> good;
   std::vector<Control> cures;  // Those that blame found.
+  bool keep_source = false;
 };
 
 void describe_environment(ReproReport& report, const RecordedFault& recorded, const CompilerInfo& compiler,

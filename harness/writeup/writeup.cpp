@@ -22,7 +22,8 @@ ReproSubject carried_subject(const BlamedFault& fault) {
                        .variant = carried.variant,
                        .bad = fault.subject->bad,
                        .good = fault.blamed.fixed,
-                       .cures = fault.blamed.cures};
+                       .cures = fault.blamed.cures,
+                       .keep_source = fault.subject->keep_source};
   subject.recorded.failures = {carried.finding};
   subject.recorded.others.clear();
   subject.recorded.compiler = fault.blamed.carried_compiler;

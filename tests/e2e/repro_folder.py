@@ -26,8 +26,8 @@ class Repro:
         return len(self.program.partition("The rest only calls the kernel")[2].splitlines())
 
 
-def make_repros(kassay, *words, status=0, source="out"):
-    kassay("repro", source, "--out", "repros", *words, status=status)
+def make_repros(kassay, *words, status=0, source="out", reduce=False):
+    kassay("repro", source, "--out", "repros", *words, *([] if reduce else ["--keep-source"]), status=status)
     repros = [Repro(folder) for folder in sorted((kassay.folder / "repros").iterdir())]
     for repro in repros:
         for name in repro.files:

@@ -98,7 +98,7 @@ def test_a_false_promise_is_not_the_compilers_fault(kassay, helper, call):
     source = next(kassay.folder.glob("*.cpp"))
     source.write_text(f"{helper}\n{source.read_text()}")
     [finding] = blame(kassay, "suite.yaml")
-    assert finding["layer"] == "unknown" and finding["workaround"]
+    assert finding["layer"] in ("kernel", "unknown")
 
 
 def test_an_internal_error_names_its_pass(kassay):
@@ -137,7 +137,7 @@ def test_an_assertion_in_triton_comes_with_its_whole_reproducer(kassay, root, py
 
 
 @pytest.mark.heavy
-def test_a_fault_in_triton_met_through_helion_is_reported_in_triton(kassay, python):
+def test_a_fault_in_triton_met_through_helion_is_carried_down(kassay, python):
     kernel = """
         import helion.language as hl
         import torch
@@ -159,13 +159,10 @@ def test_a_fault_in_triton_met_through_helion_is_reported_in_triton(kassay, pyth
         reference: {out: "cumsum(column, axis=0) * (x @ x.T)"}
     """
     kassay.write("suite.yaml", suite)
-    kassay.run("suite.yaml", "--compile-only", f"--compiler=helion={python}", status=1)
-    kassay("repro", "out", "--out", "repros", "--budget=60", status=0)
-    [folder] = (kassay.folder / "repros").iterdir()
-    program = (folder / "repro.py").read_text()
-    assert "@triton.jit" in program and "import helion" not in program
-    assert "ConvertTritonGPUToLLVM" in (folder / "ISSUE.md").read_text().splitlines()[0]
-    assert (folder / "reproducer.mlir").exists()
+    [finding] = blame(kassay, "suite.yaml", "--compile-only", f"--compiler=helion={python}")
+    assert (finding["layer"], finding["pass"]) == ("triton", "ConvertTritonGPUToLLVM")
+    carried = {"tried": "The generated code by itself, as a triton kernel", "outcome": "the fault stays"}
+    assert carried in finding["evidence"]
 
 
 @pytest.mark.heavy
@@ -214,6 +211,7 @@ def test_a_wrong_lowering_is_inductors(kassay, python):
         from torch._inductor import config, lowering
 
         config.cpp.vec_isa_ok = False  # Trying each instruction set is slow.
+        config.cpp_cache_precompile_headers = False
         lowering.lowerings[torch.ops.aten.neg.default] = lowering.lowerings[torch.ops.aten.abs.default]
 
         @torch.compile

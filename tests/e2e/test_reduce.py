@@ -59,7 +59,7 @@ def find_lost_abs(kassay):
 
 def test_a_wrong_result_keeps_only_what_it_needs_and_stays_valid(kassay):
     bad = find_lost_abs(kassay)
-    [repro] = make_repros(kassay)
+    [repro] = make_repros(kassay, reduce=True)
     kernel = kernel_of(repro)
     assert "source was reduced" in repro.issue and "__builtin_abs" in kernel
     assert not any(word in kernel for word in ("weights", "doubled", "twice", "size_of", "Nothing"))
@@ -70,7 +70,7 @@ def test_a_wrong_result_keeps_only_what_it_needs_and_stays_valid(kassay):
 
 def test_the_script_for_other_reducers_wants_the_fault_in_a_valid_kernel(kassay):
     bad = find_lost_abs(kassay)
-    [repro] = make_repros(kassay, "--budget", 0)
+    [repro] = make_repros(kassay, "--budget", 0, reduce=True)
     script = repro.folder / "interesting.sh"
     kernel = subprocess.check_output([script, "--kernel"], text=True)
     environment = {**os.environ, "CXX": str(bad), "GOOD_COMPILER": "c++"}
@@ -108,7 +108,7 @@ def test_with_a_users_adapter_the_report_has_the_source(kassay, root, tiles, is_
     shutil.copy(root / "python/example_adapter.py", kassay.folder)
     kassay.write("tiles.c", TILES)
     kassay.run(kassay.write("suite.yaml", ADAPTER_SUITE.format(tiles=tiles)), status=1)
-    [repro] = make_repros(kassay, status=3)
+    [repro] = make_repros(kassay, status=3, reduce=True)
     # `y[i] = TILE` would differ from its control too.
     assert "i < 6 / TILE * TILE; ++i) y[i] = x[i];" in repro.issue
     assert ("never_called" not in repro.issue) == is_reduced
@@ -119,7 +119,7 @@ def test_without_the_parser_the_source_stays_whole(kassay):
     bad = find_lost_abs(kassay)
     kassay.write("blocked/tree_sitter.py", "raise ImportError")
     kassay.environment["PYTHONPATH"] = str(kassay.folder / "blocked")
-    [repro] = make_repros(kassay)
+    [repro] = make_repros(kassay, reduce=True)
     assert "pip install tree-sitter" in repro.issue and "twice(weights[i])" in kernel_of(repro)
     repro.run(1, CXX=bad)
 

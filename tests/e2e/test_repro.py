@@ -165,8 +165,7 @@ def test_gcc_110381(kassay, root):
 def test_a_size_at_which_the_kernel_reads_too_far_is_not_handed_over(kassay):
     bad = sweep(kassay, "y[0] += 1;", end="((void)+((volatile float*)x)[7], n)")
     [repro] = make_repros(kassay, "--budget", 60)
-    # Reducing the source may take the read out, and then the smaller size is sound.
-    assert "as it was found" in repro.issue or "[7]" not in repro.program
+    assert "as it was found" in repro.issue
     assert "| ASan and UBSan | found nothing |" in repro.issue and "The kernel itself has" not in repro.issue
     repro.run(1, CXX=bad)
 

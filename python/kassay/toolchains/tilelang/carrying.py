@@ -3,7 +3,6 @@
 import re
 
 from kassay_adapter import Json
-from tilelang import env
 from tilelang.contrib import nvcc
 
 from kassay.toolchains.alteration import keep_carried
@@ -14,7 +13,7 @@ _DEFINITION = re.compile(r'extern "C" __global__ void (?:__launch_bounds__\(.*?\
 
 
 def carry(compiler: Compiler, kernel: Deferred, binding: Binding) -> None:
-    """Offers it without TileLang's headers first, since they make a report far longer, and then with them."""
+    """Without TileLang's headers, which bring in all of CUTLASS. Code that needs them then does not compile."""
     artifact = compiler.lower(kernel)
     definitions = _DEFINITION.findall(artifact.kernel_source)
     if len(definitions) != 1:
@@ -42,5 +41,3 @@ def carry(compiler: Compiler, kernel: Deferred, binding: Binding) -> None:
     }
     source = artifact.kernel_source
     keep_carried(compiler.build, described, args, source[source.index('extern "C"') :], nvcc.get_nvcc_compiler())
-    described["include"] = [env.TILELANG_TEMPLATE_PATH, env.CUTLASS_INCLUDE_DIR]
-    keep_carried(compiler.build, described, args, source, nvcc.get_nvcc_compiler())
