@@ -101,7 +101,7 @@ Control Experiments::with_environment(const Environment& variables) const {
   std::vector<std::string> words;
   for (const auto& [name, value] : variables) {
     control.compiler->options.settings.environment[name] = value;
-    words.push_back(name + "=" + value);
+    words.push_back(fmt::format("{}={}", name, value));
   }
   control.description = fmt::to_string(fmt::join(words, " "));
   return control;

@@ -221,6 +221,7 @@ std::optional<std::vector<Selecting>> Prober::selections_in(const Shape& shape) 
     }
   };
   for (std::size_t i = 0; i < kContrasts.size() && changed.size() < outputs.size(); ++i) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): try_contrast adds to `changed`.
     const std::set<std::string> settled = changed;
     try_contrast(kContrasts.at(i), settled);
     try_contrast(reversed(kContrasts.at(i)), settled);

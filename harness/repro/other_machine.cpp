@@ -39,7 +39,7 @@ std::optional<fs::path> chosen_suite(const SuiteInfo& suite, const std::vector<s
 std::optional<fs::path> original_of_bundled(const std::string& copy) {
   const std::string folder = "/files";
   for (auto at = copy.find(folder + "/"); at != std::string::npos; at = copy.find(folder + "/", at + 1)) {
-    if (const fs::path original = copy.substr(at + folder.size()); is_file_here(original)) {
+    if (fs::path original = copy.substr(at + folder.size()); is_file_here(original)) {
       return original;
     }
   }

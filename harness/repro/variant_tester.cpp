@@ -113,7 +113,7 @@ RunResults VariantTester::run(const std::vector<EditedVariant>& edits, SweepOpti
 }
 
 std::string VariantTester::choose_input_kind(const EditedVariant& edited, const SweepOptions& options) {
-  const std::string recorded = finding_.input_kind;
+  std::string recorded = finding_.input_kind;
   for (const InputKind kind : input_kinds(resolve(*variant_of(edited)), options.settings.inputs)) {
     finding_.input_kind = name_of(kind);
     if (has_time() && shows_fault(run({edited}, options).variants.front())) {

@@ -48,7 +48,8 @@ def test_halving_finds_the_pass_of_clang(kassay):
     if not clang:
         pytest.skip("needs clang++")
     # Only once the call is inlined is its argument a constant.
-    helper = "static float fault(int i) { return __builtin_constant_p(i); }\n"
+    helper = "#ifndef __clang__\n#define __builtin_constant_p(i) 0\n#endif\n"
+    helper += "static float fault(int i) { return __builtin_constant_p(i); }\n"
     write_suite(kassay, f"{TRIPLE} y[5] += fault(7);")
     source = next(kassay.folder.glob("*.cpp"))
     source.write_text(helper + source.read_text())
