@@ -18,10 +18,9 @@ class Conclusion {
   // Writes results.json, junit.xml, summary.md and report.html, even if the history fails, which becomes a gap.
   // What `selection` leaves out is not lost coverage. Shards and interrupted runs are not recorded in the history.
   void finish(RunResults& run, const fs::path& out, const Selection& selection) const;
-
- private:
   [[nodiscard]] ReviewFiles files() const { return {baseline_, history_, known_}; }
 
+ private:
   std::string baseline_;
   std::string history_;
   std::string series_;

@@ -207,15 +207,20 @@ void ShardArgument::declare(CLI::App& command) {
   command.add_option("--shard", text_, "Take only part I of N, counted from 1")->type_name("I/N");
 }
 
-Shard ShardArgument::apply(std::vector<Variant>& variants, const RunSettings& settings) const {
+Shard ShardArgument::parsed() const {
   int index = 1;
   int count = 1;
   if (!text_.empty() && (!RE2::FullMatch(text_, R"((\d+)/(\d+))", &index, &count) || index < 1 || index > count)) {
     throw UsageError(fmt::format("--shard needs I/N with I from 1 to N, but got '{}'", text_));
   }
-  Shard shard = describe_shard(variants, settings, index, count);
-  if (count > 1) {
-    variants = shard_of(variants, index, count);
+  return {.index = index, .count = count};
+}
+
+Shard ShardArgument::apply(std::vector<Variant>& variants, const RunSettings& settings) const {
+  const Shard part = parsed();
+  Shard shard = describe_shard(variants, settings, part.index, part.count);
+  if (part.count > 1) {
+    variants = shard_of(variants, part.index, part.count);
   }
   return shard;
 }

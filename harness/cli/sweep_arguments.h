@@ -31,10 +31,9 @@ class SweepArguments {
                                               const SweepOptions& for_tests) const;
   // The same, but a bundle may stand in for the suites. It is then in options() too.
   [[nodiscard]] std::vector<Variant> variants_or_bundle(const std::vector<std::string>& paths);
-
- private:
   void check_compiler_names(const std::vector<Suite>& suites) const;
 
+ private:
   SweepOptions options_;
   std::vector<std::string> only_;
   std::vector<std::string> compilers_;
@@ -46,6 +45,8 @@ class SweepArguments {
 class ShardArgument {
  public:
   void declare(CLI::App& command);
+  // Only its index and count.
+  [[nodiscard]] Shard parsed() const;
   // Cuts `variants` down to the shard.
   Shard apply(std::vector<Variant>& variants, const RunSettings& settings) const;
 

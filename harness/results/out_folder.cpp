@@ -28,6 +28,7 @@ constexpr std::array kOutFiles{
     kJournalFile,
     kResultsFile,
     OutFile{"bisect.json", R"(\{\s*"schema":\s*\d+,\s*"builds":)"},
+    OutFile{"hunt.json", R"(\{\s*"schema":\s*\d+,\s*"programs":)"},
     OutFile{"junit.xml", R"(<\?xml[^>]*>\s*<testsuites name="kassay")"},
     OutFile{"summary.md", R"(# (kassay: |.* \(\d+ revisions?, \d+ builds?\)\n))"},
     OutFile{"report.html", R"((?s)<!doctype html>.*<title>kassay: )"},

@@ -49,13 +49,19 @@ std::vector<std::string> option_arguments(const SweepOptions& options) {
   return words;
 }
 
-std::vector<std::string> task_command(const std::vector<Variant>& variants, const std::vector<std::string>& only,
-                                      const SweepOptions& options) {
-  std::vector<std::string> words{own_program(), "run"};
+std::vector<std::string> task_command(const std::vector<std::string>& command, const SweepOptions& options) {
+  std::vector<std::string> words{own_program()};
   // A cluster may pass no variables on to its jobs.
   if (const auto python = environment_value("KASSAY_PYTHON")) {
     words.insert(words.begin(), {"/usr/bin/env", "KASSAY_PYTHON=" + *python});
   }
+  words.insert(words.end(), command.begin(), command.end());
+  std::ranges::copy(option_arguments(options), std::back_inserter(words));
+  return words;
+}
+
+std::vector<std::string> run_words(const std::vector<Variant>& variants, const std::vector<std::string>& only) {
+  std::vector<std::string> words{"run"};
   for (const Suite* last = nullptr; const auto& variant : variants) {
     if (std::exchange(last, variant.suite.get()) != variant.suite.get()) {
       words.push_back(suite_address(variant.suite->file, variant.suite->name));
@@ -64,7 +70,6 @@ std::vector<std::string> task_command(const std::vector<Variant>& variants, cons
   for (const auto& expression : only) {
     words.insert(words.end(), {"--only", expression});
   }
-  std::ranges::copy(option_arguments(options), std::back_inserter(words));
   return words;
 }
 
@@ -88,12 +93,13 @@ bool holds_finished_shard(const fs::path& folder) {
 
 // Gives a line for each task that never finished.
 std::vector<std::string> run_stage(const SlurmStage& stage, const ArrayPolicy& policy, int jobs,
-                                   const std::function<void(const std::string&)>& say) {
+                                   const std::function<void(const std::string&)>& say,
+                                   const std::function<bool(const fs::path&)>& is_finished = holds_finished_shard) {
   const ArrayJob job{stage.folder / "task.sh", stage.sbatch_options};
   write_file(job.script, task_script(stage, policy.tasks, jobs));
   SlurmScheduler scheduler(stage.sbatch_options);
   say(fmt::format("submitting {}; their logs are in {}", counted(policy.tasks, "task"), stage.folder.string()));
-  const auto finished = [&](int task) { return holds_finished_shard(stage.shard(task)); };
+  const auto finished = [&](int task) { return is_finished(stage.shard(task)); };
   std::vector<std::string> failures;
   for (const auto& [task, reason] : run_array(scheduler, job, policy, finished, say)) {
     const auto log = read_file_if_present(stage.log(task)).value_or("");
@@ -175,9 +181,10 @@ RunResults sweep_on_slurm(const std::vector<Variant>& variants, const std::vecto
   compiling.settings.compile_only = true;
   check_out_folder(options.out);
   const fs::path folder = fs::absolute(options.out) / "slurm";
-  const SlurmStage compiles{stage_folder(folder, "compile"), task_command(variants, only, compiling),
+  const SlurmStage compiles{stage_folder(folder, "compile"), task_command(run_words(variants, only), compiling),
                             slurm.compile_options};
-  const SlurmStage launches{stage_folder(folder, "run"), task_command(variants, only, launching), slurm.options};
+  const SlurmStage launches{stage_folder(folder, "run"), task_command(run_words(variants, only), launching),
+                            slurm.options};
   for (const auto* stage : {&compiles, &launches}) {
     clear_stage(*stage, slurm.policy.tasks, options.resume);
   }
@@ -197,6 +204,25 @@ RunResults sweep_on_slurm(const std::vector<Variant>& variants, const std::vecto
   run.interrupted = interrupted();
   run.gaps.insert(run.gaps.end(), failures.begin(), failures.end());
   return run;
+}
+
+ShardFolders run_shards_on_slurm(const std::vector<std::string>& command, const SweepOptions& options,
+                                 const SlurmSettings& slurm, const std::function<bool(const fs::path&)>& is_finished,
+                                 const std::function<void(const std::string& line)>& say) {
+  check_out_folder(options.out);
+  const SlurmStage stage{stage_folder(fs::absolute(options.out) / "slurm", command.front()),
+                         task_command(command, options), slurm.options};
+  clear_stage(stage, slurm.policy.tasks, options.resume);
+  ShardFolders shards;
+  try {
+    shards.failures = run_stage(stage, slurm.policy, options.jobs, say, is_finished);
+  } catch (const Interrupted&) {
+    say("cancelled the jobs");
+  }
+  for (int task = 1; task <= slurm.policy.tasks; ++task) {
+    shards.folders.push_back(stage.shard(task));
+  }
+  return shards;
 }
 
 }  // namespace kassay

@@ -23,4 +23,14 @@ RunResults sweep_on_slurm(const std::vector<Variant>& variants, const std::vecto
                           const SweepOptions& options, const SlurmSettings& slurm,
                           const std::function<void(const std::string& line)>& say);
 
+struct ShardFolders {
+  std::vector<fs::path> folders;      // One for each task, finished or not.
+  std::vector<std::string> failures;  // A line for each that never finished.
+};
+
+// The same for another command of this program that takes --shard, --resume and the options of `run`.
+ShardFolders run_shards_on_slurm(const std::vector<std::string>& command, const SweepOptions& options,
+                                 const SlurmSettings& slurm, const std::function<bool(const fs::path&)>& is_finished,
+                                 const std::function<void(const std::string& line)>& say);
+
 }  // namespace kassay

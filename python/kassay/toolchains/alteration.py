@@ -1,4 +1,4 @@
-"""What the toolchains' adapters have in common when `kassay blame` alters a compile. docs/blame.md has the flags."""
+"""What the adapters share when `kassay blame` or `hunt` alters a compile. docs/blame.md has the flags."""
 
 import hashlib
 import json
@@ -13,6 +13,13 @@ def note_code(build: Build, code: str) -> None:
         raise Failure("unsupported", "the generated code is the same")
     if "trace" in build.kernel.alteration:
         build.keep("code.digest", digest)
+
+
+def end_watch(build: Build, changed: dict[str, bool]) -> None:
+    """Tells `kassay hunt` which optional passes changed the program, and spares it the rest of the compile."""
+    if "watch" in build.kernel.alteration:
+        build.keep("watched.json", json.dumps(changed))
+        raise Failure("unsupported", "only its passes were wanted")
 
 
 def keep_carried(build: Build, kernel: Json, args: list[Json], source: str, compiler: str = "") -> None:

@@ -14,7 +14,7 @@ from kassay_adapter.patching import replaced
 from tilelang import tvm
 from tilelang.contrib import nvcc
 
-from kassay.toolchains.alteration import note_code
+from kassay.toolchains.alteration import end_watch, note_code
 
 # The others lower the program or put in its barriers, and without them there is no code, or it may hang.
 _OPTIONAL = re.compile(
@@ -29,24 +29,25 @@ def _short_name(info: Any) -> str:
 
 @tvm.instrument.pass_instrument
 class _Instrument:
-    def __init__(self, build: Build, changing: list[str]) -> None:
+    def __init__(self, build: Build, runs: list[tuple[str, bool]]) -> None:
         self._alteration = build.kernel.alteration
-        self._changing = changing
+        self._watches = "trace" in self._alteration or "watch" in self._alteration
+        self._runs = runs  # each optional pass, with whether it changed the module
         self._running: list[tuple[str, int]] = []  # each with the hash of what it was given
 
     def should_run(self, module: Any, info: Any) -> bool:
         return _short_name(info) != self._alteration.get("skip")
 
     def run_before_pass(self, module: Any, info: Any) -> None:
-        if "trace" in self._alteration:
+        if self._watches:
             self._running.append((_short_name(info), tvm.ir.structural_hash(module)))
             self._say_where()
 
     def run_after_pass(self, module: Any, info: Any) -> None:
-        if "trace" in self._alteration:
+        if self._watches:
             name, before = self._running.pop()
-            if _OPTIONAL.search(name) and tvm.ir.structural_hash(module) != before:
-                self._changing.append(name)
+            if _OPTIONAL.search(name):
+                self._runs.append((name, tvm.ir.structural_hash(module) != before))
             self._say_where()
 
     def _say_where(self) -> None:
@@ -67,13 +68,14 @@ def _assembled(ptx: str, ptxas: str, options: list[str]) -> bytearray:
 def altered(build: Build) -> Iterator[None]:
     """Within this block TileLang compiles as the variant's alteration says."""
     alteration = build.kernel.alteration
-    changing: list[str] = []
+    runs: list[tuple[str, bool]] = []
     start_context, compile_cuda = tvm.transform.PassContext.__init__, nvcc.compile_cuda
 
     def start_instrumented(context: Any, *args: Any, instruments: Any = None, **named: Any) -> None:
-        start_context(context, *args, instruments=[*(instruments or ()), _Instrument(build, changing)], **named)
+        start_context(context, *args, instruments=[*(instruments or ()), _Instrument(build, runs)], **named)
 
     def compile_altered(code: str, target_format: str, arch: Any, options: Any = None, **named: Any) -> Any:
+        end_watch(build, {name: (name, True) in runs for name, _ in runs})
         if "trace" in alteration or "ptxas" in alteration:
             ptx = compile_cuda(code, "ptx", arch, options=options, **named).decode()
             build.keep("kernel.ptx", ptx)
@@ -92,4 +94,4 @@ def altered(build: Build) -> Iterator[None]:
     ):
         yield
     if "trace" in alteration:
-        build.keep("passes.txt", "\n".join(changing))
+        build.keep("passes.txt", "\n".join(name for name, changed in runs if changed))

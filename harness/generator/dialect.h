@@ -1,0 +1,42 @@
+#pragma once
+
+#include "harness/generator/evaluate.h"
+#include "harness/support/json.h"
+
+namespace kassay::generator {
+
+// What programs for one toolchain may hold, and how they are written. Each file under emitters/ has one.
+struct Dialect {
+  std::string toolchain;
+  std::string file;
+  std::vector<DType> dtypes;          // One that is listed twice is drawn twice as often, and so below.
+  std::vector<std::int64_t> extents;  // Of a tile's axes.
+  int most_rank = 2;
+  std::int64_t most_elements = 4096;
+  bool tiles_rows = false;   // The compiler cuts the first axis into tiles, so all have one extent there.
+  bool rounds_casts = true;  // If not, it may keep more digits than a cast asks for.
+  int functions = 1;         // To a compile.
+  int least_steps = 3;       // In each.
+  int most_steps = 10;
+  std::map<std::string, int> weights;                        // By family. One that is absent is never drawn.
+  std::map<std::string, std::vector<std::string>> settings;  // The first value is the plainest.
+  std::map<Kind, std::vector<std::string>> styles;
+
+  // The kernel, as a function named `kernel`. Throws Invalid if the language or its compiler rules the program out.
+  std::string (*write)(const Program&) = nullptr;
+  // For the suite's `kernel`: params, flags, grid and the like.
+  Json (*keys)(const Program&) = nullptr;
+  std::vector<std::string> refusals;  // Patterns of assertions by which the compiler refuses on purpose.
+  // A pattern of compile errors that are no refusal, such as those in code which the compiler wrote itself.
+  std::string internal_errors;
+  bool shows_passes = false;  // Its adapter can say which passes change a program.
+};
+
+// As evaluate(), but it also throws Invalid if the dialect rules the program out.
+std::vector<Known> validate(const Dialect& dialect, const Program& program);
+
+// Throws UsageError.
+const Dialect& dialect_for(const std::string& toolchain);
+const std::vector<Dialect>& all_dialects();
+
+}  // namespace kassay::generator

@@ -1,0 +1,125 @@
+#include "harness/generator/edits.h"
+
+#include <algorithm>
+
+namespace kassay::generator {
+namespace {
+
+std::set<int> dead_statements(const Program& program) {
+  const std::vector<int> blocks = enclosing_blocks(program);
+  std::vector<bool> live(program.size());
+  for (bool grew = true; std::exchange(grew, false);) {
+    const auto keep = [&](int id) {
+      if (id >= 0 && !live[id]) {
+        live[id] = true;
+        grew = true;
+      }
+    };
+    for (int id = program.size() - 1; id >= 0; --id) {
+      const Statement& statement = program[id];
+      const bool ends_part = statement.kind == Kind::kElse || statement.kind == Kind::kEnd;
+      const bool sets_variable = statement.kind == Kind::kAssign && program.operand(id, 0).kind == Kind::kVariable;
+      if (is_output(statement) || (ends_part && live[blocks[id]]) || (sets_variable && live[statement.operands[0]])) {
+        keep(id);
+      }
+      if (live[id]) {
+        keep(blocks[id]);
+        std::ranges::for_each(statement.operands, keep);
+      }
+    }
+  }
+  std::set<int> dead;
+  for (int id = 0; id < program.size(); ++id) {
+    if (!live[id]) {
+      dead.insert(id);
+    }
+  }
+  return dead;
+}
+
+}  // namespace
+
+std::optional<Program> tidied(const Dialect& dialect, const Program& program) {
+  const auto lacks_operand = [](const Statement& statement) { return std::ranges::count(statement.operands, -1) > 0; };
+  if (std::ranges::any_of(program.statements, lacks_operand) || outputs_of(program).empty()) {
+    return std::nullopt;
+  }
+  Program tidy = without_statements(program, dead_statements(program));
+  try {
+    validate(dialect, tidy);
+    return tidy;
+  } catch (const Invalid&) {
+    return std::nullopt;
+  }
+}
+
+Program without_statements(const Program& program, const std::set<int>& dropped) {
+  Program kept{.settings = program.settings, .label = program.label};
+  std::vector<int> new_ids(program.size(), -1);
+  for (int id = 0; id < program.size(); ++id) {
+    if (dropped.contains(id)) {
+      continue;
+    }
+    new_ids[id] = kept.size();
+    for (int& operand : kept.statements.emplace_back(program[id]).operands) {
+      operand = new_ids[operand];
+    }
+  }
+  return kept;
+}
+
+bool cut_at(Program& program, int id, const Known& known) {
+  const Type type = program[id].type;
+  if (!has_value(program[id]) || opens_block(program[id]) || type.rank() > 2) {
+    return false;
+  }
+  if (type.rank() > 0) {
+    program.statements[id] = {.kind = Kind::kLoad, .type = type, .memory = std::make_shared<const Tensor>(known.last)};
+  } else {
+    const Kind kind = type.dtype == DType::kI32 ? Kind::kArgument : Kind::kConstant;
+    program.statements[id] = {.kind = kind, .type = type, .number = known.last.values[0]};
+  }
+  return true;
+}
+
+bool has_constructs(const Program& program, const std::set<std::string>& constructs) {
+  std::set<std::string> own = constructs_of(program);
+  own.merge(constructs_of(program, true));
+  return std::ranges::includes(own, constructs);
+}
+
+std::optional<Program> without_constructs(const Dialect& dialect, const Program& program,
+                                          const std::set<std::string>& constructs) {
+  const std::vector<Known> known = evaluate(program);
+  const std::vector<int> blocks = enclosing_blocks(program);
+  Program edited = program;
+  std::set<int> dropped;
+  std::vector<std::set<std::string>> behind(program.size());  // Those of the constructs that each value comes from.
+  for (int id = 0; id < program.size(); ++id) {
+    const Statement& statement = program[id];
+    std::set<std::string>& own = behind[id];
+    for (const std::string& name : {construct_of(statement), detailed_construct_of(statement)}) {
+      if (constructs.contains(name)) {
+        own.insert(name);
+      }
+    }
+    for (const int operand : statement.operands) {
+      own.insert(behind[operand].begin(), behind[operand].end());
+    }
+    if (blocks[id] >= 0) {
+      own.insert(behind[blocks[id]].begin(), behind[blocks[id]].end());
+    }
+    if (own != constructs) {
+      if (statement.kind == Kind::kAssign) {
+        behind[statement.operands[0]] = own;
+      }
+    } else if (is_output(statement) || statement.kind == Kind::kAssign) {
+      dropped.insert(id);
+    } else if (statement.kind != Kind::kConstant && cut_at(edited, id, known[id])) {
+      own.clear();
+    }
+  }
+  return tidied(dialect, without_statements(edited, dropped));
+}
+
+}  // namespace kassay::generator

@@ -1,0 +1,113 @@
+#include "harness/hunt/program_runner.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "harness/generator/suite_files.h"
+#include "harness/support/error.h"
+#include "harness/support/interrupt.h"
+#include "harness/support/text.h"
+#include "harness/sweep/bundled_variants.h"
+
+namespace kassay {
+namespace {
+
+constexpr std::int64_t kProgramsInWorkspace = 2000;
+
+}  // namespace
+
+ProgramRunner::ProgramRunner(const generator::Dialect& dialect, SweepOptions options)
+    : dialect_(dialect), options_(std::move(options)) {
+  workspace_.emplace();
+  options_.out.clear();
+  options_.resume = options_.earlier_calls = options_.further_draws = false;
+}
+
+std::vector<Suite> ProgramRunner::written(const std::vector<NamedProgram>& programs, const fs::path& folder) const {
+  std::vector<Suite> suites(programs.size());
+  in_ranges(std::ssize(programs), 1, [&](std::int64_t first, std::int64_t end) {
+    for (std::int64_t i = first; i < end; ++i) {
+      const auto& [name, program] = programs[i];
+      suites[i] = load_suite(generator::write_suite(dialect_, program, name, "A generated program.", folder / name));
+    }
+  });
+  return suites;
+}
+
+RunResults ProgramRunner::sweep(std::vector<Suite> suites, SweepOptions options) {
+  if (suites.empty()) {
+    return {};
+  }
+  if (workspace_->programs > kProgramsInWorkspace) {
+    workspace_.emplace();
+  }
+  const std::size_t count = suites.size();
+  workspace_->programs += std::ssize(suites);
+  options.cache = workspace_->cache.path();
+  const RunSettings& settings = options.settings;
+  const auto variants = settings.bundle.empty()
+                            ? select_variants(std::move(suites), {})
+                            : bundled_variants(settings.bundle, std::move(suites), settings.label, settings.target, {});
+  if (variants.size() != count) {
+    throw UsageError("a hunt takes one compiler of a bundle: choose it with --label");
+  }
+  RunResults run = session().sweep(variants, options);
+  if (run.interrupted) {
+    throw Interrupted{};
+  }
+  for (VariantResult& result : run.variants) {
+    const std::string& internal = dialect_.internal_errors;
+    if (result.verdict == Verdict::kCompileError &&
+        (internal.empty() || !RE2::PartialMatch(result.detail + result.log, internal))) {
+      result.verdict = Verdict::kUnsupported;
+    }
+  }
+  return run;
+}
+
+RunResults ProgramRunner::run(const std::vector<NamedProgram>& programs) {
+  const TemporaryFolder folder;
+  return sweep(written(programs, folder.path()), options_);
+}
+
+std::vector<VariantResult> ProgramRunner::run_edited(const std::vector<generator::Program>& programs) {
+  std::vector<NamedProgram> named;
+  named.reserve(programs.size());
+  for (const generator::Program& program : programs) {
+    named.push_back({fmt::format("edited_{}", named.size()), program});
+  }
+  SweepOptions options = options_;
+  options.settings.bundle = options.settings.label = "";
+  const TemporaryFolder folder;
+  return sweep(written(named, folder.path()), options).variants;
+}
+
+RunResults ProgramRunner::run_suite(const fs::path& suite) {
+  SweepOptions options = options_;
+  options.settings.bundle = options.settings.label = "";
+  return sweep({load_suite(suite)}, options);
+}
+
+std::vector<std::map<std::string, bool>> ProgramRunner::watch_passes(const std::vector<NamedProgram>& programs) {
+  const TemporaryFolder folder;
+  std::vector<Suite> suites = written(programs, folder.path());
+  for (Suite& suite : suites) {
+    suite.kernel.flags.emplace_back(YamlNode{.kind = YamlNode::Kind::kScalar, .scalar = "--kassay-watch"});
+  }
+  SweepOptions options = options_;
+  options.out = folder.path() / "out";
+  options.keep_code = Keep::kEverything;
+  options.settings.compile_only = true;
+  std::vector<std::map<std::string, bool>> watched;
+  for (const VariantResult& result : sweep(std::move(suites), options).variants) {
+    auto& passes = watched.emplace_back();
+    for (const std::string& file : result.code) {
+      if (file.ends_with("watched.json")) {
+        passes = Json::parse(read_file(options.out / result.artifacts / file)).get<std::map<std::string, bool>>();
+      }
+    }
+  }
+  return watched;
+}
+
+}  // namespace kassay

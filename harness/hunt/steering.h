@@ -1,0 +1,18 @@
+#pragma once
+
+#include "harness/generator/dialect.h"
+#include "harness/results/hunt_results.h"
+
+namespace kassay {
+
+// The program of this number as the hunt tries it: mostly without what is avoided. Nothing if it is passed over.
+std::optional<generator::Program> steered_program(const generator::Dialect& dialect, std::uint64_t seed,
+                                                  std::int64_t number, const Steering& steering);
+
+void count_constructs(HuntCoverage& coverage, const generator::Program& program);
+void count_passes(HuntCoverage& coverage, const generator::Program& program, const std::map<std::string, bool>& passes);
+
+// Avoids the causes, and favours the constructs that are rare or that lead to passes which seldom change anything.
+Steering steering_after(const HuntResults& hunt);
+
+}  // namespace kassay

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "harness/hunt/program_runner.h"
+#include "harness/support/process.h"
+
+namespace kassay {
+
+// Gives each waiting failure to a cause. A new cause is reduced, blamed, and written under the hunt's folder with its
+// report. Past the deadline, failures are only grouped by symptom. `hunt` is whole wherever Ctrl-C stops this.
+void triage(const HuntOptions& options, ProgramRunner& runner, HuntResults& hunt, Clock::time_point deadline);
+
+}  // namespace kassay

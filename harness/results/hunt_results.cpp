@@ -1,0 +1,143 @@
+#include "harness/results/hunt_results.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/results/json_fields.h"
+#include "harness/results/out_folder.h"
+#include "harness/results/results_json.h"
+#include "harness/support/error.h"
+
+namespace kassay {
+namespace {
+
+constexpr const char* kHuntFile = "hunt.json";
+
+void visit_cause(auto& cause, const auto& field) {
+  field("programs", cause.programs);
+  field("suite", cause.suite);
+  field("name", cause.name);
+  field("report", cause.report);
+  field("new", cause.is_new);
+  field("numbers", cause.numbers);
+  field("reduced", cause.reduced);
+  field("confirmed", cause.confirmed);
+  field("lines", cause.lines);
+  field("constructs", cause.constructs);
+  field("detailed_constructs", cause.detailed_constructs);
+  field("layer", cause.layer);
+  field.optional("pass", cause.pass);
+  field.optional("workaround", cause.workaround);
+  field.optional("fixed_in", cause.fixed_in);
+  field("result", cause.result);
+}
+
+void visit_hunt(auto& hunt, const auto& field) {
+  field("toolchain", hunt.toolchain);
+  field("mode", hunt.mode);
+  field("seed", hunt.settings.seed);
+  field("functions", hunt.functions);
+  field("seconds", hunt.seconds);
+  field("interrupted", hunt.interrupted);
+  field("gaps", hunt.gaps);
+  field("refusals", hunt.refusals);
+  field("constructs", hunt.coverage.constructs);
+  field("measured", hunt.coverage.measured);
+  field("passes", hunt.coverage.passes);
+  field("compilers", hunt.compilers);
+  field("devices", hunt.devices);
+  field("shard", hunt.shard.index);
+  field("shards", hunt.shard.count);
+}
+
+void visit_progress(auto& hunt, const auto& field) {
+  field("next_number", hunt.next_number);
+  field("avoided", hunt.steering.avoided);
+  field("favoured", hunt.steering.favoured);
+  field("passes_by_construct", hunt.coverage.passes_by_construct);
+}
+
+HuntResults hunt_from(const Json& json) {
+  HuntResults hunt{.settings = json.at("settings").get<RunSettings>(),
+                   .programs = json.at("programs").get<std::int64_t>()};
+  visit_hunt(hunt, FieldReader{json});
+  visit_progress(hunt, FieldReader{json.at("progress")});
+  for (const auto& count : json.at("counts").items()) {
+    hunt.counts[Json(count.key()).get<Verdict>()] = count.value().get<std::int64_t>();
+  }
+  for (const char* list : {"findings", "not_met"}) {
+    for (const Json& entry : json.at(list)) {
+      visit_cause(hunt.causes.emplace_back(), FieldReader{entry});
+    }
+  }
+  for (const Json& entry : json.at("progress").at("waiting")) {
+    hunt.waiting.push_back({entry.at("number").get<std::int64_t>(), entry.at("result").get<VariantResult>()});
+  }
+  return hunt;
+}
+
+}  // namespace
+
+int exit_status(const HuntResults& hunt) {
+  if (hunt.interrupted) {
+    return kExitInterrupted;
+  }
+  if (std::ranges::any_of(hunt.causes, is_open)) {
+    return kExitFinding;
+  }
+  std::int64_t judged = 0;
+  for (const auto& [verdict, count] : hunt.counts) {
+    if (count > 0 && standing_of(verdict, hunt.settings.compile_only) == Standing::kUntold) {
+      return kExitUntold;
+    }
+    judged += verdict == Verdict::kUnsupported ? 0 : count;
+  }
+  return judged > 0 && hunt.gaps.empty() ? kExitFine : kExitUntold;
+}
+
+bool holds_hunt(const fs::path& folder) { return fs::is_regular_file(folder / kHuntFile); }
+
+void write_hunt(const HuntResults& hunt, const fs::path& folder) {
+  Json json{{"schema", kHuntSchema},
+            {"programs", hunt.programs},
+            {"counts", Json::object()},
+            {"findings", Json::array()},
+            {"not_met", Json::array()}};
+  for (const auto& [verdict, count] : hunt.counts) {
+    json["counts"][std::string(name_of(verdict))] = count;
+  }
+  for (const HuntCause& cause : hunt.causes) {
+    Json entry{{"verdict", cause.result.verdict}, {"signature", cause.result.signature}};
+    FieldWriter{entry}.optional("known", cause.result.known);
+    visit_cause(cause, FieldWriter{entry});
+    json[cause.programs > 0 ? "findings" : "not_met"].push_back(entry);
+  }
+  visit_hunt(hunt, FieldWriter{json});
+  json["settings"] = hunt.settings;
+  Json progress{{"waiting", Json::array()}};
+  visit_progress(hunt, FieldWriter{progress});
+  for (const HuntFailure& failure : hunt.waiting) {
+    progress["waiting"].push_back({{"number", failure.number}, {"result", failure.result}});
+  }
+  json["progress"] = progress;
+  write_out_file(folder / kHuntFile, dump_json(json, 1) + "\n");
+}
+
+HuntResults read_hunt(const fs::path& folder) {
+  const fs::path file = folder / kHuntFile;
+  if (!holds_hunt(folder)) {
+    throw UsageError(fmt::format("{} has no {}: give the --out folder of a hunt", folder.string(), kHuntFile));
+  }
+  try {
+    const Json json = Json::parse(read_file(file));
+    if (const int schema = json.at("schema").get<int>(); schema > kHuntSchema) {
+      throw std::runtime_error(fmt::format("it has schema {}, and this kassay reads up to {}", schema, kHuntSchema));
+    }
+    return hunt_from(json);
+  } catch (const std::exception& error) {
+    throw UsageError(fmt::format("{} cannot be read: {}", file.string(), error.what()));
+  }
+}
+
+}  // namespace kassay

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <set>
+
+#include "harness/results/results.h"
+#include "harness/support/files.h"
+
+namespace kassay {
+
+inline constexpr int kHuntSchema = 1;
+
+using Constructs = std::set<std::string>;
+using Counts = std::map<std::string, std::int64_t>;
+
+// All the programs that fail for one reason.
+struct HuntCause {
+  std::string name;                   // Of its suite.
+  VariantResult result;               // Of that suite.
+  std::int64_t programs = 0;          // 0: an earlier hunt found it, and this one has not met it.
+  std::vector<std::int64_t> numbers;  // The first few of them.
+  std::string suite;                  // These two are paths from the hunt's folder.
+  std::string report;
+  bool reduced = false;    // As far as it will go.
+  bool confirmed = false;  // The report's program was run, and showed the fault.
+  bool is_new = true;      // The baseline lacks it.
+  std::int64_t lines = 0;  // Of the kernel.
+  Constructs constructs;   // What is left in it. Empty if there was no time to reduce it at all.
+  Constructs detailed_constructs;
+  std::string layer = "unknown";
+  std::string pass;
+  std::string workaround;
+  std::string fixed_in;
+};
+
+struct HuntFailure {
+  std::int64_t number = 0;
+  VariantResult result;
+};
+
+// It changes only between rounds, so that --jobs and --resume have no bearing on which programs are tried.
+struct Steering {
+  std::vector<Constructs> avoided;
+  Constructs favoured;
+};
+
+struct HuntCoverage {
+  Counts constructs;          // Programs that have each, in detail.
+  std::int64_t measured = 0;  // Programs whose passes were watched.
+  Counts passes;              // How many of them each optional pass changed.
+  // For each construct, the same of the measured programs that have it. The empty name counts those programs.
+  std::map<std::string, Counts> passes_by_construct;
+};
+
+// hunt.json. It is also all that --resume needs.
+struct HuntResults {
+  std::string toolchain;
+  std::string mode;
+  RunSettings settings;
+  Shard shard;
+  std::vector<CompilerInfo> compilers;
+  std::vector<DeviceInfo> devices;
+  double seconds = 0;
+  std::int64_t programs = 0;
+  std::int64_t functions = 0;
+  std::int64_t next_number = 0;
+  std::map<Verdict, std::int64_t> counts;
+  Counts refusals;  // By message.
+  std::vector<HuntCause> causes;
+  std::vector<HuntFailure> waiting;  // Their causes are not known yet.
+  Steering steering;
+  HuntCoverage coverage;
+  std::vector<std::string> gaps;  // As in RunResults.
+  bool interrupted = false;       // Also while it runs.
+};
+
+// A finding that fails the hunt: it was met, and is no known issue.
+inline bool is_open(const HuntCause& cause) { return cause.programs > 0 && cause.result.known.empty(); }
+int exit_status(const HuntResults& hunt);
+
+bool holds_hunt(const fs::path& folder);
+void write_hunt(const HuntResults& hunt, const fs::path& folder);
+// Throws UsageError if hunt.json is missing, damaged or of a newer schema.
+HuntResults read_hunt(const fs::path& folder);
+
+}  // namespace kassay
