@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/results/out_folder.h"
+#include "harness/results/signature.h"
 #include "harness/support/text.h"
 #include "reports/markup.h"
 
@@ -24,7 +25,8 @@ HuntSection cause_section(const HuntCause& cause, const fs::path& out) {
   }
   std::vector<std::string> lines;
   if (cause.constructs.empty() && !cause.reduced) {
-    lines.emplace_back("not reduced, so these programs may have several causes");
+    lines.emplace_back(names_its_cause(cause.result) ? "not reduced"
+                                                     : "not reduced, so these programs may have several causes");
   } else {
     lines.push_back(fmt::format(
         "{} to {}: {}", cause.reduced ? "reduced" : "partly reduced", counted(cause.lines, "line"),
@@ -75,6 +77,9 @@ std::vector<HuntSection> hunt_sections(const HuntResults& hunt, const fs::path& 
   if (!hunt.waiting.empty()) {
     sections.push_back(
         {counted(std::ssize(hunt.waiting), "failure") + " with no cause yet", {"--resume goes on with them"}});
+  }
+  if (!hunt.fixed.empty()) {
+    sections.emplace_back("Fixed since the baseline", hunt.fixed);
   }
   if (!hunt.refusals.empty()) {
     auto& lines = sections.emplace_back("Refused, which is no finding", std::vector<std::string>()).second;

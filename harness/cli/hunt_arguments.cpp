@@ -28,7 +28,7 @@ void HuntArguments::declare(CLI::App& command) {
       ->check(CLI::Range(std::int64_t{1}, kMostPrograms));
   command.add_option("--seconds", given_.seconds, "Stop after this long (default: 600, unless --programs is given)")
       ->type_name("N")
-      ->check(CLI::Range(1e-3, 1e8))
+      ->check(CLI::Range(1e-3, kMostHuntSeconds))
       ->check(is_no_nan);
   command.add_option("--mode", given_.mode, "The matrix of small programs, random compositions, or both")
       ->check(CLI::IsMember({"matrix", "random", "both"}))

@@ -12,6 +12,7 @@
 #include "harness/support/text.h"
 #include "harness/sweep/test_files.h"
 #include "reports/bisect_report.h"
+#include "reports/hunt_report.h"
 #include "reports/renderers.h"
 #include "reports/terminal.h"
 
@@ -58,6 +59,7 @@ NightHooks night_hooks(const fs::path& night) {
                 write_reports(make_digest(runs), night, RunFolders::kNamedAfterSeries);
               },
           .write_bisection = write_bisection,
+          .write_hunt = report_hunt,
           .write_repros = write_repros};
 }
 

@@ -13,14 +13,7 @@ namespace {
 
 constexpr std::size_t kMostNumbers = 20;
 
-std::string key_in_suite(VariantResult result, const std::string& suite) {
-  result.suite = suite;
-  return cause_key(result);
-}
-
 }  // namespace
-
-bool names_its_cause(const VariantResult& result) { return key_in_suite(result, "a") == key_in_suite(result, "b"); }
 
 bool is_same_symptom(const VariantResult& first, const VariantResult& second) {
   if (is_miscomputation(first.verdict) && is_miscomputation(second.verdict)) {
@@ -28,7 +21,7 @@ bool is_same_symptom(const VariantResult& first, const VariantResult& second) {
   }
   // A crash's signature may name an arg, and those are numbered.
   return first.verdict == second.verdict &&
-         (first.verdict == Verdict::kCrash || key_in_suite(first, "") == key_in_suite(second, ""));
+         (first.verdict == Verdict::kCrash || cause_key_in(first, "") == cause_key_in(second, ""));
 }
 
 bool is_same_cause(const HuntCause& known, const HuntCause& later) {

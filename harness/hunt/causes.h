@@ -4,8 +4,6 @@
 
 namespace kassay {
 
-// A message that names the fault by itself, as an assertion does. Other failures are told apart by their constructs.
-bool names_its_cause(const VariantResult& result);
 bool is_same_symptom(const VariantResult& first, const VariantResult& second);
 
 // Whether a cause that is found later is the one that is known. It may be asked before or after blame.

@@ -61,7 +61,6 @@ HuntResults hunt_to_continue(const HuntOptions& options) {
       throw UsageError(
           fmt::format("--baseline {}: that hunt was of {}", options.baseline.string(), baseline.toolchain));
     }
-    hunt.steering = options.steers ? Steering{.avoided = steering_after(baseline).avoided} : Steering();
     for (HuntCause cause : baseline.causes) {
       for (std::string* path : {&cause.suite, &cause.report}) {
         *path = path->empty() ? "" : fs::relative(options.baseline / *path, fs::absolute(out)).string();
@@ -103,7 +102,10 @@ class Hunter {
         batch_size_(runner_.jobs()) {}
 
   void run() {
-    if (hunt_.programs > 0 && round_end(hunt_.programs - 1) == hunt_.programs) {
+    if (hunt_.programs == 0) {
+      drop_fixed_causes();
+    }
+    if (hunt_.programs == 0 || round_end(hunt_.programs - 1) == hunt_.programs) {
       end_round();
     }
     while (hunt_.programs < program_quota(options_) && has_time()) {
@@ -125,6 +127,21 @@ class Hunter {
   }
 
  private:
+  // One of the baseline's that is gone would else take in every new fault in its constructs.
+  void drop_fixed_causes() {
+    std::vector<HuntCause> left;
+    for (const HuntCause& cause : hunt_.causes) {
+      const fs::path suite = fs::absolute(options_.sweep.out / cause.suite).lexically_normal();
+      const Verdict now = fs::exists(suite) ? runner_.run_suite(suite).variants.front().verdict : Verdict::kError;
+      if (now == Verdict::kPass || (now == Verdict::kCompiled && is_compile_failure(cause.result.verdict))) {
+        hunt_.fixed.push_back(fmt::format("{}: {}", cause.name, cause.result.signature));
+      } else {
+        left.push_back(cause);
+      }
+    }
+    hunt_.causes = std::move(left);
+  }
+
   [[nodiscard]] bool has_time() const {
     const auto is_puzzle = [&](const HuntFailure& failure) {
       return !names_its_cause(failure.result) || find_cause(hunt_.causes, {.result = failure.result}) == nullptr;

@@ -7,6 +7,8 @@
 
 namespace kassay {
 
+inline constexpr double kMostHuntSeconds = 1e8;
+
 struct HuntOptions {
   std::string toolchain;
   SweepOptions sweep;

@@ -83,7 +83,8 @@ HuntResults merge_hunts(const std::vector<fs::path>& folders, const fs::path& ou
                     .mode = "merged",
                     .settings = first.settings,
                     .compilers = first.compilers,
-                    .devices = first.devices};
+                    .devices = first.devices,
+                    .fixed = first.fixed};
   for (int index = 1; index <= first.shard.count; ++index) {
     if (!shards.contains({first.settings.seed, index})) {
       total.gaps.push_back(fmt::format("shard {} of {} is missing", index, first.shard.count));

@@ -11,6 +11,7 @@
 #include "harness/hunt/reducer.h"
 #include "harness/hunt/steering.h"
 #include "harness/results/results_json.h"
+#include "harness/results/signature.h"
 #include "harness/support/text.h"
 
 namespace kassay {

@@ -5,7 +5,10 @@
 
 #include <algorithm>
 
+#include "harness/generator/dialect.h"
+#include "harness/hunt/options.h"
 #include "harness/releases/releases.h"
+#include "harness/support/error.h"
 
 namespace kassay {
 namespace {
@@ -62,9 +65,27 @@ void read_repository(const YamlNode& node, const fs::path& folder, NightlyCompil
   compiler.update = text_at(node, "update");
 }
 
+std::map<std::string, double> parse_hunts(const YamlNode& node) {
+  std::map<std::string, double> hunts;
+  for (const auto& entry : node.entries()) {
+    try {
+      generator::dialect_for(entry.key);
+    } catch (const UsageError& error) {
+      entry.place.fail(error.what());
+    }
+    if (!(entry.number() >= 0 && entry.number() <= kMostHuntSeconds)) {
+      entry.place.fail(fmt::format("`{}` is {}, and must be a number of seconds", entry.key, entry.text()));
+    }
+    if (entry.number() > 0) {
+      hunts[entry.key] = entry.number();
+    }
+  }
+  return hunts;
+}
+
 NightlyCompiler parse_nightly_compiler(const YamlNode& node, const YamlNode& root, const fs::path& folder) {
-  node.allow_keys(
-      {"name", "suites", "options", "compiler", "env", "repo", "ref", "update", "build", "build_timeout", "pip"});
+  node.allow_keys({"name", "suites", "options", "compiler", "env", "repo", "ref", "update", "build", "build_timeout",
+                   "pip", "hunt"});
   NightlyCompiler compiler{.place = node.place, .name = node.at("name").text(), .arguments = words_at(root, "options")};
   // It names a folder beside the night's reports.
   if (!RE2::FullMatch(compiler.name, R"(\w[\w.+-]{0,99})") ||
@@ -86,6 +107,9 @@ NightlyCompiler parse_nightly_compiler(const YamlNode& node, const YamlNode& roo
     }
   }
   read_repository(node, folder, compiler);
+  if (const auto* hunt = node.find("hunt")) {
+    compiler.hunts = parse_hunts(*hunt);
+  }
   if (const auto* package = node.find("pip")) {
     compiler.recipe.package = package->text();
     if (!is_package_name(package->text())) {

@@ -20,7 +20,8 @@ struct NightlyCompiler {
   std::vector<std::string> arguments;  // Options of `kassay run`: the night's, then its own.
   BuildRecipe recipe;
   std::string ref = "HEAD";
-  std::string update;  // A command, run in the repository first.
+  std::string update;                   // A command, run in the repository first.
+  std::map<std::string, double> hunts;  // Seconds, by toolchain.
 
   // If not, it is used as it is installed.
   [[nodiscard]] bool has_revisions() const { return !recipe.repo.empty() || !recipe.package.empty(); }

@@ -4,6 +4,7 @@
 
 #include "harness/bisect/revision_builder.h"
 #include "harness/history/review.h"
+#include "harness/nightly/hunts.h"
 #include "harness/nightly/investigator.h"
 #include "harness/results/results_json.h"
 #include "harness/support/interrupt.h"
@@ -93,11 +94,21 @@ std::vector<RunResults> run_night(const NightlyConfig& config, std::vector<Night
     write_results(runs.back(), sweeps[i].options.out);
   }
   hooks.write_reports(runs);
+  const auto write_all = [&] {
+    for (std::size_t i = 0; i < sweeps.size(); ++i) {
+      write_results(runs[i], sweeps[i].options.out);
+    }
+    hooks.write_reports(runs);
+  };
   investigate_night(session, config, sweeps, runs, hooks);
+  write_all();
   for (std::size_t i = 0; i < sweeps.size(); ++i) {
-    write_results(runs[i], sweeps[i].options.out);
+    // One that could not be built has no folder.
+    if (!sweeps[i].compiler.hunts.empty() && !compilers[i].options.out.empty()) {
+      hunt_tonight(config, sweeps[i].compiler, compilers[i].options, hooks, runs[i]);
+      write_all();
+    }
   }
-  hooks.write_reports(runs);
   return runs;
 }
 

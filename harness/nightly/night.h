@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/nightly/config.h"
+#include "harness/results/hunt_results.h"
 #include "harness/writeup/writeup.h"
 
 namespace kassay {
@@ -25,11 +26,12 @@ struct NightHooks {
   std::function<void(const std::string& line)> say;
   std::function<void(std::span<const RunResults>)> write_reports;
   std::function<void(const BisectResults&, const fs::path& folder)> write_bisection;
+  std::function<void(const HuntResults&, const fs::path& folder)> write_hunt;
   std::function<std::vector<ReproReport>(Session&, const fs::path& source, const ReproOptions&)> write_repros;
 };
 
-// Sweeps each compiler, compares with the history, and then bisects and writes repros. Reports are written after the
-// sweeps and again at the end. Trouble with one compiler becomes a gap in its run, and the others go on.
+// Sweeps each compiler, compares with the history, bisects and writes repros, and then hunts. Reports are written after
+// each of those steps. Trouble with one compiler becomes a gap in its run, and the others go on.
 std::vector<RunResults> run_night(const NightlyConfig& config, std::vector<NightlySweep> sweeps,
                                   const NightHooks& hooks);
 

@@ -12,8 +12,6 @@
 namespace kassay {
 namespace {
 
-constexpr const char* kHuntFile = "hunt.json";
-
 void visit_cause(auto& cause, const auto& field) {
   field("programs", cause.programs);
   field("suite", cause.suite);
@@ -41,6 +39,7 @@ void visit_hunt(auto& hunt, const auto& field) {
   field("seconds", hunt.seconds);
   field("interrupted", hunt.interrupted);
   field("gaps", hunt.gaps);
+  field("fixed", hunt.fixed);
   field("refusals", hunt.refusals);
   field("constructs", hunt.coverage.constructs);
   field("measured", hunt.coverage.measured);
@@ -79,6 +78,17 @@ HuntResults hunt_from(const Json& json) {
 
 }  // namespace
 
+bool could_not_tell(const HuntResults& hunt) {
+  std::int64_t judged = 0;
+  for (const auto& [verdict, count] : hunt.counts) {
+    if (count > 0 && standing_of(verdict, hunt.settings.compile_only) == Standing::kUntold) {
+      return true;
+    }
+    judged += verdict == Verdict::kUnsupported ? 0 : count;
+  }
+  return judged == 0 || !hunt.gaps.empty();
+}
+
 int exit_status(const HuntResults& hunt) {
   if (hunt.interrupted) {
     return kExitInterrupted;
@@ -86,19 +96,12 @@ int exit_status(const HuntResults& hunt) {
   if (std::ranges::any_of(hunt.causes, is_open)) {
     return kExitFinding;
   }
-  std::int64_t judged = 0;
-  for (const auto& [verdict, count] : hunt.counts) {
-    if (count > 0 && standing_of(verdict, hunt.settings.compile_only) == Standing::kUntold) {
-      return kExitUntold;
-    }
-    judged += verdict == Verdict::kUnsupported ? 0 : count;
-  }
-  return judged > 0 && hunt.gaps.empty() ? kExitFine : kExitUntold;
+  return could_not_tell(hunt) ? kExitUntold : kExitFine;
 }
 
 bool holds_hunt(const fs::path& folder) { return fs::is_regular_file(folder / kHuntFile); }
 
-void write_hunt(const HuntResults& hunt, const fs::path& folder) {
+std::string hunt_text(const HuntResults& hunt) {
   Json json{{"schema", kHuntSchema},
             {"programs", hunt.programs},
             {"counts", Json::object()},
@@ -121,7 +124,11 @@ void write_hunt(const HuntResults& hunt, const fs::path& folder) {
     progress["waiting"].push_back({{"number", failure.number}, {"result", failure.result}});
   }
   json["progress"] = progress;
-  write_out_file(folder / kHuntFile, dump_json(json, 1) + "\n");
+  return dump_json(json, 1) + "\n";
+}
+
+void write_hunt(const HuntResults& hunt, const fs::path& folder) {
+  write_out_file(folder / kHuntFile, hunt_text(hunt));
 }
 
 HuntResults read_hunt(const fs::path& folder) {

@@ -8,6 +8,7 @@
 namespace kassay {
 
 inline constexpr int kHuntSchema = 1;
+inline constexpr const char* kHuntFile = "hunt.json";
 
 using Constructs = std::set<std::string>;
 using Counts = std::map<std::string, std::int64_t>;
@@ -66,6 +67,7 @@ struct HuntResults {
   std::map<Verdict, std::int64_t> counts;
   Counts refusals;  // By message.
   std::vector<HuntCause> causes;
+  std::vector<std::string> fixed;    // The baseline's causes whose suites now pass.
   std::vector<HuntFailure> waiting;  // Their causes are not known yet.
   Steering steering;
   HuntCoverage coverage;
@@ -75,9 +77,12 @@ struct HuntResults {
 
 // A finding that fails the hunt: it was met, and is no known issue.
 inline bool is_open(const HuntCause& cause) { return cause.programs > 0 && cause.result.known.empty(); }
+// Of some program, or of the compiler at all.
+bool could_not_tell(const HuntResults& hunt);
 int exit_status(const HuntResults& hunt);
 
 bool holds_hunt(const fs::path& folder);
+std::string hunt_text(const HuntResults& hunt);
 void write_hunt(const HuntResults& hunt, const fs::path& folder);
 // Throws UsageError if hunt.json is missing, damaged or of a newer schema.
 HuntResults read_hunt(const fs::path& folder);

@@ -101,4 +101,11 @@ std::string cause_key(const VariantResult& variant, std::string_view signature) 
   return signature == variant.signature ? cause_key(variant) : fmt::format("{}\n{}", variant.suite, signature);
 }
 
+std::string cause_key_in(VariantResult finding, const std::string& suite) {
+  finding.suite = suite;
+  return cause_key(finding);
+}
+
+bool names_its_cause(const VariantResult& finding) { return cause_key_in(finding, "a") == cause_key_in(finding, "b"); }
+
 }  // namespace kassay

@@ -20,5 +20,9 @@ std::string readable_signature(const VariantResult& finding);
 std::string cause_key(const VariantResult& finding);
 // For any one of a variant's signatures.
 std::string cause_key(const VariantResult& variant, std::string_view signature);
+// As it would be in another suite.
+std::string cause_key_in(VariantResult finding, const std::string& suite);
+// Its message names the fault by itself, as an assertion does, whatever the suite.
+bool names_its_cause(const VariantResult& finding);
 
 }  // namespace kassay

@@ -127,3 +127,8 @@ def test_a_night_runs_on_slurm(kassay):
 
 def test_a_refusal_by_slurm_is_passed_on(kassay):
     assert "invalid partition" in kassay("slurm", *SWEEP, "--shards", 1, "--sbatch=--partition=x", status=3).stdout
+
+
+def test_a_hunt_runs_on_slurm(kassay):
+    kassay("hunt", "--toolchain=host", "--programs=6", "--shards=2", "--out=out", status=0)
+    assert json.loads((kassay.folder / "out/hunt.json").read_text())["counts"] == {"pass": 6}

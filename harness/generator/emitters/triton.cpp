@@ -99,13 +99,16 @@ class TritonWriter {
       case Kind::kAssign:
         return lines_.add(fmt::format("{} = {}", words[0], words[1]));
       case Kind::kLoop:
-        return lines_.open(loop(id));
+        return write_loop(id);
       case Kind::kIf:
         return lines_.open(fmt::format("if {}:", words[0]));
       case Kind::kElse:
         lines_.close();
         return lines_.open("else:");
       case Kind::kEnd:
+        if (const int opener = enclosing_blocks(program_)[id]; program_[opener].style == "while") {
+          lines_.add(fmt::format("{} += {}", value_name(opener), program_[opener].step));
+        }
         return lines_.close();
       case Kind::kStore:
         return lines_.add(store(id));
@@ -120,13 +123,19 @@ class TritonWriter {
     }
   }
 
-  [[nodiscard]] std::string loop(int id) const {
+  void write_loop(int id) {
     static const std::map<std::string, std::string> kOptions{{"", ""},
                                                              {"pipelined", ", num_stages=3"},
                                                              {"unrolled", ", loop_unroll_factor=2"},
                                                              {"flattened", ", flatten=True"}};
-    return fmt::format("for {} in tl.range({}, {}{}):", value_name(id), joined(operands(id, true)), program_[id].step,
-                       kOptions.at(program_[id].style));
+    const Statement& statement = program_[id];
+    if (statement.style == "while") {
+      lines_.add(fmt::format("{} = {}", value_name(id), value(statement.operands[0])));
+      return lines_.open(fmt::format("while {} {} {}:", value_name(id), statement.step > 0 ? '<' : '>',
+                                     value(statement.operands[1], true)));
+    }
+    lines_.open(fmt::format("for {} in tl.range({}, {}{}):", value_name(id), joined(operands(id, true)), statement.step,
+                            kOptions.at(statement.style)));
   }
 
   std::string expression(int id, const Words& words) {
@@ -147,6 +156,10 @@ class TritonWriter {
       case Kind::kCast:
         return fmt::format("{}.to({})", words[0], triton_dtype(statement.type.dtype));
       case Kind::kExpand:
+        if (statement.style == "join") {
+          require(statement.axis + 1 == statement.type.rank() && statement.type.shape.back() == 2, "not a pair");
+          return fmt::format("tl.join({0}, {0})", words[0]);
+        }
         return fmt::format("tl.broadcast_to(tl.expand_dims({}, {}), {})", words[0], statement.axis, shape);
       case Kind::kTranspose: {
         Shape order(statement.type.rank());
@@ -182,6 +195,9 @@ class TritonWriter {
     const Statement& statement = program_[id];
     const DType dtype = statement.type.dtype;
     const std::string axis = std::to_string(statement.axis);
+    if (statement.style == "halves") {
+      return by_halves(id);
+    }
     if (statement.kind == Kind::kReduce) {
       return narrowed(spelled(kReductions, statement.builtin, {tile, axis}), dtype);
     }
@@ -200,6 +216,32 @@ class TritonWriter {
       return fmt::format("tl.flip({}, {})", tile, axis);
     }
     return fmt::format("tl.sort({}{})", tile, statement.backwards ? ", descending=True" : "");
+  }
+
+  // A reduction or flip that first splits the last axis into its even and odd elements.
+  std::string by_halves(int id) {
+    static const Spellings kReductions{{Builtin::kAdd, "tl.sum({0} + {1}, {2})"},
+                                       {Builtin::kMax, "tl.max(tl.maximum({0}, {1}), {2})"},
+                                       {Builtin::kXor, "tl.xor_sum({0} ^ {1}, {2})"}};
+    const Statement& statement = program_[id];
+    Shape pairs = program_.operand(id, 0).type.shape;
+    require(statement.axis + 1 == std::ssize(pairs) && pairs.back() > 1, "only the last axis splits");
+    pairs.back() /= 2;
+    const std::int64_t half = pairs.back();
+    pairs.push_back(2);
+    const std::string even = value_name(id) + "_even";
+    const std::string odd = value_name(id) + "_odd";
+    lines_.add(fmt::format("{}, {} = tl.split(tl.reshape({}, {}))", even, odd, value(statement.operands[0]),
+                           python_tuple(pairs)));
+    if (statement.kind == Kind::kReduce) {
+      return narrowed(spelled(kReductions, statement.builtin, {even, odd, std::to_string(statement.axis)}),
+                      statement.type.dtype);
+    }
+    require(half <= 16 && statement.type.dtype != DType::kBool, "no flip of this tile");
+    const auto flipped = [&](const std::string& part) {
+      return half > 1 ? fmt::format("tl.flip({}, {})", part, statement.axis) : part;
+    };
+    return fmt::format("tl.interleave({}, {})", flipped(odd), flipped(even));
   }
 
   [[nodiscard]] std::string applied(int id, Words words) const {
@@ -329,8 +371,11 @@ Dialect triton_dialect() {
       .settings = {{"warps", {"4", "1", "2", "4", "8"}}, {"stages", {"3", "1", "2"}}},
       .styles = {{Kind::kLoad, {"descriptor", "", ""}},
                  {Kind::kStore, {"descriptor", "", ""}},
+                 {Kind::kExpand, {"join"}},
+                 {Kind::kFlip, {"halves"}},
+                 {Kind::kReduce, {"halves", ""}},
                  {Kind::kDot, {"ieee", "tf32x3"}},
-                 {Kind::kLoop, {"pipelined", "unrolled", "flattened"}}},
+                 {Kind::kLoop, {"pipelined", "pipelined", "unrolled", "flattened", "flattened", "while"}}},
       .write = write_triton,
       .keys = triton_keys,
       .internal_errors = "Pipeline failed while executing|PassManager::run failed",

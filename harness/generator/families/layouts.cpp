@@ -13,7 +13,7 @@ void add_expansion(Builder& builder, DType dtype) {
   Type type = builder.type(source);
   const auto axis = builder.dialect().tiles_rows ? 1 : static_cast<int>(builder.between(0, type.rank()));
   type.shape.insert(type.shape.begin() + axis, type.rank() > 1 ? 2 : builder.some_extent());
-  const int expanded = builder.add({.kind = Kind::kExpand, .type = type, .operands = {source}, .axis = axis});
+  const int expanded = builder.add_styled({.kind = Kind::kExpand, .type = type, .operands = {source}, .axis = axis});
   if (builder.dialect().tiles_rows || builder.one_in(2)) {
     const Builtin builtin = dtype == DType::kBool ? Builtin::kXor : Builtin::kMax;
     builder.applied(builtin, {expanded, builder.tile_of(type, expanded)});
@@ -46,7 +46,7 @@ void add_flip(Builder& builder, DType dtype) {
   const int source = builder.tile(dtype);
   const Type type = builder.type(source);
   const auto axis = static_cast<int>(builder.between(0, type.rank() - 1));
-  builder.add({.kind = Kind::kFlip, .type = type, .operands = {source}, .axis = axis});
+  builder.add_styled({.kind = Kind::kFlip, .type = type, .operands = {source}, .axis = axis});
 }
 
 }  // namespace

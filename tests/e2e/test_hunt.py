@@ -1,0 +1,181 @@
+"""`kassay hunt`, with the host's compiler behind a wrapper that has faults."""
+
+import json
+import shutil
+import signal
+import subprocess
+
+import pytest
+from scale_suite import write_suite
+from slurm_cluster import wait_until
+
+# FAULTS is a sed script for the source. A compile that meets `__builtin_clzll` asserts if ASSERTS is set.
+FAULTY_COMPILER = r"""
+#!/bin/bash
+words=()
+for word; do
+  if [[ $word == *kernel.cpp ]]; then
+    if [[ -n "ASSERTS" ]] && grep -q "ASSERTS" "$word"; then
+      echo "cc1plus: internal compiler error: in expand_count, at optabs.cc:$RANDOM" >&2
+      exit 4
+    fi
+    copy=$(mktemp --suffix=.cpp)
+    trap 'rm "$copy"' EXIT
+    sed -E 'FAULTS' "$word" >"$copy"
+    word=$copy
+  fi
+  words+=("$word")
+done
+g++ "${words[@]}" -O0
+"""
+QUICK = ("--toolchain=host", "--seed=3", "--budget=30")
+
+
+def compiler(kassay, faults="", asserts="", name="cxx"):
+    script = FAULTY_COMPILER.replace("FAULTS", faults).replace("ASSERTS", asserts)
+    return f"--compiler=host={kassay.write(name, script, executable=True)}"
+
+
+def hunt(kassay, *words, status, out="out"):
+    kassay("hunt", *QUICK, *words, "--out", out, status=status)
+    return read(kassay, out)
+
+
+def read(kassay, out):
+    return json.loads((kassay.folder / out / "hunt.json").read_text())
+
+
+@pytest.fixture
+def asserting(kassay):
+    return compiler(kassay, asserts=" \\^ ")
+
+
+def test_failures_are_counted_by_cause_and_each_leaves_a_suite_and_a_report(kassay):
+    faulty = compiler(kassay, faults="s/ % / \\/ /", asserts="__builtin_popcountll")
+    result = hunt(kassay, faulty, "--programs=24", status=1)
+    assert (result["schema"], result["programs"], sum(result["counts"].values())) == (1, 24, 24)
+    causes = {cause["verdict"]: cause for cause in result["findings"]}
+    assert len(result["findings"]) == 2
+    assert causes["wrong"]["constructs"] == ["rem"] and causes["compile-assert"]["constructs"] == ["popcount"]
+    for verdict, cause in causes.items():
+        assert cause["programs"] == result["counts"][verdict] and cause["lines"] <= 20 and cause["reduced"]
+        suite = kassay.folder / "out" / cause["suite"]
+        [again] = kassay.run(suite, faulty, status=1, out="again")
+        assert (again["verdict"], again["signature"]) == (verdict, cause["signature"])
+        kassay.run(suite, status=0, out="sound")
+        report = kassay.folder / "out" / cause["report"]
+        assert cause["confirmed"] and subprocess.run(["sh", "run.sh"], cwd=report.parent).returncode != 0
+    assert causes["wrong"]["programs"] > 1
+
+
+def test_a_clean_refusal_is_no_finding(kassay):
+    result = hunt(kassay, compiler(kassay, faults="s/__builtin_popcountll/no_such/"), "--programs=24", status=0)
+    assert result["findings"] == [] and result["counts"]["unsupported"] == sum(result["refusals"].values()) > 0
+
+
+def test_a_compiler_that_refuses_everything_is_not_green(kassay):
+    assert hunt(kassay, compiler(kassay, faults="s/void/oops/"), "--programs=2", status=3)["findings"] == []
+
+
+def test_a_known_cause_is_mostly_avoided_and_not_new_and_goes_when_it_is_fixed(kassay, asserting):
+    first = hunt(kassay, asserting, "--programs=12", "--compile-only", status=1)
+    [cause] = first["findings"]
+    second = hunt(kassay, asserting, "--programs=12", "--compile-only", "--baseline=out", status=None, out="second")
+    assert second["counts"].get("compile-assert", 0) < first["counts"]["compile-assert"]
+    assert [(one["name"], one["new"]) for one in second["findings"] + second["not_met"]] == [(cause["name"], False)]
+    third = hunt(kassay, "--programs=2", "--compile-only", "--baseline=second", status=0, out="third")
+    assert third["fixed"] == [f"{cause['name']}: {cause['signature']}"] and third["not_met"] == []
+
+
+def test_a_known_issue_does_not_fail_the_hunt(kassay, asserting):
+    words = (asserting, "--programs=6", "--budget=0")
+    [cause] = hunt(kassay, *words, status=1)["findings"]
+    entry = {"suite": cause["name"], "signature": cause["signature"], "link": "https://example.org/1"}
+    kassay.write("known.yaml", json.dumps({"version": 1, "known": [entry]}))
+    [cause] = hunt(kassay, *words, "--known=known.yaml", status=0, out="known")["findings"]
+    assert cause["known"] == "https://example.org/1"
+
+
+def test_resuming_after_ctrl_c_gives_what_one_go_gives(kassay, asserting):
+    words = (asserting, "--programs=40", "--compile-only", "--budget=0")
+    with kassay.start("hunt", *QUICK, *words, "--out=out", "--jobs=1") as process:
+        wait_until((kassay.folder / "out/hunt.json").exists, "the first programs")
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    assert 0 < read(kassay, "out")["programs"] < 40
+    assert "--resume" in kassay("hunt", *QUICK, *words, "--out=out", "--resume", "--mode=matrix", status=2).stdout
+    resumed = hunt(kassay, *words, "--resume", status=1)
+    whole = hunt(kassay, *words, status=1, out="whole")
+    assert (resumed["counts"], resumed["constructs"]) == (whole["counts"], whole["constructs"])
+
+
+def test_shards_merge_into_the_whole(kassay, asserting):
+    words = (asserting, "--programs=12", "--compile-only", "--budget=0")
+    whole = hunt(kassay, *words, status=1, out="whole")
+    for index in (1, 2):
+        hunt(kassay, *words, f"--shard={index}/2", status=None, out=f"part{index}")
+    kassay("merge", "part1", "part2", "--out=out", status=1)
+    merged = read(kassay, "out")
+    assert merged["counts"] == whole["counts"]
+    [cause] = merged["findings"]
+    assert cause["numbers"] == whole["findings"][0]["numbers"] and (kassay.folder / "out" / cause["suite"]).exists()
+    assert "shard 2 of 2 is missing" in kassay("merge", "part1", "--out=lone").stdout
+    kassay("merge", "part1", "part1", "--out=twice", status=2)
+
+
+def test_programs_compiled_into_a_bundle_run_with_no_compiler(kassay):
+    kassay("hunt", *QUICK, "--programs=4", "--write=programs", status=0)
+    kassay("bundle", "programs", compiler(kassay, faults="s/ % / \\/ /"), "--out=bundle", status=0)
+    (kassay.folder / "cxx").unlink()
+    result = hunt(kassay, "--programs=4", "--bundle=bundle", "--budget=0", status=1)
+    assert set(result["counts"]) <= {"pass", "wrong"} and result["findings"][0]["verdict"] == "wrong"
+
+
+def test_time_ends_a_hunt(kassay):
+    result = hunt(kassay, "--seconds=2", status=0)
+    assert result["programs"] > 0 and result["seconds"] < 20
+
+
+def test_a_night_shows_a_cause_once(kassay, asserting):
+    write_suite(kassay)
+    kassay.write(
+        "nightly.yaml",
+        """
+        version: 1
+        suites: [scale.yaml]
+        compilers: [{name: trunk, compiler: {host: ./cxx}, hunt: {host: 4}, options: [--only, n == 64]}]
+        """,
+    )
+    kassay("nightly", "nightly.yaml", "--out=first", status=1)
+    [found] = [one for one in kassay.results("first/trunk")["variants"] if one["verdict"] != "pass"]
+    assert (found["verdict"], found["change"]) == ("compile-assert", "new")
+    assert "found by hunting" in (kassay.folder / "first/summary.md").read_text()
+    shutil.rmtree(kassay.folder / "first")
+    assert "0 new causes" in kassay("nightly", "nightly.yaml", "--out=second", status=0).stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--toolchain=opencl"], "only for host, cuda, triton, tilelang, helion"),
+        (["--toolchain=host", "--programs=0"], "--programs"),
+        (["--toolchain=host", "--seconds=nan"], "--seconds"),
+        (["--toolchain=host", "--write=new"], "--write needs --programs"),
+        (["--toolchain=host", "--programs=1", "--write=."], "new or empty folder"),
+        (["--toolchain=host", "--baseline=."], "has no hunt.json"),
+        (["--toolchain=host", "--known=none.yaml"], "none.yaml"),
+    ],
+)
+def test_bad_input(kassay, words, message):
+    kassay.write("mine.txt", "mine")
+    assert message in kassay("hunt", *words, status=2).stdout
+    assert {path.name for path in kassay.folder.iterdir()} <= {"mine.txt", "cache"}
+
+
+@pytest.mark.heavy
+def test_triton_with_no_gpu_tells_only_of_compiles(kassay, python):
+    words = ["hunt", "--toolchain=triton", f"--compiler=triton={python}", "--number=0,1", "--env=CUDA_VISIBLE_DEVICES="]
+    kassay(*words, "--out=out", status=3)
+    kassay(*words, "--out=only", "--compile-only", status=0)
+    result = read(kassay, "only")
+    assert result["counts"] == {"compiled": 2} and any(result["passes"].values())
