@@ -21,6 +21,14 @@ class Expectation {
   Expectation(const ValuePtr& reference, const Shape& shape, DType dtype, const ValuePtr& defined, bool unordered,
               Context& context, std::int64_t run = 0);
 
+  // For storing one, and restoring it.
+  Expectation() = default;
+  template <typename Self, typename Visit>
+  static void visit_fields(Self& self, Visit& visit) {
+    visit(self.dtype_, self.size_, self.unordered_, self.sorted_run_, self.exact_, self.reference_, self.defined_,
+          self.low_keys_, self.high_keys_, self.samples_, self.answers_, self.gains_);
+  }
+
   // Lowers each interval to that of `lower` and raises it to that of `higher`. Inside it, an element that is in
   // `answers` must be one of its own.
   void widen(Expectation lower, Expectation higher, Answers answers);
@@ -65,10 +73,11 @@ class Expectation {
   [[nodiscard]] double value_of_key(const Array<std::byte>& keys, std::int64_t i) const;
   void sort_intervals();
 
-  DType dtype_;
-  std::int64_t size_;
-  bool unordered_;
-  std::int64_t sorted_run_;
+  // Each is also in visit_fields.
+  DType dtype_ = DType::kF32;
+  std::int64_t size_ = 0;
+  bool unordered_ = false;
+  std::int64_t sorted_run_ = 0;
   bool exact_ = true;
   Value reference_;
   Array<std::uint8_t> defined_;

@@ -29,6 +29,14 @@ class Gains {
   // `centres` are the true values as stored. An element whose weight is zero is left out.
   Gains(const Shape& shape, DType dtype, Array<double> centres, Array<double> weights);
 
+  // For storing one, and restoring it.
+  Gains() = default;
+  template <typename Self, typename Visit>
+  static void visit_fields(Self& self, Visit& visit) {
+    visit(self.dtype_, self.columns_, self.rows_, self.centres_, self.weights_, self.runs_, self.squares_, self.missed_,
+          self.norms_, self.limits_);
+  }
+
   // Learning: runs of a correct kernel, as stored; then what they may have missed in each element; then the limits.
   void add_run(const Array<double>& stored);
   void add_variances(const Array<double>& variances);
@@ -50,9 +58,10 @@ class Gains {
   [[nodiscard]] std::vector<double> sum_lines(const Term& term) const;
   [[nodiscard]] Bias line_at(std::int64_t line) const;
 
-  DType dtype_;
-  std::int64_t columns_;
-  std::int64_t rows_;
+  // Each is also in visit_fields.
+  DType dtype_ = DType::kF32;
+  std::int64_t columns_ = 0;
+  std::int64_t rows_ = 0;
   Array<double> centres_;
   Array<double> weights_;
   int runs_ = 0;

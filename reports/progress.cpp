@@ -14,12 +14,13 @@ constexpr std::int64_t kBarWidth = 24;
 constexpr std::int64_t kMostAnnouncedFindings = 20;
 constexpr const char* kClearLine = "\r\x1b[K";
 
+bool shows_bar() { return isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb"; }
+
 }  // namespace
 
 Progress::Progress(std::int64_t total) : Progress(total, "Sweeping " + counted(total, "variant")) {}
 
-Progress::Progress(std::int64_t total, const std::string& opening)
-    : total_(total), on_terminal_(isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb") {
+Progress::Progress(std::int64_t total, const std::string& opening) : total_(total), on_terminal_(shows_bar()) {
   std::fputs((on_terminal_ ? status(0) : opening + "\n").c_str(), stderr);
 }
 
@@ -54,5 +55,9 @@ void Progress::add_finished(const std::string& finding) {
 }
 
 void Progress::finish() const { std::fputs(on_terminal_ ? kClearLine : "", stderr); }
+
+void print_notice(const std::string& line) {
+  std::fputs(fmt::format("{}{}\n", shows_bar() ? kClearLine : "", printable(line)).c_str(), stderr);
+}
 
 }  // namespace kassay

@@ -30,4 +30,7 @@ class Progress {
   double shown_at_ = 0;
 };
 
+// A line on stderr, in place of any bar.
+void print_notice(const std::string& line);
+
 }  // namespace kassay

@@ -12,6 +12,7 @@
 #include "harness/sweep/test_files.h"
 #include "harness/toolchains/bundle.h"
 #include "references/suggest.h"
+#include "reports/progress.h"
 
 namespace kassay {
 namespace {
@@ -142,6 +143,7 @@ SweepOptions SweepArguments::options() const {
   SweepOptions options = options_;
   RunSettings& settings = options.settings;
   options.out = out_;
+  options.on_notice = print_notice;
   options.cache = cache_.empty() ? fs::path() : fs::absolute(cache_);
   settings.bundle = settings.bundle.empty() ? "" : fs::absolute(settings.bundle).string();
   for (const auto& choice : compilers_) {

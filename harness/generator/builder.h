@@ -72,6 +72,8 @@ class Builder {
 
  private:
   void check();
+  // A broadcast or reshape that would give the value this shape, if there is one.
+  [[nodiscard]] std::optional<Statement> step_to_shape(int id, const Shape& shape) const;
   std::optional<int> recent(const std::function<bool(int id)>& fits);
 
   const Dialect& dialect_;

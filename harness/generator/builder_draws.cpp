@@ -41,8 +41,33 @@ int Builder::tile(DType dtype, int least_rank) {
 }
 
 int Builder::tile_of(const Type& wanted, int other_than) {
-  const auto last = recent([&](int id) { return id != other_than && type(id).shape == wanted.shape; });
-  return last && fixed_shape_.empty() && !one_in(4) ? cast(*last, wanted.dtype) : input(wanted);
+  const auto last = recent([&](int id) { return id != other_than && step_to_shape(id, wanted.shape); });
+  if (!last || !fixed_shape_.empty() || one_in(4)) {
+    return input(wanted);
+  }
+  return cast(type(*last).shape == wanted.shape ? *last : add(*step_to_shape(*last, wanted.shape)), wanted.dtype);
+}
+
+// Values that come by different ways have different layouts, and compilers go wrong where those meet.
+std::optional<Statement> Builder::step_to_shape(int id, const Shape& shape) const {
+  const Shape own = type(id).shape;
+  Statement step{.kind = Kind::kReshape, .type = {type(id).dtype, shape}, .operands = {id}};
+  if (own == shape) {
+    return step;
+  }
+  if (dialect_.tiles_rows || own.empty() || shape.empty()) {
+    return std::nullopt;
+  }
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    Shape thin = shape;
+    thin[axis] = 1;
+    Shape flat = shape;
+    flat.erase(flat.begin() + axis);
+    if (shape.size() > 1 && (own == thin || own == flat)) {
+      return Statement{.kind = Kind::kExpand, .type = step.type, .operands = {id}, .axis = axis};
+    }
+  }
+  return element_count(own) == element_count(shape) ? std::optional(step) : std::nullopt;
 }
 
 int Builder::scalar(DType dtype) {

@@ -42,7 +42,7 @@ enum class Kind {
   kFetch,      // Indices into `memory`, and maybe a mask.
   kApply,      // Those of `builtin`: tiles of one shape, or scalars.
   kCast,       // A value.
-  kExpand,     // A tile, repeated along a new `axis`.
+  kExpand,     // A tile, repeated along `axis`, which is new or has an extent of 1.
   kTranspose,  // A tile, with `axis` and the next swapped.
   kReshape,    // A tile.
   kFlip,       // A tile, reversed along `axis`.

@@ -116,8 +116,9 @@ Tensor rearranged(const Statement& statement, const Tensor& source, const Tensor
     if (statement.kind == Kind::kFlip) {
       from = view.at(before, view.extent - 1 - along, after);
     } else if (statement.kind == Kind::kGather) {
-      require(indices->values[i] >= 0 && indices->values[i] < view.extent, "a gather is out of bounds");
-      from = view.at(before, static_cast<std::int64_t>(indices->values[i]), after);
+      const AxisView table(source.shape, statement.axis);
+      require(indices->values[i] >= 0 && indices->values[i] < table.extent, "a gather is out of bounds");
+      from = table.at(before, static_cast<std::int64_t>(indices->values[i]), after);
     } else if (statement.kind == Kind::kTranspose) {
       const std::int64_t next_extent = shape[statement.axis + 1];
       const std::int64_t rest = view.inner / next_extent;

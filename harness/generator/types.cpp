@@ -13,6 +13,12 @@ Shape without_axis(Shape shape, int axis) {
   return shape;
 }
 
+Type with_extent(Type type, int axis, std::int64_t extent) {
+  require(axis < type.rank(), "no such axis");
+  type.shape[axis] = extent;
+  return type;
+}
+
 bool fits_apply(const Statement& statement, const std::vector<Type>& operands) {
   const BuiltinInfo& info = info_of(statement.builtin);
   const DType dtype = operands.back().dtype;
@@ -56,7 +62,8 @@ bool fits(const Statement& statement, const std::vector<Type>& operands) {
     case Kind::kCast:
       return operands[0].shape == type.shape && operands[0].dtype != type.dtype;
     case Kind::kExpand:
-      return type.rank() > 1 && operands[0] == Type{type.dtype, without_axis(type.shape, axis)};
+      return type.rank() > 1 && (operands[0] == Type{type.dtype, without_axis(type.shape, axis)} ||
+                                 operands[0] == with_extent(type, axis, 1));
     case Kind::kTranspose: {
       Type swapped = type;
       require(axis + 1 < type.rank(), "no such axis");
@@ -77,7 +84,7 @@ bool fits(const Statement& statement, const std::vector<Type>& operands) {
     case Kind::kVariable:
       return operands[0] == type && axis < type.rank();
     case Kind::kGather:
-      return operands[0] == type && operands[1] == indices && axis < type.rank();
+      return operands[1] == indices && with_extent(operands[0], axis, 1) == with_extent(type, axis, 1);
     case Kind::kDot:
       return fits_dot(type, operands[0], operands[1], operands[2]);
     case Kind::kAssign:

@@ -65,6 +65,7 @@ HuntResults hunt_to_continue(const HuntOptions& options) {
       for (std::string* path : {&cause.suite, &cause.report}) {
         *path = path->empty() ? "" : fs::relative(options.baseline / *path, fs::absolute(out)).string();
       }
+      cause.detailed_constructs = constructs_to_avoid(cause);
       cause.programs = 0;
       cause.numbers.clear();
       cause.is_new = false;

@@ -90,12 +90,16 @@ void count_passes(HuntCoverage& coverage, const generator::Program& program,
   }
 }
 
+// One that keeps coming back is not a matter of one dtype.
+Constructs constructs_to_avoid(const HuntCause& cause) {
+  return cause.programs >= kProgramsOfWideCause ? cause.constructs : cause.detailed_constructs;
+}
+
 Steering steering_after(const HuntResults& hunt) {
   Steering steering;
   for (const HuntCause& cause : hunt.causes) {
-    // One that keeps coming back is not a matter of one dtype.
     if (!cause.constructs.empty()) {
-      steering.avoided.push_back(cause.programs >= kProgramsOfWideCause ? cause.constructs : cause.detailed_constructs);
+      steering.avoided.push_back(constructs_to_avoid(cause));
     }
   }
   favour_rare_constructs(hunt.coverage, steering.favoured);

@@ -15,4 +15,6 @@ void count_passes(HuntCoverage& coverage, const generator::Program& program, con
 // Avoids the causes, and favours the constructs that are rare or that lead to passes which seldom change anything.
 Steering steering_after(const HuntResults& hunt);
 
+Constructs constructs_to_avoid(const HuntCause& cause);
+
 }  // namespace kassay

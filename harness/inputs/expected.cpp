@@ -116,10 +116,21 @@ Scope scope_with(const Invocation& invocation, const Tensors& tensors) {
 
 Expected expect_outputs(const Invocation& invocation, const Tensors& inputs, InputKind kind, const Precision& precision,
                         const FunctionCaller& call, bool trial) {
-  Expected expected{.context = invocation.context()};
-  expected.context.precision = precision;
-  expected.context.specials = kind == InputKind::kSpecials;
-  expected.context.wanted_score = kind == InputKind::kLarge ? kLargeScore : 0;
+  const ReferenceQuestion question{invocation, inputs, kind, precision, trial};
+  return invocation.suite->reference_function ? call.answer(question) : work_out(question, call);
+}
+
+Context context_for(const ReferenceQuestion& question) {
+  Context context = question.invocation.context();
+  context.precision = question.precision;
+  context.specials = question.kind == InputKind::kSpecials;
+  context.wanted_score = question.kind == InputKind::kLarge ? kLargeScore : 0;
+  return context;
+}
+
+Expected work_out(const ReferenceQuestion& question, const FunctionCaller& call) {
+  const auto& [invocation, inputs, kind, precision, trial] = question;
+  Expected expected{.context = context_for(question)};
   if (invocation.suite->reference_function) {
     EnsembleOptions options = ensemble_options(invocation, kind);
     options.trial = trial;

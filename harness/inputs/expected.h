@@ -8,11 +8,6 @@ namespace kassay {
 using Tensors = std::map<std::string, ValuePtr>;
 using Expectations = std::map<std::string, Expectation>;
 
-// Calls a suite's Python or C++ function on `inputs`, for the values of `outputs`.
-using FunctionCaller =
-    std::function<Runs(const UserFunction& function, const Invocation& invocation, const Tensors& inputs,
-                       const std::vector<const Arg*>& outputs, const RunRequest& request)>;
-
 std::vector<const Arg*> checked_args(const Invocation& invocation);
 // The constants, and `tensors`.
 Scope scope_with(const Invocation& invocation, const Tensors& tensors);
@@ -27,8 +22,34 @@ struct Expected {
   bool rough = false;
 };
 
-// A `trial` may be rough: it is only to learn whether the inputs will do.
+struct ReferenceQuestion {
+  const Invocation& invocation;
+  const Tensors& inputs;
+  InputKind kind;
+  const Precision& precision;
+  bool trial = false;  // The answer may be rough: it is only to learn whether the inputs will do.
+};
+
+// The way to a suite's Python and C++ functions.
+struct FunctionCaller {
+  // Calls one on `inputs`, for the values of `outputs`.
+  Runs operator()(const UserFunction& function, const Invocation& invocation, const Tensors& inputs,
+                  const std::vector<const Arg*>& outputs, const RunRequest& request) const {
+    return call(function, invocation, inputs, outputs, request);
+  }
+
+  std::function<Runs(const UserFunction&, const Invocation&, const Tensors&, const std::vector<const Arg*>&,
+                     const RunRequest&)>
+      call;
+  // As work_out(), for a reference function. It may remember an earlier answer.
+  std::function<Expected(const ReferenceQuestion&)> answer;
+};
+
 Expected expect_outputs(const Invocation& invocation, const Tensors& inputs, InputKind kind, const Precision& precision,
                         const FunctionCaller& call, bool trial = false);
+// The same, always afresh.
+Expected work_out(const ReferenceQuestion& question, const FunctionCaller& call);
+// Before anything is found out.
+Context context_for(const ReferenceQuestion& question);
 
 }  // namespace kassay

@@ -34,24 +34,12 @@ struct ReferenceSummary {
 ReferenceSummary summarise_expressions(const Invocation& invocation, const Shape& largest) {
   std::set<std::string> called;
   ReferenceSummary summary;
-  Scope scope = invocation.constants();
-  for (const Arg& arg : invocation.args) {
-    if (arg.is_tensor() && arg.spec->role != Role::kOut) {
-      scope[arg.name()] = {share(make_value(arg.shape, arg.dtype, true))};
+  trace_reference(invocation, [&](const std::string& operation, const Value& result) {
+    called.insert(operation);
+    if (result.is_real() && !result.computed) {
+      summary.roundings.push_back(format_of(result.dtype));
     }
-  }
-  Context context = invocation.context();
-  context.shapes_only = true;
-  context.after_operation = [&](const std::string& operation, const ValuePtr& result) {
-    if (result->placeholder) {
-      called.insert(operation);
-    }
-    if (result->placeholder && result->is_real() && !result->computed) {
-      summary.roundings.push_back(format_of(result->dtype));
-    }
-    return result;
-  };
-  evaluate_reference(invocation, scope, context);
+  });
   const auto calls_any = [&](std::initializer_list<const char*> names) {
     return std::ranges::any_of(names, [&](const char* name) { return called.contains(name); });
   };

@@ -187,30 +187,4 @@ std::string TestData::fault_of_reference(const TestCase& test_case, const std::s
   return faults_of_reference_[&test_case][output];
 }
 
-DataSize estimate_size(const Invocation& invocation, std::size_t kinds) {
-  DataSize size{.kept_bytes = static_cast<std::uint64_t>(invocation.image_bytes)};
-  for (const auto& arg : invocation.args) {
-    if (arg.is_tensor()) {
-      const std::uint64_t count = element_count(arg.shape);
-      const std::uint64_t element = is_float(arg.dtype) ? sizeof(double) : sizeof(Integer);
-      if (arg.is_checked()) {
-        // Gains keep a centre and a weight for each element.
-        const std::uint64_t gains = invocation.suite->reference_function ? 2 * sizeof(double) : 0;
-        size.kept_bytes += count * (element + gains + std::uint64_t{2} * bytes_of(arg.dtype));
-      } else if (!arg.is_in_image()) {
-        size.kept_bytes += count * element;
-      }
-      if (arg.is_checked() && invocation.suite->reference_function) {
-        // A batch of runs, in the worker's memory and in ours.
-        size.working_bytes +=
-            2 * element * std::max(count, std::min<std::uint64_t>(kEnsembleRuns * count, kElementsInBatch));
-      }
-      // A value, its errors, and a copy or two on the way.
-      size.working_bytes += 4 * count * element;
-    }
-  }
-  size.kept_bytes *= kinds;
-  return size;
-}
-
 }  // namespace kassay

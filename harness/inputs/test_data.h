@@ -83,11 +83,4 @@ class TestData {
   std::map<const TestCase*, std::map<std::string, std::string>> faults_of_reference_;
 };
 
-struct DataSize {
-  std::uint64_t kept_bytes = 0;     // Of all its test cases, while any variant needs them.
-  std::uint64_t working_bytes = 0;  // While one kind is being prepared.
-};
-
-DataSize estimate_size(const Invocation& invocation, std::size_t kinds);
-
 }  // namespace kassay

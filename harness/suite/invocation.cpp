@@ -9,16 +9,6 @@
 namespace kassay {
 namespace {
 
-std::string text_of(const Precision& precision) {
-  std::string text;
-  for (const auto& dtype : {precision.accumulate, precision.multiply, precision.intermediate}) {
-    text += fmt::format("{} ", dtype ? name_of(*dtype) : "");
-  }
-  return text + fmt::format("{} {} {} {} {} {} {}", precision.fp8_fast, precision.tf32, precision.approximate,
-                            precision.flush, precision.tensor_cores, precision.functions_flush,
-                            precision.short_division);
-}
-
 std::string text_of_scalar(const Arg& arg) {
   if (!arg.scalar) {
     return "";
@@ -148,6 +138,17 @@ std::string Invocation::binary_key() const {
     key.add(dump_json(args_json())).add(to_text(kernel.grid));
   }
   return key.digest();
+}
+
+std::string text_of(const Precision& precision) {
+  std::string text;
+  for (const auto& dtype : {precision.accumulate, precision.multiply, precision.intermediate}) {
+    text += fmt::format("{} ", dtype ? name_of(*dtype) : "");
+  }
+  return text + fmt::format("{} {} {} {} {} {} {} {} {} {}", precision.fp8_fast, precision.tf32, precision.approximate,
+                            precision.flush, precision.tensor_cores, precision.functions_flush,
+                            precision.short_division, precision.only_after_narrow_inputs, precision.wide,
+                            precision.wide_integers);
 }
 
 std::string Invocation::data_key() const {

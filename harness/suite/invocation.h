@@ -97,4 +97,7 @@ struct Invocation {
 // `target`, if given, replaces the suite's. Throws UsageError.
 Invocation resolve(const Variant& variant, const std::string& target = "");
 
+// For keys: it differs whenever the precision does.
+std::string text_of(const Precision& precision);
+
 }  // namespace kassay

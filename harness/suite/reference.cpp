@@ -12,6 +12,16 @@ bool broadcasts_to(const Shape& from, const Shape& to) {
                                                 [](auto have, auto want) { return have == want || have == 1; });
 }
 
+Scope scope_of_placeholders(const Invocation& invocation) {
+  Scope scope = invocation.constants();
+  for (const auto& arg : invocation.args) {
+    if (arg.is_tensor() && arg.spec->role != Role::kOut) {
+      scope[arg.name()] = {share(make_value(arg.shape, arg.dtype, true))};
+    }
+  }
+  return scope;
+}
+
 }  // namespace
 
 ValuePtr evaluate_for_arg(const Formula& formula, const Arg& arg, const Scope& scope, Context& context) {
@@ -41,6 +51,20 @@ std::map<std::string, ValuePtr> evaluate_reference(const Invocation& invocation,
   return outputs;
 }
 
+void trace_reference(const Invocation& invocation,
+                     const std::function<void(const std::string& operation, const Value& result)>& see) {
+  Scope scope = scope_of_placeholders(invocation);
+  Context context = invocation.context();
+  context.shapes_only = true;
+  context.after_operation = [&](const std::string& operation, const ValuePtr& result) {
+    if (result->placeholder) {
+      see(operation, *result);
+    }
+    return result;
+  };
+  evaluate_reference(invocation, scope, context);
+}
+
 ValuePtr load_arg_file(const Arg& arg) {
   const ArgSpec& spec = *arg.spec;
   Value value;
@@ -57,14 +81,9 @@ ValuePtr load_arg_file(const Arg& arg) {
 }
 
 void check_reference(const Invocation& invocation) {
-  Scope scope = invocation.constants();
+  Scope scope = scope_of_placeholders(invocation);
   Context context = invocation.context();
   context.shapes_only = true;
-  for (const auto& arg : invocation.args) {
-    if (arg.is_tensor() && arg.spec->role != Role::kOut) {
-      scope[arg.name()] = {share(make_value(arg.shape, arg.dtype, true))};
-    }
-  }
   for (const auto& arg : invocation.args) {
     if (const auto& formula = arg.spec->fill ? arg.spec->fill : arg.spec->value; arg.is_tensor() && formula) {
       evaluate_for_arg(*formula, arg, scope, context);

@@ -11,6 +11,10 @@ namespace kassay {
 // and gains the intermediates and the outputs; an inout arg keeps its value from before the launch.
 std::map<std::string, ValuePtr> evaluate_reference(const Invocation& invocation, Scope& scope, Context& context);
 
+// Shows each tensor that the reference's expressions would make, as a placeholder.
+void trace_reference(const Invocation& invocation,
+                     const std::function<void(const std::string& operation, const Value& result)>& see);
+
 // The value of a formula, which must broadcast to the arg's shape.
 ValuePtr evaluate_for_arg(const Formula& formula, const Arg& arg, const Scope& scope, Context& context);
 // The contents of an arg's `file`. Throws UsageError unless it has the arg's shape.

@@ -36,6 +36,7 @@ class Compilers {
 
   [[nodiscard]] const ToolchainSetup& setup() const { return setup_; }
   [[nodiscard]] ContentHashes& contents() { return contents_; }
+  [[nodiscard]] CompileCache& cache() { return cache_; }
   [[nodiscard]] std::int64_t compiles() const { return compiles_; }
   void count_compile() { ++compiles_; }
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
+#include "harness/inputs/data_size.h"
 #include "harness/results/signature.h"
 #include "harness/sweep/job_runner.h"
 
@@ -180,7 +181,7 @@ std::shared_ptr<TestData> JobRunner::data_for_earlier_call(const Job& earlier) {
   data->prepare(0);
   data->finish();
   if (data->failure().empty()) {
-    resources_.kept_data.keep(first_kind, data, estimate_size(earlier.invocation, 1).kept_bytes);
+    resources_.kept_data.keep(first_kind, data, kept_bytes_of_kind(earlier.invocation));
   }
   return data;
 }

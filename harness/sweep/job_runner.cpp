@@ -1,6 +1,7 @@
 #include "harness/sweep/job_runner.h"
 
 #include "harness/explore/unjudged.h"
+#include "harness/inputs/data_size.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
 #include "harness/sweep/targets.h"
@@ -168,9 +169,8 @@ void JobRunner::launch(const Job& job, const BinaryPtr& binary, const std::share
     Outcome{.verdict = Verdict::kError, .detail = error.what()}.copy_to(finished.result);
   }
   if (data->failure().empty()) {
-    resources_.kept_data.keep(
-        keys_.for_kept_data(job), data,
-        estimate_size(job.invocation, data->kind_count() + data->further_cases().size()).kept_bytes);
+    resources_.kept_data.keep(keys_.for_kept_data(job), data,
+                              kept_bytes_of_kind(job.invocation) * (data->kind_count() + data->further_cases().size()));
   }
   conclude(job, std::move(finished));
 }

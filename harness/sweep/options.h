@@ -41,6 +41,8 @@ struct SweepOptions {
 
   // Asked after the compile with a VariantResult::fingerprint. A result that it gives is used in place of launching.
   std::function<std::optional<VariantResult>(const std::string& fingerprint)> recall;
+  // Told of a reference that takes long, or will need more than `memory_bytes`; by one thread at a time.
+  std::function<void(const std::string& line)> on_notice;
   // Called as each variant ends, by one thread at a time.
   std::function<void(const VariantResult&)> on_result;
 };

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <numeric>
-#include <thread>
 
+#include "harness/inputs/data_size.h"
 #include "harness/support/interrupt.h"
 #include "harness/toolchains/bundle.h"
 
@@ -20,6 +21,7 @@ constexpr std::size_t kMostLargeKindsAtOnce = 3;
 // One variant runs while another is judged and a third waits, which keeps a GPU busy.
 constexpr std::size_t kLaunchersPerGpu = 3;
 constexpr std::uint64_t kMostGroupBytes = 256U << 20U;
+constexpr std::chrono::seconds kNoticeInterval{10};
 
 std::uint64_t stage_bytes(const Invocation& invocation, int threads) {
   return std::uint64_t{4} * invocation.image_bytes * threads;
@@ -33,7 +35,8 @@ class DataGroups {
 
   std::size_t add(const Invocation& invocation) {
     const std::size_t kinds = input_kinds(invocation, inputs_).size();
-    const auto [kept, working] = estimate_size(invocation, kinds);
+    const std::uint64_t kept = kinds * kept_bytes_of_kind(invocation);
+    const std::uint64_t working = working_bytes_of_kind(invocation);
     const std::uint64_t admitted = kept + stage_bytes(invocation, jobs_) + kinds * working;
     if (kept_ + kept > kMostGroupBytes || admitted_ + admitted > most_bytes_ / 2) {
       ++group_;
@@ -86,11 +89,38 @@ Schedule::Schedule(const std::vector<Variant>& variants, const SweepOptions& opt
 
 void Schedule::run() {
   {
-    std::vector<std::jthread> threads(job_count(options_));
-    std::ranges::generate(threads, [this] { return std::jthread([this] { serve(); }); });
+    std::vector<std::future<void>> threads(job_count(options_));
+    std::ranges::generate(threads, [this] { return std::async(std::launch::async, [this] { serve(); }); });
+    for (const auto& thread : threads) {
+      while (thread.wait_for(kNoticeInterval) == std::future_status::timeout) {
+        tell_of_slow_references();
+      }
+    }
   }
   if (failure_) {
     std::rethrow_exception(failure_);
+  }
+}
+
+void Schedule::tell_of_slow_references() {
+  const Lock lock(mutex_);
+  for (const DataSlot* slot : preparing_) {
+    if (options_.on_notice && Clock::now() - slot->admitted >= kNoticeInterval / 2) {
+      options_.on_notice(fmt::format("{}: the reference is ready for {} of {} kinds of input, after {:.0f} s",
+                                     slot->first_user, slot->prepared_kinds, slot->data->kind_count(),
+                                     seconds_since(slot->admitted)));
+    }
+  }
+}
+
+// Said again only of larger data, since a sweep may have many sets of one size.
+void Schedule::tell_of_excess(const DataSlot& slot) {
+  if (options_.on_notice && slot.bytes > std::max(most_bytes_, largest_told_)) {
+    largest_told_ = slot.bytes;
+    options_.on_notice(fmt::format(
+        "{}: its inputs and references will take about {} MB, more than --memory allows. It runs alone; a smaller "
+        "size or fewer --inputs would need less",
+        slot.first_user, (slot.bytes >> 20U) + 1));
   }
 }
 
@@ -245,7 +275,8 @@ std::shared_ptr<TestData> Schedule::data_for(const Job& job) {
 bool Schedule::try_admit(DataSlot& slot, const Job& job) {
   const Invocation& invocation = job.invocation;
   const std::size_t kinds = input_kinds(invocation, options_.settings.inputs).size();
-  const auto [kept, working] = estimate_size(invocation, kinds);
+  const std::uint64_t kept = kinds * kept_bytes_of_kind(invocation);
+  const std::uint64_t working = working_bytes_of_kind(invocation);
   const std::uint64_t stages = stage_bytes(invocation, std::min(slot.users, job_count(options_)));
   const std::uint64_t spare = most_bytes_ - std::min(most_bytes_, kept + stages);
   const std::uint64_t worthwhile = working < kLargeWorkingBytes ? kinds : std::min(kinds, kMostLargeKindsAtOnce);
@@ -256,6 +287,9 @@ bool Schedule::try_admit(DataSlot& slot, const Job& job) {
     return false;
   }
   slot.bytes = bytes;
+  slot.first_user = job.id;
+  slot.admitted = Clock::now();
+  tell_of_excess(slot);
   used_bytes_ += bytes;
   slot.data = steps_.test_data(job);
   slot.ready = slot.data->is_finished();

@@ -6,6 +6,7 @@
 
 #include "harness/inputs/test_data.h"
 #include "harness/support/mapping.h"
+#include "harness/support/process.h"
 #include "harness/sweep/job.h"
 #include "harness/sweep/options.h"
 
@@ -62,6 +63,8 @@ class Schedule {
   struct DataSlot {
     int users = 0;
     std::shared_ptr<TestData> data;
+    std::string first_user;
+    Clock::time_point admitted;
     std::uint64_t bytes = 0;
     std::size_t most_preparing = 0;
     std::size_t claimed_kinds = 0;
@@ -86,6 +89,8 @@ class Schedule {
   bool try_admit(DataSlot& slot, const Job& job);
   bool try_prepare(DataSlot& slot, Lock& lock);
   void help_or_wait(Lock& lock);
+  void tell_of_slow_references();
+  void tell_of_excess(const DataSlot& slot);
 
   const std::vector<Variant>& variants_;
   const SweepOptions& options_;
@@ -106,6 +111,7 @@ class Schedule {
   std::size_t next_to_compile_ = 0;
   std::size_t on_gpus_ = 0;
   std::uint64_t used_bytes_ = 0;
+  std::uint64_t largest_told_ = 0;
   std::exception_ptr failure_;
 };
 

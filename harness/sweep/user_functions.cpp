@@ -8,6 +8,7 @@
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
 #include "harness/sweep/function_exchange.h"
+#include "harness/sweep/stored_references.h"
 
 namespace kassay {
 namespace {
@@ -41,19 +42,25 @@ UserFunctions::UserFunctions(std::shared_ptr<Compilers> compilers)
       }) {}
 
 FunctionCaller UserFunctions::caller() {
-  return [self = weak_from_this()](const UserFunction& function, const Invocation& invocation, const Tensors& inputs,
-                                   const std::vector<const Arg*>& outputs, const RunRequest& run) {
-    return std::shared_ptr(self)->call(function, invocation, inputs, outputs, run);
-  };
+  const std::weak_ptr weak = weak_from_this();
+  return {.call = [weak](const auto&... arguments) { return std::shared_ptr(weak)->call(arguments...); },
+          .answer =
+              [weak](const ReferenceQuestion& question) {
+                const std::shared_ptr self(weak);
+                return answer_through_cache(question, *self, *self->compilers_);
+              }};
+}
+
+Dependencies UserFunctions::read_by(const UserFunction& function) {
+  const std::lock_guard lock(read_mutex_);
+  const auto read = read_.find(function.file);
+  return read == read_.end() ? Dependencies::none() : read->second;
 }
 
 Dependencies UserFunctions::dependencies_of(const Suite& suite) {
   Dependencies all = Dependencies::none();
-  const std::lock_guard lock(read_mutex_);
   for (const UserFunction* function : suite.functions()) {
-    if (const auto read = read_.find(function->file); read != read_.end()) {
-      all.add(read->second);
-    }
+    all.add(read_by(*function));
   }
   return all;
 }

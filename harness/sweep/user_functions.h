@@ -16,6 +16,8 @@ class UserFunctions : public std::enable_shared_from_this<UserFunctions> {
 
   // What the suite's functions have read so far, and what runs them.
   Dependencies dependencies_of(const Suite& suite);
+  Dependencies read_by(const UserFunction& function);
+  void note_read(const UserFunction& function, const Dependencies& read);
   // The path of the Python that would run the suite's functions; empty if it has none.
   [[nodiscard]] std::string interpreter_for(const Suite& suite) const;
   // Equal as long as the suite's functions would give the same again.
@@ -31,7 +33,6 @@ class UserFunctions : public std::enable_shared_from_this<UserFunctions> {
   WorkerPool& python_pool(const Suite& suite);
   fs::path library_for(const UserFunction& function);
   Binary compile_reference(const UserFunction& function);
-  void note_read(const UserFunction& function, const Dependencies& read);
 
   std::shared_ptr<Compilers> compilers_;
   std::uint64_t serial_;

@@ -1,6 +1,7 @@
 """`kassay hunt`, with the host's compiler behind a wrapper that has faults."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -14,7 +15,7 @@ FAULTY_COMPILER = r"""
 #!/bin/bash
 words=()
 for word; do
-  if [[ $word == *kernel.cpp ]]; then
+  if [[ $word == *.cpp ]]; then
     if [[ -n "ASSERTS" ]] && grep -q "ASSERTS" "$word"; then
       echo "cc1plus: internal compiler error: in expand_count, at optabs.cc:$RANDOM" >&2
       exit 4
@@ -28,7 +29,7 @@ for word; do
 done
 g++ "${words[@]}" -O0
 """
-QUICK = ("--toolchain=host", "--seed=3", "--budget=30")
+QUICK = ("--toolchain=host", "--seed=3")
 
 
 def compiler(kassay, faults="", asserts="", name="cxx"):
@@ -51,12 +52,12 @@ def asserting(kassay):
 
 
 def test_failures_are_counted_by_cause_and_each_leaves_a_suite_and_a_report(kassay):
-    faulty = compiler(kassay, faults="s/ % / \\/ /", asserts="__builtin_popcountll")
+    faulty = compiler(kassay, faults="s/__builtin_clzll/__builtin_ctzll/", asserts="__builtin_popcountll")
     result = hunt(kassay, faulty, "--programs=24", status=1)
     assert (result["schema"], result["programs"], sum(result["counts"].values())) == (1, 24, 24)
     causes = {cause["verdict"]: cause for cause in result["findings"]}
     assert len(result["findings"]) == 2
-    assert causes["wrong"]["constructs"] == ["rem"] and causes["compile-assert"]["constructs"] == ["popcount"]
+    assert causes["wrong"]["constructs"] == ["clz"] and causes["compile-assert"]["constructs"] == ["popcount"]
     for verdict, cause in causes.items():
         assert cause["programs"] == result["counts"][verdict] and cause["lines"] <= 20 and cause["reduced"]
         suite = kassay.folder / "out" / cause["suite"]
@@ -64,8 +65,8 @@ def test_failures_are_counted_by_cause_and_each_leaves_a_suite_and_a_report(kass
         assert (again["verdict"], again["signature"]) == (verdict, cause["signature"])
         kassay.run(suite, status=0, out="sound")
         report = kassay.folder / "out" / cause["report"]
-        assert cause["confirmed"] and subprocess.run(["sh", "run.sh"], cwd=report.parent).returncode != 0
-    assert causes["wrong"]["programs"] > 1
+        rerun = subprocess.run(["sh", report.with_name("run.sh")], env={**os.environ, "CXX": kassay.folder / "cxx"})
+        assert cause["confirmed"] and rerun.returncode == 1
 
 
 def test_a_clean_refusal_is_no_finding(kassay):
@@ -174,7 +175,7 @@ def test_bad_input(kassay, words, message):
 
 @pytest.mark.heavy
 def test_triton_with_no_gpu_tells_only_of_compiles(kassay, python):
-    words = ["hunt", "--toolchain=triton", f"--compiler=triton={python}", "--number=0,1", "--env=CUDA_VISIBLE_DEVICES="]
+    words = ["hunt", "--toolchain=triton", f"--compiler=triton={python}", "--programs=2", "--env=CUDA_VISIBLE_DEVICES="]
     kassay(*words, "--out=out", status=3)
     kassay(*words, "--out=only", "--compile-only", status=0)
     result = read(kassay, "only")

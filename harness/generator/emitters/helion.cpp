@@ -76,6 +76,12 @@ class HelionWriter {
     return program_[id].type.rank() == 1 ? rows : fmt::format("{}, {}", rows, columns_);
   }
 
+  // The same as a list, in which a colon is no Python.
+  [[nodiscard]] std::string slice_list(int id, const std::string& rows = "rows") const {
+    const bool takes_whole_rows = program_[id].type.rank() == 2 && columns_ == ":";
+    return fmt::format("[{}]", takes_whole_rows ? rows + ", slice(None)" : slices(id, rows));
+  }
+
   // A scalar as a Python number. Helion gives those no dtype, so they only count and compare.
   [[nodiscard]] std::string number(int id) const {
     const Statement& statement = program_[id];
@@ -125,8 +131,8 @@ class HelionWriter {
         return lines_.close();
       case Kind::kStore:
         if (operands.size() > 1) {
-          return lines_.add(fmt::format("hl.store({}, [{}], {}, extra_mask={})", parameter_name(program_, id),
-                                        slices(id), full_value(operands[0]), full_value(operands[1])));
+          return lines_.add(fmt::format("hl.store({}, {}, {}, extra_mask={})", parameter_name(program_, id),
+                                        slice_list(id), full_value(operands[0]), full_value(operands[1])));
         }
         return lines_.add(
             fmt::format("{}[{}] = {}", parameter_name(program_, id), slices(id), full_value(operands[0])));
@@ -186,7 +192,7 @@ class HelionWriter {
       case Kind::kCast:
         return fmt::format("{}.to({})", value(operands[0]), torch_dtype(statement.type.dtype));
       case Kind::kExpand:
-        require(statement.axis == 1, "only columns can be added");
+        require(statement.axis == 1 && program_.operand(id, 0).type.rank() == 1, "only columns can be added");
         return value(operands[0]) + "[:, None]";
       case Kind::kReduce:
       case Kind::kScan:
@@ -213,8 +219,8 @@ class HelionWriter {
     if (!statement.guarded) {
       return fmt::format("{}[{}]", parameter_name(program_, id), slices(id, rows));
     }
-    return fmt::format("hl.load({}, [{}], extra_mask=(rows.index + {} < {}){})", parameter_name(program_, id),
-                       slices(id, rows), offset, whole[0], has_columns ? "[:, None]" : "");
+    return fmt::format("hl.load({}, {}, extra_mask=(rows.index + {} < {}){})", parameter_name(program_, id),
+                       slice_list(id, rows), offset, whole[0], has_columns ? "[:, None]" : "");
   }
 
   [[nodiscard]] std::string along_rows(int id) const {
@@ -298,7 +304,8 @@ Dialect helion_dialect() {
                        {"shapes", {"static", "static", "dynamic"}}},
           .write = write_helion,
           .keys = helion_keys,
-          .internal_errors = "CompilationError|InductorLoweringError|Pipeline failed while executing",
+          .internal_errors =
+              "CompilationError|InductorLoweringError|Pipeline failed while executing|failed to translate module",
           .shows_passes = true};
 }
 

@@ -156,6 +156,10 @@ class TritonWriter {
       case Kind::kCast:
         return fmt::format("{}.to({})", words[0], triton_dtype(statement.type.dtype));
       case Kind::kExpand:
+        if (program_.operand(id, 0).type.rank() == statement.type.rank()) {
+          require(statement.style.empty(), "only a new axis is joined");
+          return fmt::format("tl.broadcast_to({}, {})", words[0], shape);
+        }
         if (statement.style == "join") {
           require(statement.axis + 1 == statement.type.rank() && statement.type.shape.back() == 2, "not a pair");
           return fmt::format("tl.join({0}, {0})", words[0]);
@@ -358,6 +362,8 @@ Dialect triton_dialect() {
       .dtypes = {kBool, kI8, kU8, kI16, kU16, kI32, kI32, kI32, kU32, kI64, kU64, kF16, kF16, kBF16, kF32, kF32, kF64},
       .extents = {1, 2, 4, 8, 16, 16, 32, 32, 64, 64, 128},
       .most_rank = 3,
+      .least_steps = 4,
+      .most_steps = 16,
       .weights = {{"elementwise", 5},
                   {"casts", 1},
                   {"indices", 2},
@@ -378,7 +384,7 @@ Dialect triton_dialect() {
                  {Kind::kLoop, {"pipelined", "pipelined", "unrolled", "flattened", "flattened", "while"}}},
       .write = write_triton,
       .keys = triton_keys,
-      .internal_errors = "Pipeline failed while executing|PassManager::run failed",
+      .internal_errors = "Pipeline failed while executing|PassManager::run failed|failed to translate module",
       .shows_passes = true};
 }
 

@@ -86,7 +86,9 @@ Words index_names(int rank) {
 Words source_indices(const Program& program, int id, Words indices, std::string_view division) {
   const Statement& statement = program[id];
   const int axis = statement.axis;
-  if (statement.kind == Kind::kExpand) {
+  if (statement.kind == Kind::kExpand && program.operand(id, 0).type.rank() == statement.type.rank()) {
+    indices[axis] = "0";
+  } else if (statement.kind == Kind::kExpand) {
     indices.erase(indices.begin() + axis);
   } else if (statement.kind == Kind::kTranspose) {
     std::swap(indices[axis], indices[axis + 1]);

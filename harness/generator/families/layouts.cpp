@@ -12,7 +12,8 @@ void add_expansion(Builder& builder, DType dtype) {
   }
   Type type = builder.type(source);
   const auto axis = builder.dialect().tiles_rows ? 1 : static_cast<int>(builder.between(0, type.rank()));
-  type.shape.insert(type.shape.begin() + axis, type.rank() > 1 ? 2 : builder.some_extent());
+  const std::int64_t extent = type.rank() > 1 ? 2 : builder.some_extent();
+  type.shape.insert(type.shape.begin() + axis, !builder.dialect().tiles_rows && builder.one_in(4) ? 1 : extent);
   const int expanded = builder.add_styled({.kind = Kind::kExpand, .type = type, .operands = {source}, .axis = axis});
   if (builder.dialect().tiles_rows || builder.one_in(2)) {
     const Builtin builtin = dtype == DType::kBool ? Builtin::kXor : Builtin::kMax;

@@ -17,9 +17,13 @@ void add_sort(Builder& builder, DType dtype) {
 
 void add_gather(Builder& builder, DType dtype) {
   const int source = builder.tile(dtype);
-  const Type type = builder.type(source);
+  Type type = builder.type(source);
   const auto axis = static_cast<int>(builder.between(0, type.rank() - 1));
-  const int indices = indices_below(builder, type.shape, type.shape[axis]);
+  const std::int64_t choices = type.shape[axis];
+  if (builder.one_in(2)) {
+    type.shape[axis] = builder.some_extent();
+  }
+  const int indices = indices_below(builder, type.shape, choices);
   builder.add({.kind = Kind::kGather, .type = type, .operands = {source, indices}, .axis = axis});
 }
 

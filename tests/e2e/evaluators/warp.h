@@ -35,6 +35,7 @@ struct __nv_bfloat16 {
     const auto wide = std::bit_cast<std::uint32_t>(value);
     bits = (wide + 0x7fff + (wide >> 16 & 1)) >> 16;
   }
+  __nv_bfloat16 operator-() const { return -float(*this); }
   operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 };
 using __half = _Float16;
