@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 import speed_peers
+import speed_references
 import speed_scaling
 from driver import Bench, BenchmarkError, cold_bench, command_line, plain_errors, report
 from figure import Figure
@@ -25,6 +26,9 @@ ROWS: dict[str, Callable[[Bench, argparse.Namespace], list[Figure]]] = {
     "memory": speed_scaling.memory,
     "large-gemm": speed_scaling.large_gemm,
     "large-gemm-three-kinds": speed_scaling.large_gemm_three_kinds,
+    "rms-norm": speed_references.rms_norm,
+    "attention": speed_references.attention,
+    "recurrence": speed_references.recurrence,
 }
 
 
@@ -33,6 +37,7 @@ def main() -> int:
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--pytest-workers", nargs="+", type=int, default=[1, 4, 16], help="the best of these counts")
     parser.add_argument("--tuner-backend", choices=["cupy", "nvcuda"], default="cupy")
+    parser.add_argument("--shrink", type=int, default=16, help="divides the 4096 of rms-norm and attention")
     parser.add_argument("--tiny", action="store_true", help="try the script on tiny sweeps; the figures mean nothing")
     options = parser.parse_args()
     figures: list[Figure] = []

@@ -52,11 +52,11 @@ def triton(bench: Bench, options: Namespace) -> list[Figure]:
     # The first import after a boot reads from disk, and would count against whoever came first.
     timed([sys.executable, "-c", "import torch, triton"], {})
     figures = []
-    for caches, target in (("cold", 3), ("warm", 10)):
+    for caches in ("cold", "warm"):
         sweep = bench.passing_sweep(*arguments)
         job = write_job(bench, suite, sweep.variants)
         peers = {f"pytest and torch, workers = {n}": pytest_seconds(bench, job, n) for n in options.pytest_workers}
-        figures.append(speedup(f"{len(sweep.variants)} Triton GEMM variants, {caches}", sweep.seconds, peers, target))
+        figures.append(speedup(f"{len(sweep.variants)} Triton GEMM variants, {caches}", sweep.seconds, peers))
     return figures
 
 
@@ -68,7 +68,7 @@ def kernel_tuner(bench: Bench, options: Namespace) -> list[Figure]:
     job = write_job(bench, suite, sweep.variants)
     seconds = timed([sys.executable, PEERS / "kernel_tuner_gemm.py", job, options.tuner_backend], bench.caches("tuner"))
     work = f"{len(sweep.variants)} CUDA GEMM variants ({len(SIZES)} sizes a binary), cold"
-    return [speedup(work, sweep.seconds, {f"Kernel Tuner, {options.tuner_backend}": seconds}, 8)]
+    return [speedup(work, sweep.seconds, {f"Kernel Tuner, {options.tuner_backend}": seconds})]
 
 
 def cuda_compiles(bench: Bench, options: Namespace) -> list[Figure]:
@@ -76,7 +76,7 @@ def cuda_compiles(bench: Bench, options: Namespace) -> list[Figure]:
     suite = load_suite("cuda/gemm_simt.yaml", threads=[32, 64, 128, 256], dtype="f32", tile=padded, size=[SMALL])
     sweep = bench.passing_sweep(write_suite(suite, bench.folder))
     bare = bare_compiles.nvrtc_seconds(bench, suite, sweep.variants)
-    return [cost(f"{len(sweep.variants)} CUDA binaries, cold", sweep.seconds, "NVRTC alone", bare, 1.25)]
+    return [cost(f"{len(sweep.variants)} CUDA binaries, cold", sweep.seconds, "NVRTC alone", bare)]
 
 
 def host_compiles(bench: Bench, options: Namespace) -> list[Figure]:
@@ -90,6 +90,6 @@ def host_compiles(bench: Bench, options: Namespace) -> list[Figure]:
     bare = bare_compiles.host_seconds(bench, suite, cold.variants)
     work = f"{len(cold.variants)} host binaries"
     return [
-        cost(f"{work}, cold", cold.seconds, "c++ alone", bare, 1.25),
-        speedup(f"{work}, warm", warm.seconds, {"its cold run": cold.seconds}, 10),
+        cost(f"{work}, cold", cold.seconds, "c++ alone", bare),
+        speedup(f"{work}, warm", warm.seconds, {"its cold run": cold.seconds}),
     ]

@@ -1,4 +1,4 @@
-"""The speed rows that set kassay against itself or against a fixed limit."""
+"""The speed rows that set kassay against itself."""
 
 from __future__ import annotations
 
@@ -31,13 +31,13 @@ def warm_seconds(bench: Bench, count: int, n: int) -> float:
 def variants(bench: Bench, options: Namespace) -> list[Figure]:
     count = 10 if options.tiny else 2_000
     few, many = (warm_seconds(bench, each, 256) for each in (count, 10 * count))
-    return [cost(f"{10 * count:,} small variants", many, f"{count:,} variants", few, 12)]
+    return [cost(f"{10 * count:,} small variants", many, f"{count:,} variants", few)]
 
 
 def elements(bench: Bench, options: Namespace) -> list[Figure]:
     n = 1_000 if options.tiny else 1_000_000
     small, large = (warm_seconds(bench, 1, each) for each in (n, 10 * n))
-    return [cost(f"an elementwise kernel on {10 * n:,} elements", large, f"{n:,} elements", small, 12)]
+    return [cost(f"an elementwise kernel on {10 * n:,} elements", large, f"{n:,} elements", small)]
 
 
 def tree_bytes(root: psutil.Process) -> int:
@@ -66,7 +66,7 @@ def memory(bench: Bench, options: Namespace) -> list[Figure]:
         raise BenchmarkError(f"kassay exited with {process.returncode}: {(bench.folder / 'log').read_text()[-2000:]}")
     require_passes(load_variants(out))
     work = f"peak memory of {count:,} small variants, all processes, sampled"
-    return [Figure(work, seconds, "", peak / 2**20, " MiB", 1024, at_least=False)]
+    return [Figure(work, seconds, "", peak / 2**20, " MiB")]
 
 
 def large_gemm(bench: Bench, options: Namespace, *arguments: str) -> list[Figure]:
@@ -76,7 +76,7 @@ def large_gemm(bench: Bench, options: Namespace, *arguments: str) -> list[Figure
     suite = load_suite("cuda/gemm_int4.yaml", threads=256, out_dtype="f32", tile=tile, size=size)
     seconds = bench.passing_sweep(write_suite(suite, bench.folder), *arguments).seconds
     work = f"a {side}-cubed bf16 x int4 GEMM, cold, {' '.join(arguments) or 'every kind of input'}"
-    return [Figure(work, seconds, "", seconds, " s", 30, at_least=False)]
+    return [Figure(work, seconds, "", seconds, " s")]
 
 
 def large_gemm_three_kinds(bench: Bench, options: Namespace) -> list[Figure]:

@@ -25,6 +25,11 @@ bool is_same_symptom(const VariantResult& first, const VariantResult& second) {
 }
 
 bool is_same_cause(const HuntCause& known, const HuntCause& later) {
+  // An error in generated code quotes that code, so one cause has many wordings.
+  if (known.result.verdict == Verdict::kCompileError && later.result.verdict == Verdict::kCompileError &&
+      known.reduced && later.reduced && known.detailed_constructs == later.detailed_constructs) {
+    return true;
+  }
   if (!is_same_symptom(known.result, later.result)) {
     return false;
   }

@@ -31,7 +31,8 @@ def test_the_readmes_starter_and_its_suite_pass(kassay, root):
 
 def test_the_readmes_finding_is_what_is_printed(kassay, root):
     require_gcc_110381()
-    shutil.copytree(root / "configs", kassay.folder / "configs")
+    for folder in ("configs/cases", "kernels/cases"):
+        shutil.copytree(root / folder, kassay.folder / folder)
     command, *lines = readme_block(root, "console").splitlines()
     output = kassay(*command.split()[2:], status=1).stdout
     assert not [line for line in lines if line not in output], output

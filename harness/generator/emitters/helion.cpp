@@ -48,6 +48,22 @@ bool tiles_columns(const Program& program) {
   return shapes.size() == 1 && program.settings.at("columns") != "0";
 }
 
+// A config must name a loop for just those axes that Helion can reduce in one.
+bool has_one_reduced_axis(const Program& program) {
+  std::set<Shape> shapes;
+  bool reduces = false;
+  for (const Statement& statement : program.statements) {
+    if (statement.kind == Kind::kScan || statement.kind == Kind::kDot || opens_block(statement)) {
+      return false;
+    }
+    if (statement.type.rank() == 2) {
+      shapes.insert(statement.type.shape);
+    }
+    reduces = reduces || statement.kind == Kind::kReduce;
+  }
+  return reduces && shapes.size() == 1 && shapes.begin()->back() > 16;
+}
+
 class HelionWriter {
  public:
   explicit HelionWriter(const Program& program)
@@ -266,7 +282,7 @@ Json helion_keys(const Program& program) {
     config["block_sizes"].push_back(number_setting(program, "columns"));
     config["loop_orders"] = Json::array({program.settings.at("order") == "rows" ? Json{0, 1} : Json{1, 0}});
   }
-  if (const int loop = number_setting(program, "reduction_loop"); loop > 0) {
+  if (const int loop = number_setting(program, "reduction_loop"); loop > 0 && has_one_reduced_axis(program)) {
     config["reduction_loops"] = {loop};
   }
   return {{"params", config}, {"options", {{"static_shapes", program.settings.at("shapes") == "static"}}}};
@@ -296,7 +312,7 @@ Dialect helion_dialect() {
           .settings = {{"rows", {"16", "1", "2", "8", "32"}},
                        {"columns", {"0", "1", "8", "32"}},
                        {"order", {"rows", "columns"}},
-                       {"reduction_loop", {"0"}},
+                       {"reduction_loop", {"0", "8", "16"}},
                        {"warps", {"4", "1", "8"}},
                        {"stages", {"1", "3"}},
                        {"indexing", {"pointer", "pointer", "block_ptr", "tensor_descriptor"}},

@@ -77,7 +77,15 @@ def kernel():
            std::ranges::all_of(statement.operands, [&](int one) { return is_inline(one); });
   }
 
+  // TileLang refuses many a fragment that its threads cannot share evenly, and has been silently wrong on others.
+  void require_even(bool is_even) const {
+    require(is_even || program_.settings.at("fragments") == "any", "the threads cannot share this evenly");
+  }
+
   std::string allocate(const std::string& name, const Type& type, bool as_fragment) {
+    const std::int64_t threads = number_setting(program_, "threads");
+    const std::int64_t count = element_count(type.shape);
+    require_even(!as_fragment || count % threads == 0 || threads % count == 0);
     shared_bytes_ += as_fragment ? 0 : element_count(type.shape) * bytes_of(type.dtype);
     require(shared_bytes_ <= kMostSharedBytes, "too much shared memory");
     buffers_.add(fmt::format("{} = T.alloc_{}({}, \"{}\")", name, as_fragment ? "fragment" : "shared",
@@ -290,6 +298,7 @@ def kernel():
                                   {Builtin::kAnd, "bitand"},    {Builtin::kOr, "bitor"},     {Builtin::kXor, "bitxor"},
                                   {Builtin::kAbsMax, "absmax"}, {Builtin::kAbsSum, "abssum"}};
     const Statement& statement = program_[id];
+    require_even(std::has_single_bit(static_cast<std::uint64_t>(element_count(program_.operand(id, 0).type.shape))));
     const std::string source = staged(id, 0, true);
     const std::string result = allocate(value_name(id) + "_r", statement.type, true);
     lines_.add(fmt::format("T.reduce_{}({}, {}, dim={})", spelled(kNames, statement.builtin, {}), source, result,
@@ -340,35 +349,40 @@ Json tilelang_keys(const Program& /*program*/) { return Json::object(); }
 
 Dialect tilelang_dialect() {
   using enum DType;
-  return {.toolchain = "tilelang",
-          .file = "kernel.py",
-          .dtypes = {kBool, kI8, kU8, kI16, kI32, kI32, kI32, kU32, kI64, kF16, kF16, kBF16, kF32, kF32, kF64},
-          .extents = {1, 2, 3, 4, 8, 16, 16, 24, 32, 32, 32, 48, 64, 64, 64, 128},
-          .least_steps = 2,
-          .most_steps = 6,
-          .weights = {{"elementwise", 6},
-                      {"casts", 2},
-                      {"indices", 2},
-                      {"memory", 3},
-                      {"layouts", 2},
-                      {"reductions", 5},
-                      {"orders", 1},
-                      {"dots", 3},
-                      {"atomics", 2},
-                      {"control", 3}},
-          .settings = {{"threads", {"128", "32", "48", "64", "96", "128", "128", "256", "256"}}},
-          .styles = {{Kind::kLoad, {"copy", "copy", "fragment"}},
-                     {Kind::kStore, {"copy"}},
-                     {Kind::kIota, {"fragment"}},
-                     {Kind::kApply, {"fragment"}},
-                     {Kind::kCast, {"fragment"}},
-                     {Kind::kVariable, {"fragment"}},
-                     {Kind::kDot, {"FullRow", "FullCol", "registers"}},
-                     {Kind::kLoop, {"pipelined", "pipelined", "unrolled"}}},
-          .write = write_tilelang,
-          .keys = tilelang_keys,
-          .internal_errors = "Compilation error:|Compilation Failed",
-          .shows_passes = true};
+  return {
+      .toolchain = "tilelang",
+      .file = "kernel.py",
+      .dtypes = {kBool, kI8, kU8, kI16, kI32, kI32, kI32, kU32, kI64, kF16, kF16, kBF16, kF32, kF32, kF64},
+      .extents = {1, 2, 3, 4, 8, 16, 16, 24, 32, 32, 32, 48, 64, 64, 64, 128},
+      .least_steps = 2,
+      .most_steps = 6,
+      .weights = {{"elementwise", 6},
+                  {"casts", 2},
+                  {"indices", 2},
+                  {"memory", 3},
+                  {"layouts", 2},
+                  {"reductions", 5},
+                  {"orders", 1},
+                  {"dots", 3},
+                  {"atomics", 2},
+                  {"control", 3}},
+      .settings = {{"threads", {"128", "32", "48", "64", "96", "128", "128", "256", "256"}},
+                   {"fragments",
+                    {"even", "even", "even", "even", "even", "even", "even", "even", "even", "even", "even", "any"}}},
+      .styles = {{Kind::kLoad, {"copy", "copy", "fragment"}},
+                 {Kind::kStore, {"copy"}},
+                 {Kind::kIota, {"fragment"}},
+                 {Kind::kApply, {"fragment"}},
+                 {Kind::kCast, {"fragment"}},
+                 {Kind::kVariable, {"fragment"}},
+                 {Kind::kDot, {"FullRow", "FullCol", "registers"}},
+                 {Kind::kLoop, {"pipelined", "pipelined", "unrolled"}}},
+      .write = write_tilelang,
+      .keys = tilelang_keys,
+      .refusals = {"no available layout found", "XOR-butterfly", "No valid warp partition", "Inconsistent layouts",
+                   "LegalizeNegativeIndex: negative index", "Cannot lower a required shared-memory sync"},
+      .internal_errors = "Compilation error:|detected in the compilation of|Cannot convert type",
+      .shows_passes = true};
 }
 
 }  // namespace kassay::generator
