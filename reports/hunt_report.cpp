@@ -27,6 +27,7 @@ HuntSection cause_section(const HuntCause& cause, const fs::path& out) {
   if (cause.constructs.empty() && !cause.reduced) {
     lines.emplace_back(names_its_cause(cause.result) ? "not reduced"
                                                      : "not reduced, so these programs may have several causes");
+    lines.push_back(fmt::format("to try them again: --number {}", fmt::join(cause.numbers, ",")));
   } else {
     lines.push_back(fmt::format(
         "{} to {}: {}", cause.reduced ? "reduced" : "partly reduced", counted(cause.lines, "line"),

@@ -48,6 +48,7 @@ Action declare_hunt(CLI::App& command) {
   arguments->shard.declare(command);
   declare_slurm_options(command, arguments->slurm);
   command.get_option("--shards")->excludes("--shard", "--number", "--write");
+  command.get_option("--seed")->description("Chooses the programs");
   command.get_option("--number")->excludes("--shard");
   // A generated suite has one variant, and its inputs are fixed.
   for (const char* name :

@@ -22,6 +22,7 @@ int merge_hunt_folders(const MergeArguments& arguments) {
   if (!files.baseline.empty() || !files.history.empty()) {
     throw UsageError("hunts are merged with no --baseline or --history: give --baseline to each hunt");
   }
+  arguments.conclusion.check();
   HuntResults hunt = merge_hunts({arguments.folders.begin(), arguments.folders.end()}, arguments.out);
   apply_known_issues(hunt, files.known, "");
   write_hunt(hunt, arguments.out);
@@ -30,13 +31,13 @@ int merge_hunt_folders(const MergeArguments& arguments) {
 }
 
 int merge_runs(const MergeArguments& arguments) {
-  arguments.conclusion.check();
   if (std::ranges::count(arguments.folders, arguments.out) == 0) {
     check_out_folder(arguments.out);
   }
   if (holds_hunt(arguments.folders.front())) {
     return merge_hunt_folders(arguments);
   }
+  arguments.conclusion.check();
   RunResults run = merge_folders({arguments.folders.begin(), arguments.folders.end()}, arguments.out);
   arguments.conclusion.finish(run, arguments.out, {});
   print_conclusion(run, arguments.out);

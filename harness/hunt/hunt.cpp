@@ -104,7 +104,7 @@ class Hunter {
 
   void run() {
     if (hunt_.programs == 0) {
-      drop_fixed_causes();
+      take_over_baseline();
     }
     if (hunt_.programs == 0 || round_end(hunt_.programs - 1) == hunt_.programs) {
       end_round();
@@ -128,17 +128,26 @@ class Hunter {
   }
 
  private:
-  // One of the baseline's that is gone would else take in every new fault in its constructs.
-  void drop_fixed_causes() {
+  // A cause that is fixed, or can no longer be tried, would take in every new fault in its constructs.
+  // The others are copied, so that only the latest hunt of a series need be kept.
+  void take_over_baseline() {
+    const fs::path& out = options_.sweep.out;
     std::vector<HuntCause> left;
-    for (const HuntCause& cause : hunt_.causes) {
-      const fs::path suite = fs::absolute(options_.sweep.out / cause.suite).lexically_normal();
-      const Verdict now = fs::exists(suite) ? runner_.run_suite(suite).variants.front().verdict : Verdict::kError;
+    for (HuntCause cause : hunt_.causes) {
+      const fs::path suite = fs::weakly_canonical(out / cause.suite);
+      if (!fs::exists(suite)) {
+        options_.say(fmt::format("{} is gone, so its cause will count as new", suite.string()));
+        continue;
+      }
+      const Verdict now = runner_.run_suite(suite).variants.front().verdict;
       if (now == Verdict::kPass || (now == Verdict::kCompiled && is_compile_failure(cause.result.verdict))) {
         hunt_.fixed.push_back(fmt::format("{}: {}", cause.name, cause.result.signature));
-      } else {
-        left.push_back(cause);
+        continue;
       }
+      if (!cause.suite.starts_with("causes/")) {
+        move_cause(cause, out, out);
+      }
+      left.push_back(std::move(cause));
     }
     hunt_.causes = std::move(left);
   }

@@ -30,6 +30,7 @@ void add_hunt(HuntResults& total, const HuntResults& part, const fs::path& folde
   add_counts(total.coverage.passes, part.coverage.passes);
   total.gaps.insert(total.gaps.end(), part.gaps.begin(), part.gaps.end());
   if (part.interrupted) {
+    total.incomplete = true;
     total.gaps.push_back(fmt::format("{} did not finish", folder.string()));
   }
   for (HuntCause cause : part.causes) {
@@ -37,7 +38,7 @@ void add_hunt(HuntResults& total, const HuntResults& part, const fs::path& folde
       add_programs(*known, cause.programs, cause.numbers);
       continue;
     }
-    // A baseline's folder may be gone.
+    // The user may have deleted it.
     if (fs::exists(folder / cause.suite)) {
       move_cause(cause, folder, out);
     }
@@ -87,6 +88,7 @@ HuntResults merge_hunts(const std::vector<fs::path>& folders, const fs::path& ou
                     .fixed = first.fixed};
   for (int index = 1; index <= first.shard.count; ++index) {
     if (!shards.contains({first.settings.seed, index})) {
+      total.incomplete = true;
       total.gaps.push_back(fmt::format("shard {} of {} is missing", index, first.shard.count));
     }
   }

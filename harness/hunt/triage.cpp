@@ -131,7 +131,8 @@ class Triage {
         hunt_.gaps.push_back(fmt::format("program {} timed out once, and not again", suspect.number));
         return forget(suspect.number);
       }
-      if (again.verdict != Verdict::kError) {
+      // A bundle's compiler may not be the one that is here.
+      if (is_same_symptom(failing.result, again)) {
         options_.say(fmt::format("Reducing program {}: {}", suspect.number, failing.result.signature));
         cause.reduced = reduce_program(dialect_, runner_, failing, deadline_after(seconds * kReductionShare));
         cause.constructs = generator::constructs_of(failing.program);

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uint64_t kSeedsOfNight = 1000;
 
-// Only the causes, with paths that hold from any folder. They lie in the history, since old nights may be deleted.
+// Only the causes, with paths that hold from any folder.
 std::string causes_to_remember(const HuntResults& hunt, const fs::path& folder) {
   HuntResults kept{.toolchain = hunt.toolchain, .mode = hunt.mode, .causes = hunt.causes};
   for (HuntCause& cause : kept.causes) {
@@ -72,6 +72,8 @@ void add_hunt_to_run(const HuntResults& hunt, const HuntOptions& options, RunRes
       ++new_causes;
     } else if (cause.programs > 0) {
       ++old_causes;
+      run.notices.push_back(fmt::format("hunting met {} again, in {}: {}", cause.name,
+                                        counted(cause.programs, "program"), cause.result.signature));
     }
   }
   for (const CompilerInfo& compiler : hunt.compilers) {

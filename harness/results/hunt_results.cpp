@@ -38,6 +38,7 @@ void visit_hunt(auto& hunt, const auto& field) {
   field("functions", hunt.functions);
   field("seconds", hunt.seconds);
   field("interrupted", hunt.interrupted);
+  field("incomplete", hunt.incomplete);
   field("gaps", hunt.gaps);
   field("fixed", hunt.fixed);
   field("refusals", hunt.refusals);
@@ -93,7 +94,7 @@ int exit_status(const HuntResults& hunt) {
   if (hunt.interrupted) {
     return kExitInterrupted;
   }
-  if (std::ranges::any_of(hunt.causes, is_open)) {
+  if (!hunt.incomplete && std::ranges::any_of(hunt.causes, is_open)) {
     return kExitFinding;
   }
   return could_not_tell(hunt) ? kExitUntold : kExitFine;

@@ -72,6 +72,7 @@ struct HuntResults {
   Steering steering;
   HuntCoverage coverage;
   std::vector<std::string> gaps;  // As in RunResults.
+  bool incomplete = false;        // A merge that lacks a shard.
   bool interrupted = false;       // Also while it runs.
 };
 

@@ -60,7 +60,13 @@ def test_helion_programs_in_its_eager_mode(kassay, python):
 
 @pytest.mark.parametrize(
     ("toolchain", "digest"),
-    [("host", ""), ("cuda", ""), ("triton", ""), ("tilelang", ""), ("helion", "")],
+    [
+        ("host", "4ea5f017ec71"),
+        ("cuda", "e2933bc9f369"),
+        ("triton", "a70ef0435f3e"),
+        ("tilelang", "4831cc603591"),
+        ("helion", "9d6918d114a2"),
+    ],
 )
 def test_a_seed_gives_the_same_programs_on_every_machine(kassay, toolchain, digest):
     """A change to the generator changes these on purpose. A change of compiler or of --jobs must not."""

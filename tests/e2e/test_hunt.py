@@ -84,6 +84,9 @@ def test_a_known_cause_is_mostly_avoided_and_not_new_and_goes_when_it_is_fixed(k
     second = hunt(kassay, asserting, "--programs=12", "--compile-only", "--baseline=out", status=None, out="second")
     assert second["counts"].get("compile-assert", 0) < first["counts"]["compile-assert"]
     assert [(one["name"], one["new"]) for one in second["findings"] + second["not_met"]] == [(cause["name"], False)]
+    shutil.rmtree(kassay.folder / "out/causes")
+    again = hunt(kassay, asserting, "--programs=12", "--compile-only", "--baseline=out", status=1, out="again")
+    assert [one["new"] for one in again["findings"]] == [True]
     third = hunt(kassay, "--programs=2", "--compile-only", "--baseline=second", status=0, out="third")
     assert third["fixed"] == [f"{cause['name']}: {cause['signature']}"] and third["not_met"] == []
 
@@ -120,16 +123,17 @@ def test_shards_merge_into_the_whole(kassay, asserting):
     assert merged["counts"] == whole["counts"]
     [cause] = merged["findings"]
     assert cause["numbers"] == whole["findings"][0]["numbers"] and (kassay.folder / "out" / cause["suite"]).exists()
-    assert "shard 2 of 2 is missing" in kassay("merge", "part1", "--out=lone").stdout
+    assert "shard 2 of 2 is missing" in kassay("merge", "part1", "--out=lone", status=3).stdout
+    assert "each hunt" in kassay("merge", "part1", "part2", "--out=new", "--baseline=whole", status=2).stdout
     kassay("merge", "part1", "part1", "--out=twice", status=2)
 
 
 def test_programs_compiled_into_a_bundle_run_with_no_compiler(kassay):
-    kassay("hunt", *QUICK, "--programs=4", "--write=programs", status=0)
-    kassay("bundle", "programs", compiler(kassay, faults="s/ % / \\/ /"), "--out=bundle", status=0)
+    kassay("hunt", *QUICK, "--programs=12", "--write=programs", status=0)
+    kassay("bundle", "programs", compiler(kassay, faults="s/ \\^ / | /"), "--out=bundle", status=0)
     (kassay.folder / "cxx").unlink()
-    result = hunt(kassay, "--programs=4", "--bundle=bundle", "--budget=0", status=1)
-    assert set(result["counts"]) <= {"pass", "wrong"} and result["findings"][0]["verdict"] == "wrong"
+    [cause] = hunt(kassay, "--programs=12", "--bundle=bundle", status=1)["findings"]
+    assert not cause["reduced"] and f"--number {cause['numbers'][0]}" in (kassay.folder / "out/summary.md").read_text()
 
 
 def test_time_ends_a_hunt(kassay):
@@ -151,8 +155,10 @@ def test_a_night_shows_a_cause_once(kassay, asserting):
     [found] = [one for one in kassay.results("first/trunk")["variants"] if one["verdict"] != "pass"]
     assert (found["verdict"], found["change"]) == ("compile-assert", "new")
     assert "found by hunting" in (kassay.folder / "first/summary.md").read_text()
-    shutil.rmtree(kassay.folder / "first")
     assert "0 new causes" in kassay("nightly", "nightly.yaml", "--out=second", status=0).stdout
+    shutil.rmtree(kassay.folder / "first")
+    [suite] = kassay.folder.glob("second/trunk/hunt-host/causes/*/suite.yaml")
+    kassay.run(suite, asserting, status=1)
 
 
 @pytest.mark.parametrize(

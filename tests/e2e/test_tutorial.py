@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -31,11 +30,10 @@ def test_the_readmes_starter_and_its_suite_pass(kassay, root):
 
 def test_the_readmes_finding_is_what_is_printed(kassay, root):
     require_gcc_110381()
-    for folder in ("configs/cases", "kernels/cases"):
-        shutil.copytree(root / folder, kassay.folder / folder)
+    (kassay.folder / "configs").symlink_to(root / "configs")
     command, *lines = readme_block(root, "console").splitlines()
     output = kassay(*command.split()[2:], status=1).stdout
-    assert not [line for line in lines if line not in output], output
+    assert not [part for line in lines for part in line.split("...") if part not in output], output
 
 
 def test_the_tutorial_goes_as_it_says(kassay, root):
