@@ -40,7 +40,9 @@ HuntSection cause_section(const HuntCause& cause, const fs::path& out) {
   }
   lines.push_back(blame);
   lines.push_back("suite: " + (out / cause.suite).string());
-  if (cause.report.empty()) {
+  if (cause.report.empty() && cause.result.verdict == Verdict::kTimeout) {
+    lines.emplace_back("no report, since each try takes a whole --timeout: give a shorter one, or a larger --budget");
+  } else if (cause.report.empty()) {
     lines.emplace_back("no report, since the suite did not show the fault again");
   } else {
     lines.push_back(

@@ -18,6 +18,7 @@ namespace kassay {
 namespace {
 
 constexpr double kReductionShare = 0.7;  // Of a cause's time. Blame gets what is left.
+constexpr double kLeastTriesOfHang = 8;
 constexpr std::size_t kMostCauses = 200;
 constexpr std::size_t kMostConstructsInLabel = 6;
 
@@ -120,6 +121,11 @@ class Triage {
     return hunt_.causes.size() < kMostCauses ? std::min(options_.cause_seconds, share) : 0;
   }
 
+  // Each try of a hang takes the whole time limit.
+  [[nodiscard]] bool is_too_slow(const VariantResult& result) const {
+    return result.verdict == Verdict::kTimeout && options_.cause_seconds < kLeastTriesOfHang * hunt_.settings.timeout;
+  }
+
   void investigate(Suspect suspect) {
     const double seconds = seconds_for_cause();
     const auto start = Clock::now();
@@ -132,7 +138,7 @@ class Triage {
         return forget(suspect.number);
       }
       // A bundle's compiler may not be the one that is here.
-      if (is_same_symptom(failing.result, again)) {
+      if (is_same_symptom(failing.result, again) && !is_too_slow(again)) {
         options_.say(fmt::format("Reducing program {}: {}", suspect.number, failing.result.signature));
         cause.reduced = reduce_program(dialect_, runner_, failing, deadline_after(seconds * kReductionShare));
         cause.constructs = generator::constructs_of(failing.program);
@@ -163,8 +169,11 @@ class Triage {
                                           options_.toolchain, hunt_.settings.seed);
     const fs::path suite = generator::write_suite(dialect_, program, cause.name, about, draft / "cause");
     cause.suite = suite.lexically_relative(draft);
-    const RunResults run = runner_.run_suite(suite);
     cause.result.suite = cause.result.id = cause.name;
+    if (is_too_slow(cause.result)) {
+      return;
+    }
+    const RunResults run = runner_.run_suite(suite);
     if (!is_same_symptom(cause.result, run.variants.front())) {
       return;
     }

@@ -136,6 +136,15 @@ def test_programs_compiled_into_a_bundle_run_with_no_compiler(kassay):
     assert not cause["reduced"] and f"--number {cause['numbers'][0]}" in (kassay.folder / "out/summary.md").read_text()
 
 
+def test_a_hang_is_not_tried_again_and_again(kassay):
+    script = '#!/bin/sh\ncase "$*" in *host_3_1/*|*edited_*|*cause/*) echo >>TRIES; sleep 9;; esac\nexec g++ "$@"\n'
+    slow = kassay.write("slow", script.replace("TRIES", str(kassay.folder / "tries")), executable=True)
+    result = hunt(kassay, f"--compiler=host={slow}", "--number=1", "--timeout=2", "--budget=10", status=1)
+    [cause] = result["findings"]
+    assert cause["verdict"] == "timeout" and (kassay.folder / "out" / cause["suite"]).exists()
+    assert (kassay.folder / "tries").read_text() == "\n\n"
+
+
 def test_time_ends_a_hunt(kassay):
     result = hunt(kassay, "--seconds=2", status=0)
     assert result["programs"] > 0 and result["seconds"] < 20

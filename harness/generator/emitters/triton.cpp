@@ -70,6 +70,10 @@ class TritonWriter {
       return as_number ? parameter_name(program_, id)
                        : fmt::format("tl.cast({}, tl.int32)", parameter_name(program_, id));
     }
+    // The interpreter counts with a plain number.
+    if (statement.kind == Kind::kLoop && !as_number) {
+      return fmt::format("tl.cast({}, tl.int32)", value_name(id));
+    }
     if (statement.kind != Kind::kConstant) {
       return value_name(id);
     }

@@ -114,7 +114,7 @@ def copy(source, target):
 def cast(value, dtype):
     if "float" in dtype:
         return Number(rounded(value.value, dtype), dtype)
-    assert "float" not in value.dtype or wrapped(value.value, dtype) == value.value
+    assert dtype == "bool" or "float" not in value.dtype or wrapped(value.value, dtype) == value.value
     return Number(value.value != 0 if dtype == "bool" else wrapped(value.value, dtype), dtype)
 
 
