@@ -195,3 +195,22 @@ def test_triton_with_no_gpu_tells_only_of_compiles(kassay, python):
     kassay(*words, "--out=only", "--compile-only", status=0)
     result = read(kassay, "only")
     assert result["counts"] == {"compiled": 2} and any(result["passes"].values())
+
+
+@pytest.mark.heavy
+def test_the_causes_that_are_kept_show_on_the_pinned_releases(kassay, python, root):
+    compilers = [f"--compiler={toolchain}={python}" for toolchain in ("triton", "tilelang", "helion")]
+    words = (root / "configs/hunted", "--compile-only", "--arch=sm_90a", *compilers)
+    hang = 'suite == "triton_transposed_carry"'
+    variants = kassay.run(*words, f"--only=not ({hang})", status=1)
+    variants += kassay.run(*words, f"--only={hang}", "--timeout=10", status=1)
+    assert {variant["suite"]: variant["verdict"] for variant in variants} == {
+        "helion_bool_block_ptr": "compile-assert",
+        "helion_branch_of_one_row": "compile-assert",
+        "helion_short_i8_dot": "compile-assert",
+        "tilelang_bool_vector": "compile-error",
+        "tilelang_i64_to_f16": "compile-error",
+        "triton_clamp_f64": "compile-error",
+        "triton_empty_while": "compile-assert",
+        "triton_transposed_carry": "timeout",
+    }

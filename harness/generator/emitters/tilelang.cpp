@@ -309,6 +309,8 @@ def kernel():
   void write_scan(int id) {
     static const Spellings kNames{{Builtin::kAdd, "cumsum"}};
     const Statement& statement = program_[id];
+    require(std::has_single_bit(static_cast<unsigned>(number_setting(program_, "threads"))),
+            "a scan needs a power of two of threads");
     lines_.add(fmt::format("T.{}({}, {}, dim={}{})", spelled(kNames, statement.builtin, {}), staged(id, 0, false),
                            value_name(id), statement.axis, statement.backwards ? ", reverse=True" : ""));
   }
