@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from driver import ROOT, Bench
+from driver import ROOT, Bench, Json
 from figure import Figure, speedup
 from suite_files import write_suite
 
@@ -16,7 +16,8 @@ def cold_and_warm(bench: Bench, name: str, inputs: dict[str, list[int]]) -> list
     """The output has the shape of the first input."""
     first = next(iter(inputs.values()))
     outputs = {"y": first} | {f"d{arg}": shape for arg, shape in inputs.items()}
-    args = [{"name": arg, "dtype": "f32", "shape": shape} for arg, shape in (inputs | {"dy": first}).items()]
+    given = inputs | {"dy": first}
+    args: list[Json] = [{"name": arg, "dtype": "f32", "shape": shape} for arg, shape in given.items()]
     for place, (arg, shape) in enumerate(outputs.items()):
         args.append({"name": arg, "dtype": "f32", "shape": shape, "role": "out", "returned": place})
     suite = {

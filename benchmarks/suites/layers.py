@@ -1,8 +1,7 @@
 """Layers with their gradients. Each is its own reference: kassay runs it in f64, and the kernel's side in f32."""
 
 import torch
-
-Tensor = torch.Tensor
+from torch import Tensor
 
 
 def leaves(*tensors: Tensor) -> list[Tensor]:
