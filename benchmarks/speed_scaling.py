@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import tempfile
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -50,10 +51,9 @@ def tree_bytes(root: psutil.Process) -> int:
     return total
 
 
-def memory(bench: Bench, options: Namespace) -> list[Figure]:
-    count = 200 if options.tiny else 100_000
-    out = bench.folder / "run"
-    command = bench.command(out, saxpy(bench, count, 256))
+def peak_memory(bench: Bench, work: str, *arguments: str | Path) -> Figure:
+    out = Path(tempfile.mkdtemp(prefix="run-", dir=bench.folder))
+    command = bench.command(out, *arguments)
     start = time.perf_counter()
     peak = 0
     with (bench.folder / "log").open("w") as log:
@@ -65,8 +65,24 @@ def memory(bench: Bench, options: Namespace) -> list[Figure]:
     if process.returncode != 0:
         raise BenchmarkError(f"kassay exited with {process.returncode}: {(bench.folder / 'log').read_text()[-2000:]}")
     require_passes(load_variants(out))
-    work = f"peak memory of {count:,} small variants, all processes, sampled"
-    return [Figure(work, seconds, "", peak / 2**20, " MiB")]
+    return Figure(f"peak memory of {work}, all processes, sampled", seconds, "", peak / 2**20, " MiB")
+
+
+def memory(bench: Bench, options: Namespace) -> list[Figure]:
+    count = 200 if options.tiny else 100_000
+    return [peak_memory(bench, f"{count:,} small variants", saxpy(bench, count, 256))]
+
+
+def memory_limit(bench: Bench, options: Namespace) -> list[Figure]:
+    n = 64 if options.tiny else 4096
+    tile = [{"threads": 1, "tile_columns": 256}]
+    softmax = load_suite("host/softmax.yaml", dtype="f32", tile=tile, size=[{"rows": n, "columns": n}])
+    attention = load_suite(ROOT / "benchmarks/suites/attention.yaml", n=n)
+    rows = [(f"a {n} x {n} softmax", softmax, "1GB"), (f"a causal attention of {n} steps", attention, "200MB")]
+    return [
+        peak_memory(bench, f"{work} under --memory {limit}", write_suite(suite, bench.folder), f"--memory={limit}")
+        for work, suite, limit in rows
+    ]
 
 
 def large_gemm(bench: Bench, options: Namespace, *arguments: str) -> list[Figure]:

@@ -13,6 +13,12 @@ void* allocate_array(std::size_t bytes);
 void free_array(void* memory, std::size_t bytes) noexcept;
 void release_idle_arrays();
 
+inline constexpr std::size_t kSmallestLargeArray = 4U << 20U;
+// Until it is freed, a large array is read from a file that has its contents, and cannot be written.
+void back_array_by_file(const void* memory, std::size_t bytes, int descriptor);
+// Gives back the memory that reading such arrays has taken. They can still be read, by any thread and at any time.
+void release_pages_of_files();
+
 // Leaves new elements uninitialised, so that the threads that fill a large array are the first to touch it.
 template <typename T>
 struct ArrayAllocator {

@@ -61,6 +61,7 @@ std::string accepted_probe(const std::vector<const Expectation*>& kinds) {
     ProbeOutcome outcome = ProbeOutcome::kNoDifferent;
     for (std::size_t i = 0; i < kinds.size() && outcome != ProbeOutcome::kRejected; ++i) {
       outcome = std::max(outcome, try_probe(*kinds[i], probe));
+      release_pages_of_files();
     }
     if (outcome == ProbeOutcome::kAccepted) {
       return fmt::format("{} would pass", probe.description);
@@ -91,6 +92,7 @@ Array<float> narrowest_intervals(const std::vector<const Expectation*>& kinds) {
       const auto narrowed = static_cast<float>(std::isnan(width) ? kInfinity : width);
       widths[i] = widths[i] == kNeverDefined ? narrowed : std::min(widths[i], narrowed);
     });
+    release_pages_of_files();
   }
   return widths;
 }

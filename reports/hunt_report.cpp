@@ -99,6 +99,7 @@ std::vector<HuntSection> hunt_sections(const HuntResults& hunt, const fs::path& 
 
 std::string hunt_totals(const HuntResults& hunt) {
   std::vector<std::string> counts;
+  counts.reserve(hunt.counts.size());
   for (const auto& [verdict, count] : hunt.counts) {
     counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
   }

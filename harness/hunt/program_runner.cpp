@@ -17,8 +17,7 @@ constexpr std::int64_t kProgramsInWorkspace = 2000;
 }  // namespace
 
 ProgramRunner::ProgramRunner(const generator::Dialect& dialect, SweepOptions options)
-    : dialect_(dialect), options_(std::move(options)) {
-  workspace_.emplace();
+    : dialect_(dialect), options_(std::move(options)), workspace_(std::make_unique<Workspace>()) {
   options_.out.clear();
   options_.resume = options_.earlier_calls = options_.further_draws = false;
 }
@@ -39,7 +38,7 @@ RunResults ProgramRunner::sweep(std::vector<Suite> suites, SweepOptions options)
     return {};
   }
   if (workspace_->programs > kProgramsInWorkspace) {
-    workspace_.emplace();
+    workspace_ = std::make_unique<Workspace>();
   }
   const std::size_t count = suites.size();
   workspace_->programs += std::ssize(suites);

@@ -41,7 +41,7 @@ class ProgramRunner {
 
   const generator::Dialect& dialect_;
   SweepOptions options_;
-  std::optional<Workspace> workspace_;
+  std::unique_ptr<Workspace> workspace_;
 };
 
 }  // namespace kassay

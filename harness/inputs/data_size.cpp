@@ -2,28 +2,34 @@
 
 #include "harness/suite/reference.h"
 #include "references/ensemble.h"
+#include "references/expression/blockwise.h"
 
 namespace kassay {
 namespace {
 
 // A value, its errors, and a copy or two on the way.
 constexpr std::uint64_t kWorkingCopies = 4;
+// An expression reads its inputs where they are. The other copy is a draw that may yet be the best.
+constexpr std::uint64_t kCopiesOfExpressionsInput = 2;
 // An operand and a result with their errors, and what the operation keeps between them.
 constexpr std::uint64_t kCopiesOfIntermediate = 8;
+// A block also holds the values that several operations use.
+constexpr std::uint64_t kCopiesOfBlock = 14;
+// A value, its errors, and the magnitudes of a sum.
+constexpr std::uint64_t kCopiesOfJoined = 3;
 
 std::uint64_t bytes_in_value(DType dtype) { return is_float(dtype) ? sizeof(double) : sizeof(Integer); }
 
 // Such as the scores of an attention, which are far larger than any arg.
-std::uint64_t bytes_of_largest_intermediate(const Invocation& invocation) {
-  std::uint64_t largest = 0;
+std::uint64_t bytes_of_intermediates(const Invocation& invocation) {
   try {
-    trace_reference(invocation, [&](const std::string& /*operation*/, const Value& result) {
-      largest = std::max(largest, result.size() * bytes_in_value(result.dtype));
-    });
+    const ReferenceSizes sizes = sizes_of_reference(invocation);
+    const std::uint64_t in_blocks = sizes.from_blocks > 0 ? kCopiesOfBlock * kElementsInBlock : 0;
+    return sizeof(double) *
+           (std::max(kCopiesOfIntermediate * sizes.in_one_operation, in_blocks) + kCopiesOfJoined * sizes.from_blocks);
   } catch (const std::runtime_error&) {
     return 0;  // Preparing the data fails in the same way, and that becomes the variant's verdict.
   }
-  return largest;
 }
 
 }  // namespace
@@ -52,9 +58,10 @@ std::uint64_t working_bytes_of_kind(const Invocation& invocation) {
       // A batch of runs, in the worker's memory and in ours.
       bytes += 2 * element * std::max(count, std::min<std::uint64_t>(kEnsembleRuns * count, kElementsInBatch));
     }
-    bytes += kWorkingCopies * count * element;
+    const bool is_copied = arg.is_checked() || invocation.suite->reference_function;
+    bytes += (is_copied ? kWorkingCopies : kCopiesOfExpressionsInput) * count * element;
   }
-  return std::max(bytes, kCopiesOfIntermediate * bytes_of_largest_intermediate(invocation));
+  return std::max(bytes, bytes_of_intermediates(invocation));
 }
 
 }  // namespace kassay

@@ -5,6 +5,7 @@
 
 #include "harness/inputs/further_draws.h"
 #include "harness/inputs/second_opinions.h"
+#include "harness/inputs/spill.h"
 
 namespace kassay {
 namespace {
@@ -34,8 +35,9 @@ void TestData::prepare(std::size_t kind) {
     const std::string narrowing = drawn.narrowing;
     cases_[kind] = ready_to_launch(std::move(drawn));
     const std::lock_guard lock(mutex_);
+    spill_if_asked(cases_[kind]);
     for (DrawnCase& one : further.cases) {
-      further_cases_.push_back(ready_to_launch(std::move(one)));
+      spill_if_asked(further_cases_.emplace_back(ready_to_launch(std::move(one))));
     }
     left_out_.merge(further.left_out);
     std::ranges::copy(notes, std::back_inserter(notes_));
@@ -69,6 +71,13 @@ TestCase TestData::ready_to_launch(DrawnCase drawn) const {
   test_case.hidden = std::move(drawn.inputs);
   test_case.expected = std::move(drawn.expected);
   return test_case;
+}
+
+void TestData::spill_if_asked(const TestCase& test_case) {
+  if (spills_ && !spill(test_case)) {
+    notes_.emplace_back(
+        "the temporary folder had no room for its inputs and references, so they took more than --memory");
+  }
 }
 
 void TestData::add_models(const DrawnCase& drawn, TestCase& test_case) const {
@@ -166,6 +175,8 @@ const Expectations& TestData::expected_under(const TestCase& test_case, const st
   const std::pair key{&test_case, name};
   if (!relaxed_.contains(key)) {
     relaxed_.emplace(key, expect_outputs(invocation_, inputs_of(test_case), test_case.kind, precision, call_).outputs);
+    spill(relaxed_.at(key));  // No plan of memory counts these.
+    release_pages_of_files();
   }
   return relaxed_.at(key);
 }

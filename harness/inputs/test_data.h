@@ -28,6 +28,8 @@ class TestData {
   TestData(Invocation invocation, const std::vector<std::string>& chosen_kinds, std::uint64_t seed, FunctionCaller call,
            bool draws_further = true);
 
+  // Each kind will wait on disk, from when it is ready.
+  void spill_kinds() { spills_ = true; }
   // Each kind is prepared once, on any thread. Then `finish` is called once, before anything below.
   [[nodiscard]] std::size_t kind_count() const { return kinds_.size(); }
   void prepare(std::size_t kind);
@@ -58,6 +60,7 @@ class TestData {
 
  private:
   [[nodiscard]] TestCase ready_to_launch(DrawnCase drawn) const;
+  void spill_if_asked(const TestCase& test_case);
   void add_models(const DrawnCase& drawn, TestCase& test_case) const;
   void measure_output(const Arg& output);
   [[nodiscard]] bool accepts_poison(const Arg& output) const;
@@ -67,6 +70,7 @@ class TestData {
   std::uint64_t seed_;
   FunctionCaller call_;
   bool draws_further_;
+  bool spills_ = false;
   std::vector<TestCase> cases_;
   std::vector<TestCase> further_cases_;
   std::set<std::string> left_out_;

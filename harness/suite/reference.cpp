@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/suite/npy.h"
+#include "references/expression/blockwise.h"
 
 namespace kassay {
 namespace {
@@ -22,20 +23,7 @@ Scope scope_of_placeholders(const Invocation& invocation) {
   return scope;
 }
 
-}  // namespace
-
-ValuePtr evaluate_for_arg(const Formula& formula, const Arg& arg, const Scope& scope, Context& context) {
-  return formula.evaluate(scope, context, [&](const Object& object) {
-    ValuePtr value = object.tensor();
-    if (!broadcasts_to(value->shape, arg.shape)) {
-      throw ExpressionError(fmt::format("mismatched shapes: '{}' is {}, but this is {}", arg.name(), to_text(arg.shape),
-                                        to_text(value->shape)));
-    }
-    return value;
-  });
-}
-
-std::map<std::string, ValuePtr> evaluate_reference(const Invocation& invocation, Scope& scope, Context& context) {
+std::map<std::string, ValuePtr> evaluate_entries(const Invocation& invocation, Scope& scope, Context& context) {
   std::map<std::string, ValuePtr> outputs = invocation.suite->answers;
   for (const auto& [name, formula] : invocation.suite->reference) {
     const auto arg = std::ranges::find(invocation.args, name, &Arg::name);
@@ -51,6 +39,78 @@ std::map<std::string, ValuePtr> evaluate_reference(const Invocation& invocation,
   return outputs;
 }
 
+Scope mentioned_by_masks(const Invocation& invocation, const Scope& scope) {
+  Scope mentioned;
+  for (const Arg& arg : invocation.args) {
+    for (const std::string& name :
+         arg.spec->defined ? arg.spec->defined->expression().names() : std::set<std::string>()) {
+      if (const auto entry = scope.find(name); entry != scope.end()) {
+        mentioned.insert(*entry);
+      }
+    }
+  }
+  return mentioned;
+}
+
+// A reference as steps. Its tensors are stand-ins.
+struct RecordedReference {
+  RecordedReference(const Invocation& invocation, const Scope& scope, const Context& context)
+      : recording(scope, context),
+        outputs(evaluate_entries(invocation, recording.scope(), recording.context())),
+        for_masks(mentioned_by_masks(invocation, recording.scope())),
+        blockwise(recording, wanted()) {}
+
+  [[nodiscard]] std::vector<ValuePtr> wanted() const {
+    std::vector<Object> objects;
+    for (const auto& [name, stand_in] : outputs) {
+      objects.push_back({stand_in});
+    }
+    for (const auto& [name, stand_in] : for_masks) {
+      objects.push_back(stand_in);
+    }
+    return tensors_in(objects);
+  }
+
+  Recording recording;
+  std::map<std::string, ValuePtr> outputs;
+  Scope for_masks;
+  Blockwise blockwise;
+};
+
+}  // namespace
+
+ValuePtr evaluate_for_arg(const Formula& formula, const Arg& arg, const Scope& scope, Context& context) {
+  return formula.evaluate(scope, context, [&](const Object& object) {
+    ValuePtr value = object.tensor();
+    if (!broadcasts_to(value->shape, arg.shape)) {
+      throw ExpressionError(fmt::format("mismatched shapes: '{}' is {}, but this is {}", arg.name(), to_text(arg.shape),
+                                        to_text(value->shape)));
+    }
+    return value;
+  });
+}
+
+std::map<std::string, ValuePtr> evaluate_reference(const Invocation& invocation, Scope& scope, Context& context) {
+  RecordedReference recorded(invocation, scope, context);
+  if (!recorded.blockwise.cuts_anything()) {
+    return evaluate_entries(invocation, scope, context);
+  }
+  const auto evaluate = [&](const ValuePtr& stand_in) { return recorded.blockwise.evaluate(stand_in, context); };
+  std::map<std::string, ValuePtr> outputs;
+  for (const auto& [name, stand_in] : recorded.outputs) {
+    outputs[name] = evaluate(stand_in);
+  }
+  for (const auto& [name, stand_in] : recorded.for_masks) {
+    scope[name] = with_tensors({stand_in}, evaluate)[0];
+  }
+  return outputs;
+}
+
+ReferenceSizes sizes_of_reference(const Invocation& invocation) {
+  const RecordedReference recorded(invocation, scope_of_placeholders(invocation), invocation.context());
+  return {recorded.blockwise.largest_result(), recorded.blockwise.largest_joined()};
+}
+
 void trace_reference(const Invocation& invocation,
                      const std::function<void(const std::string& operation, const Value& result)>& see) {
   Scope scope = scope_of_placeholders(invocation);
@@ -62,7 +122,7 @@ void trace_reference(const Invocation& invocation,
     }
     return result;
   };
-  evaluate_reference(invocation, scope, context);
+  evaluate_entries(invocation, scope, context);
 }
 
 ValuePtr load_arg_file(const Arg& arg) {
@@ -91,7 +151,7 @@ void check_reference(const Invocation& invocation) {
       load_arg_file(arg);
     }
   }
-  evaluate_reference(invocation, scope, context);
+  evaluate_entries(invocation, scope, context);
   for (const auto& arg : invocation.args) {
     if (arg.is_checked() && invocation.suite->reference.empty()) {
       scope.try_emplace(arg.name(), Object{share(make_value(arg.shape, arg.dtype, true))});

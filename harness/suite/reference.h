@@ -8,8 +8,15 @@
 namespace kassay {
 
 // Evaluates a suite's reference entries in order and returns the outputs'. `scope` holds the constants and inputs,
-// and gains the intermediates and the outputs; an inout arg keeps its value from before the launch.
+// and gains the entries that the `defined` masks need; an inout arg keeps its value from before the launch.
 std::map<std::string, ValuePtr> evaluate_reference(const Invocation& invocation, Scope& scope, Context& context);
+
+// The elements of the largest tensors that evaluate_reference makes.
+struct ReferenceSizes {
+  std::int64_t in_one_operation = 0;
+  std::int64_t from_blocks = 0;
+};
+ReferenceSizes sizes_of_reference(const Invocation& invocation);
 
 // Shows each tensor that the reference's expressions would make, as a placeholder.
 void trace_reference(const Invocation& invocation,

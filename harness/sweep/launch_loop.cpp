@@ -117,6 +117,7 @@ class LaunchLoop {
         done += batch;
       }
     }
+    release_pages_of_files();
   }
 
   // False if nothing was recorded, and these launches are to be made again with other fences.

@@ -15,17 +15,10 @@ namespace {
 constexpr std::size_t kLargestIdleStage = 64U << 20U;
 // Compiling ahead keeps cores busy, but each binary waits on disk until it is used.
 constexpr std::size_t kMostVariantsAhead = 4096;
-// A large reference fills the cores by itself. A few at once cover its serial steps, and more only need fresh memory.
-constexpr std::uint64_t kLargeWorkingBytes = std::uint64_t{2} << 30U;
-constexpr std::size_t kMostLargeKindsAtOnce = 3;
 // One variant runs while another is judged and a third waits, which keeps a GPU busy.
 constexpr std::size_t kLaunchersPerGpu = 3;
 constexpr std::uint64_t kMostGroupBytes = 256U << 20U;
 constexpr std::chrono::seconds kNoticeInterval{10};
-
-std::uint64_t stage_bytes(const Invocation& invocation, int threads) {
-  return std::uint64_t{4} * invocation.image_bytes * threads;
-}
 
 // Deals test data into groups that are small enough to be alive together. A larger set is a group by itself.
 class DataGroups {
@@ -36,8 +29,7 @@ class DataGroups {
   std::size_t add(const Invocation& invocation) {
     const std::size_t kinds = input_kinds(invocation, inputs_).size();
     const std::uint64_t kept = kinds * kept_bytes_of_kind(invocation);
-    const std::uint64_t working = working_bytes_of_kind(invocation);
-    const std::uint64_t admitted = kept + stage_bytes(invocation, jobs_) + kinds * working;
+    const std::uint64_t admitted = plan_memory(invocation, kinds, jobs_, jobs_, UINT64_MAX).bytes;
     if (kept_ + kept > kMostGroupBytes || admitted_ + admitted > most_bytes_ / 2) {
       ++group_;
       kept_ = admitted_ = 0;
@@ -115,12 +107,12 @@ void Schedule::tell_of_slow_references() {
 
 // Said again only of larger data, since a sweep may have many sets of one size.
 void Schedule::tell_of_excess(const DataSlot& slot) {
-  if (options_.on_notice && slot.bytes > std::max(most_bytes_, largest_told_)) {
-    largest_told_ = slot.bytes;
+  if (options_.on_notice && slot.memory.bytes > std::max(most_bytes_, largest_told_)) {
+    largest_told_ = slot.memory.bytes;
     options_.on_notice(fmt::format(
         "{}: its inputs and references will take about {} MB, more than --memory allows. It runs alone; a smaller "
         "size or fewer --inputs would need less",
-        slot.first_user, (slot.bytes >> 20U) + 1));
+        slot.first_user, (slot.memory.bytes >> 20U) + 1));
   }
 }
 
@@ -130,9 +122,6 @@ void Schedule::serve() {
     while (const auto variant = next_variant()) {
       take_through_steps(*variant, stage);
       release(*variant);
-      if (stage.size() > kLargestIdleStage) {
-        stage = SharedMemory();
-      }
     }
     // The last variants may still be waiting for their references.
     for (Lock lock(mutex_); finished_ < order_.size();) {
@@ -183,10 +172,13 @@ void Schedule::take_through_steps(std::size_t variant, SharedMemory& stage) {
     join_gpu_queue();
   }
   steps_.launch(*job, binary, data, stage);
-  if (shares_gpus) {
-    lock.lock();
-    --on_gpus_;
-    lock.unlock();
+  if (stage.size() > kLargestIdleStage) {
+    stage = SharedMemory();
+  }
+  lock.lock();
+  on_gpus_ -= shares_gpus ? 1 : 0;
+  if (DataSlot& slot = data_[data_of_[variant]]; slot.launching-- == slot.memory.most_launching) {
+    changed_.notify_all();
   }
 }
 
@@ -201,7 +193,7 @@ void Schedule::release(std::size_t variant) {
   }
   if (DataSlot& slot = data_[data_of_[variant]]; --slot.users == 0) {
     data = std::move(slot.data);
-    used_bytes_ -= slot.bytes;
+    used_bytes_ -= slot.memory.bytes;
   }
   if (++finished_ == order_.size() || data) {
     changed_.notify_all();
@@ -268,32 +260,31 @@ std::shared_ptr<TestData> Schedule::data_for(const Job& job) {
     }
     throw_if_interrupted();
   }
+  while (slot.launching == slot.memory.most_launching) {
+    help_or_wait(lock);
+  }
+  ++slot.launching;
   return slot.data;
 }
 
-// Test data that is too large by itself runs alone, one kind at a time.
+// Test data that is too large by itself runs alone.
 bool Schedule::try_admit(DataSlot& slot, const Job& job) {
-  const Invocation& invocation = job.invocation;
-  const std::size_t kinds = input_kinds(invocation, options_.settings.inputs).size();
-  const std::uint64_t kept = kinds * kept_bytes_of_kind(invocation);
-  const std::uint64_t working = working_bytes_of_kind(invocation);
-  const std::uint64_t stages = stage_bytes(invocation, std::min(slot.users, job_count(options_)));
-  const std::uint64_t spare = most_bytes_ - std::min(most_bytes_, kept + stages);
-  const std::uint64_t worthwhile = working < kLargeWorkingBytes ? kinds : std::min(kinds, kMostLargeKindsAtOnce);
-  slot.most_preparing = std::clamp<std::uint64_t>(spare / std::max<std::uint64_t>(working, 1), 1,
-                                                  std::min<std::uint64_t>(worthwhile, job_count(options_)));
-  const std::uint64_t bytes = kept + stages + slot.most_preparing * working;
-  if (used_bytes_ > 0 && used_bytes_ + bytes > most_bytes_) {
+  const std::size_t kinds = input_kinds(job.invocation, options_.settings.inputs).size();
+  const MemoryPlan memory = plan_memory(job.invocation, kinds, slot.users, job_count(options_), most_bytes_);
+  if (used_bytes_ > 0 && used_bytes_ + memory.bytes > most_bytes_) {
     return false;
   }
-  slot.bytes = bytes;
+  slot.memory = memory;
   slot.first_user = job.id;
   slot.admitted = Clock::now();
   tell_of_excess(slot);
-  used_bytes_ += bytes;
+  used_bytes_ += memory.bytes;
   slot.data = steps_.test_data(job);
   slot.ready = slot.data->is_finished();
   if (!slot.ready) {
+    if (memory.spills) {
+      slot.data->spill_kinds();
+    }
     preparing_.push_back(&slot);
   }
   changed_.notify_all();
@@ -303,7 +294,7 @@ bool Schedule::try_admit(DataSlot& slot, const Job& job) {
 bool Schedule::try_prepare(DataSlot& slot, Lock& lock) {
   const std::shared_ptr<TestData> data = slot.data;
   if (!data || slot.claimed_kinds == data->kind_count() ||
-      slot.claimed_kinds - slot.prepared_kinds >= slot.most_preparing) {
+      slot.claimed_kinds - slot.prepared_kinds >= slot.memory.most_preparing) {
     return false;
   }
   const std::size_t kind = slot.claimed_kinds++;
@@ -313,6 +304,7 @@ bool Schedule::try_prepare(DataSlot& slot, Lock& lock) {
   if (++slot.prepared_kinds == data->kind_count()) {
     lock.unlock();
     data->finish();
+    release_idle_arrays();
     lock.lock();
     slot.ready = true;
     std::erase(preparing_, &slot);

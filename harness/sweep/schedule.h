@@ -8,6 +8,7 @@
 #include "harness/support/mapping.h"
 #include "harness/support/process.h"
 #include "harness/sweep/job.h"
+#include "harness/sweep/memory_plan.h"
 #include "harness/sweep/options.h"
 
 namespace kassay {
@@ -65,8 +66,8 @@ class Schedule {
     std::shared_ptr<TestData> data;
     std::string first_user;
     Clock::time_point admitted;
-    std::uint64_t bytes = 0;
-    std::size_t most_preparing = 0;
+    MemoryPlan memory;
+    std::size_t launching = 0;
     std::size_t claimed_kinds = 0;
     std::size_t prepared_kinds = 0;
     bool ready = false;

@@ -44,6 +44,8 @@ struct Object {
 
 using Scope = std::map<std::string, Object, std::less<>>;
 
+struct Step;
+
 // What an evaluation assumes, and what it found out about its inputs.
 struct Context {
   Precision precision;
@@ -55,6 +57,8 @@ struct Context {
   std::map<std::string, Shape> strides;  // For stride(arg, axis).
   // If set, it sees each tensor that an operation gives, and returns the one to go on with.
   std::function<ValuePtr(const std::string& operation, const ValuePtr& result)> after_operation;
+  // The same for a Recording, which also needs the arguments.
+  std::function<ValuePtr(Step)> record;
 
   double overflow_bits = 0;  // By how much some value was too large for its type.
   double inexact_bits = 0;   // By how much some sum of exact terms was too large to be exact.

@@ -29,15 +29,11 @@ std::string numpy_keyword(const std::string& keyword) {
   return keyword == "keepdim" ? "keepdims" : keyword;
 }
 
-Object without_bulk(Object result) {
-  const auto* value = result.get_if<ValuePtr>();
-  if (value == nullptr || ((*value)->rank() < 2 && (*value)->size() <= kLongestComputedList)) {
-    return result;
-  }
-  return {placeholder_for(**value)};
-}
-
 }  // namespace
+
+ValuePtr without_bulk(const ValuePtr& value) {
+  return value->rank() < 2 && value->size() <= kLongestComputedList ? value : placeholder_for(*value);
+}
 
 int Call::axis(std::size_t i, int rank) const { return normalise_axis(arguments[i].integer(), rank); }
 
@@ -61,9 +57,12 @@ std::vector<int> Call::axes(std::size_t i, int rank) const {
 }
 
 void Library::add(std::string_view signature, Function function) {
+  add_entry(signature, {.function = std::move(function)});
+}
+
+void Library::add_entry(std::string_view signature, Entry entry) {
   const auto open = signature.find('(');
   const Expression declaration("f" + std::string(signature.substr(open)));
-  Entry entry{.function = std::move(function)};
   for (const auto& parameter : declaration.root().children) {
     entry.parameters.push_back(parameter.text);
     Context context;
@@ -80,13 +79,14 @@ void Library::add(std::string_view signature, Function function) {
 
 void Library::define(std::string_view signature, std::string_view body) {
   const Expression declaration("f" + std::string(signature.substr(signature.find('('))));
-  add(signature, [declaration, expression = Expression(body)](const Call& call) {
+  const auto function = [declaration, expression = Expression(body)](const Call& call) {
     Scope scope;
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
       scope[declaration.root().children[i].text] = call[i];
     }
     return evaluate(expression, scope, call.context);
-  });
+  };
+  add_entry(signature, {.function = function, .is_expression = true});
 }
 
 Object Library::call(const std::string& name, std::vector<Object> positional,
@@ -95,7 +95,7 @@ Object Library::call(const std::string& name, std::vector<Object> positional,
   if (found == entries_.end()) {
     throw ExpressionError(unknown_name("function", name, names()));
   }
-  const auto& [parameters, defaults, function] = found->second;
+  const auto& [parameters, defaults, function, is_expression] = found->second;
   auto slots = defaults;
   if (parameters.back() == "rest") {
     const auto rest = positional.begin() + std::min(std::ssize(positional), std::ssize(parameters) - 1);
@@ -123,7 +123,15 @@ Object Library::call(const std::string& name, std::vector<Object> positional,
     }
     call.arguments.push_back(std::move(*slots[i]));
   }
-  return context.shapes_only ? without_bulk(function(call)) : function(call);
+  Object result = function(call);
+  const auto* tensor = result.get_if<ValuePtr>();
+  if (tensor == nullptr || !context.shapes_only) {
+    return result;
+  }
+  if (context.record) {
+    return {context.record({name, is_expression ? nullptr : &function, std::move(call.arguments), *tensor})};
+  }
+  return {without_bulk(*tensor)};
 }
 
 std::vector<std::string> Library::names() const {

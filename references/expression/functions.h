@@ -23,6 +23,14 @@ struct Call {
 
 using Function = std::function<Object(const Call&)>;
 
+// One call that gave a tensor.
+struct Step {
+  std::string name;
+  const Function* function = nullptr;  // Null for one that is an expression: its calls are steps of their own.
+  std::vector<Object> arguments;
+  ValuePtr result;
+};
+
 // Functions are declared as Python would: "sum(x, axis=None, keepdims=False)". A last parameter `rest=...` takes a
 // list of the remaining arguments. A name may be given as "abs|absolute|fabs".
 class Library {
@@ -43,7 +51,10 @@ class Library {
     std::vector<std::string> parameters;
     std::vector<std::optional<Object>> defaults;
     Function function;
+    bool is_expression = false;
   };
+
+  void add_entry(std::string_view signature, Entry entry);
 
   std::map<std::string, Entry> entries_;
 };
@@ -52,6 +63,9 @@ class Library {
 struct OperationSet {
   explicit OperationSet(void (*add)(Library&)) noexcept;
 };
+
+// What `shapes_only` keeps of a result: a number or a short list, and else a placeholder.
+ValuePtr without_bulk(const ValuePtr& value);
 
 Object evaluate_node(const Node& node, const Scope& scope, Context& context, const Library& library);
 

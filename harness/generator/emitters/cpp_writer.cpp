@@ -12,7 +12,7 @@ std::string cpp_alias(DType dtype) {
   if (dtype == DType::kBool) {
     return "";
   }
-  const std::string alias = fmt::format("using {} = {};\n", name_of(dtype), kTypes.at(dtype));
+  std::string alias = fmt::format("using {} = {};\n", name_of(dtype), kTypes.at(dtype));
   if (is_narrow_float(dtype)) {
     return fmt::format("#include <cuda_{}.h>\n{}", dtype == DType::kF16 ? "fp16" : "bf16", alias);
   }

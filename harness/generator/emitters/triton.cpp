@@ -77,7 +77,7 @@ class TritonWriter {
     if (statement.kind != Kind::kConstant) {
       return value_name(id);
     }
-    const std::string number = python_number(statement.number, statement.type.dtype);
+    std::string number = python_number(statement.number, statement.type.dtype);
     if (as_number) {
       return number;
     }

@@ -13,7 +13,7 @@ void add_atomic(Builder& builder, Builtin builtin, DType dtype) {
   const auto length = builder.choose<std::int64_t>({1, 5, 16, elements});
   const int indices = indices_below(builder, type.shape, length);
   if (builtin == Builtin::kAdd) {
-    value = builder.bounded(value, std::max<Integer>(exact_limit(dtype) / (4 * elements), 3));
+    value = builder.bounded(value, std::max<Integer>(exact_limit(dtype) / (Integer{4} * elements), 3));
   }
   builder.add({.kind = Kind::kAtomic,
                .type = type,
