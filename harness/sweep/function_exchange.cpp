@@ -60,8 +60,8 @@ Trace parse_trace(const Json& json) {
 }  // namespace
 
 FunctionExchange::FunctionExchange(const Tensors& inputs, std::vector<const Arg*> outputs, const RunRequest& run,
-                                   bool python)
-    : outputs_(std::move(outputs)), python_(python), runs_(python ? run.count : 0) {
+                                   bool python, SharedMemory& memory)
+    : outputs_(std::move(outputs)), python_(python), runs_(python ? run.count : 0), memory_(memory) {
   for (const auto& [name, value] : inputs) {
     request_["inputs"].push_back(place(name, value->shape, value->dtype));
   }

@@ -8,7 +8,8 @@ namespace kassay {
 // One `reference` request, with its tensors laid out in memory that the worker shares. docs/protocol.md has the format.
 class FunctionExchange {
  public:
-  FunctionExchange(const Tensors& inputs, std::vector<const Arg*> outputs, const RunRequest& run, bool python);
+  FunctionExchange(const Tensors& inputs, std::vector<const Arg*> outputs, const RunRequest& run, bool python,
+                   SharedMemory& memory);
 
   Json& request() { return request_; }
   [[nodiscard]] Runs results(const Json& reply) const;
@@ -24,7 +25,7 @@ class FunctionExchange {
   std::size_t bytes_ = 0;
   std::size_t stride_ = 0;  // From one run's outputs to the next's.
   Json request_{{"op", "reference"}, {"inputs", Json::array()}, {"outputs", Json::array()}};
-  SharedMemory memory_;
+  SharedMemory& memory_;
 };
 
 }  // namespace kassay

@@ -57,7 +57,7 @@ bool lists_all_of(const Dependencies& stored, const Dependencies& read) {
 
 Expected answer_through_cache(const ReferenceQuestion& question, UserFunctions& functions, Compilers& compilers) {
   const Suite& suite = *question.invocation.suite;
-  const FunctionCaller call = functions.caller();
+  const FunctionCaller call = functions.caller_for_series();
   CompileCache& cache = compilers.cache();
   // A check's functions may close over anything in the test's process.
   if (suite.reference_function->is_of_check() ||

@@ -43,12 +43,22 @@ UserFunctions::UserFunctions(std::shared_ptr<Compilers> compilers)
 
 FunctionCaller UserFunctions::caller() {
   const std::weak_ptr weak = weak_from_this();
-  return {.call = [weak](const auto&... arguments) { return std::shared_ptr(weak)->call(arguments...); },
+  return {.call =
+              [weak](const auto&... arguments) {
+                Series series;
+                return std::shared_ptr(weak)->call(arguments..., series);
+              },
           .answer =
               [weak](const ReferenceQuestion& question) {
                 const std::shared_ptr self(weak);
                 return answer_through_cache(question, *self, *self->compilers_);
               }};
+}
+
+FunctionCaller UserFunctions::caller_for_series() {
+  return {.call = [this, series = std::make_shared<Series>()](const auto&... arguments) {
+    return call(arguments..., *series);
+  }};
 }
 
 Dependencies UserFunctions::read_by(const UserFunction& function) {
@@ -85,7 +95,7 @@ bool UserFunctions::is_current() {
 }
 
 Runs UserFunctions::call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
-                         const std::vector<const Arg*>& outputs, const RunRequest& run) {
+                         const std::vector<const Arg*>& outputs, const RunRequest& run, Series& series) {
   const bool python = is_python(&function);
   Scope constants = constants_for_function(invocation);
   if (const auto seed = inputs.find("seed"); seed != inputs.end() && seed->second->constant) {
@@ -99,7 +109,7 @@ Runs UserFunctions::call(const UserFunction& function, const Invocation& invocat
       inputs.try_emplace(name, value.tensor());
     }
   }
-  FunctionExchange exchange(inputs, outputs, run, python);
+  FunctionExchange exchange(inputs, outputs, run, python, series.memory);
   const auto& reference = invocation.suite->reference_function;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     exchange.request()["outputs"][i]["unused"] = reference && &function == &*reference && outputs[i]->spec->accept;
@@ -107,16 +117,22 @@ Runs UserFunctions::call(const UserFunction& function, const Invocation& invocat
   const std::string name = function.file.string() + ":" + function.name;
   exchange.request().update(
       {{"function", name}, {"constants", constants_json}, {"file", python ? "" : library_for(function).string()}});
-  const Reply reply = ask(function, *invocation.suite, exchange.request(), timeout_ * (python ? 1 + run.count : 1));
+  const Reply reply =
+      ask(function, *invocation.suite, exchange.request(), timeout_ * (python ? 1 + run.count : 1), series);
   reply.require_ok("the function " + name + " failed");
   return exchange.results(reply.body);
 }
 
-Reply UserFunctions::ask(const UserFunction& function, const Suite& suite, const Json& request, double timeout) {
+Reply UserFunctions::ask(const UserFunction& function, const Suite& suite, const Json& request, double timeout,
+                         Series& series) {
   if (!is_python(&function)) {
     return cpp_workers_.lease()->ask(request, timeout);
   }
-  Reply reply = python_pool(suite).lease()->ask(request, timeout);
+  if (!series.python_worker || !series.python_worker->is_usable()) {
+    series.python_worker.reset();  // Its seat may be the only one.
+    series.python_worker = python_pool(suite).lease();
+  }
+  Reply reply = series.python_worker->ask(request, timeout);
   note_read(function, files_read_for(reply, compilers_->contents()));
   return reply;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/inputs/drawn_case.h"
+#include "harness/support/mapping.h"
 #include "harness/sweep/compilers.h"
 
 namespace kassay {
@@ -12,6 +13,9 @@ class UserFunctions : public std::enable_shared_from_this<UserFunctions> {
 
   // It keeps no worker alive, and throws once this object is gone.
   FunctionCaller caller();
+  // For the calls of one function on one thread. It keeps their worker, which remembers a large function's
+  // operations, and their shared memory, which is slow to make.
+  FunctionCaller caller_for_series();
   void set_timeout(double seconds) { timeout_ = std::max(seconds, kStartupSeconds); }
 
   // What the suite's functions have read so far, and what runs them.
@@ -26,9 +30,14 @@ class UserFunctions : public std::enable_shared_from_this<UserFunctions> {
   bool is_current();
 
  private:
+  struct Series {
+    SharedMemory memory;
+    WorkerPool::Lease python_worker;
+  };
+
   Runs call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
-            const std::vector<const Arg*>& outputs, const RunRequest& run);
-  Reply ask(const UserFunction& function, const Suite& suite, const Json& request, double timeout);
+            const std::vector<const Arg*>& outputs, const RunRequest& run, Series& series);
+  Reply ask(const UserFunction& function, const Suite& suite, const Json& request, double timeout, Series& series);
   [[nodiscard]] std::optional<std::string> chosen_interpreter(const Suite& suite) const;
   WorkerPool& python_pool(const Suite& suite);
   fs::path library_for(const UserFunction& function);

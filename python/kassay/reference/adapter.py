@@ -19,6 +19,7 @@ from kassay.reference.user_lines import Function, returning_line, showing_line
 # The runs of a function with larger outputs take several requests, and recording it costs as much as several runs.
 _LARGE_OUTPUT_BYTES = 1 << 20
 _last_large_ensemble: dict[object, Any] = {}
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from <malloc.h>
 
 
 def _wants_torch(function: Function) -> bool:
@@ -238,5 +239,13 @@ class ReferenceAdapter(Adapter):
         return answer_with(sources.find_function(request["function"], request.get("folder", ".")), request)
 
 
+def _keep_freed_memory() -> None:
+    """Each run frees large arrays and makes them again, and fresh pages would cost more than its arithmetic."""
+    library = ctypes.CDLL("libc.so.6")
+    library.mallopt(_M_MMAP_MAX, 0)
+    library.mallopt(_M_TRIM_THRESHOLD, -1)
+
+
 if __name__ == "__main__":
+    _keep_freed_memory()
     serve(ReferenceAdapter())

@@ -10,6 +10,8 @@ import numpy as np
 Array = np.ndarray[Any, Any]
 
 _F64_DIGITS = 53
+# Rounding passes over its values four times, so it takes as many at once as stay in a core's cache.
+_ELEMENTS_IN_CACHE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,16 @@ class Rounding:
         a kernel. Independent noise would average out over a constant row, and a kernel's errors do not.
         """
         stretch = 2.0 ** random.random()
-        rounded: Array = np.asarray(values * stretch)
+        if values.size <= _ELEMENTS_IN_CACHE or not values.flags.c_contiguous:
+            return self._round_stretched(np.asarray(values * stretch), stretch)
+        rounded = np.empty_like(values)
+        for start in range(0, values.size, _ELEMENTS_IN_CACHE):
+            given, part = (array.reshape(-1)[start : start + _ELEMENTS_IN_CACHE] for array in (values, rounded))
+            self._round_stretched(np.multiply(given, stretch, out=part), stretch)
+        return rounded
+
+    def _round_stretched(self, rounded: Array, stretch: float) -> Array:
+        """In place."""
         bits = rounded.view(np.int64)
         bits += self._half
         bits &= self._mask
