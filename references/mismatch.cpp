@@ -246,7 +246,7 @@ class Diagnosis {
       }
       extend_ranges(moves, line, source - line);
     }
-    const char* noun = by_rows ? "rows" : "columns";
+    const char* noun = by_rows ? "row" : "column";
     return moves.empty() ? "" : describe_moves(noun, moves);
   }
 
@@ -256,10 +256,10 @@ class Diagnosis {
     const std::string there = range_text(first + shift, last + shift);
     if (moves.size() == 2 && moves[1].first == first + shift && moves[1].last == last + shift &&
         moves[1].shift == -shift) {
-      return fmt::format("{} {} and {} swapped", noun, here, there);
+      return fmt::format("{}s {} and {} swapped", noun, here, there);
     }
-    return fmt::format("{0} {1} hold the values of {0} {2}{3}", noun, here, there,
-                       moves.size() > 1 ? ", and others are moved too" : "");
+    return fmt::format("{0}{1} {2} {3} the values of {0}{1} {4}{5}", noun, first == last ? "" : "s", here,
+                       first == last ? "holds" : "hold", there, moves.size() > 1 ? ", and others are moved too" : "");
   }
 
   [[nodiscard]] bool is_transposed() const {

@@ -69,7 +69,8 @@ void add_gains(const Invocation& invocation, const Tensors& inputs, EnsembleOpti
   }
 }
 
-void expect_of_expressions(const Invocation& invocation, const Tensors& inputs, InputKind kind, Expected& expected) {
+void expect_of_expressions(const ReferenceQuestion& question, Expected& expected) {
+  const auto& [invocation, inputs, kind, precision, trial] = question;
   Context& context = expected.context;
   Scope scope = scope_with(invocation, inputs);
   const Tensors values = evaluate_reference(invocation, scope, context);
@@ -81,7 +82,7 @@ void expect_of_expressions(const Invocation& invocation, const Tensors& inputs, 
                                    sorted_run_of(*arg));
     }
   }
-  if (kind == InputKind::kNormal && invocation.image_bytes <= kLargestImageWithGains) {
+  if (kind == InputKind::kNormal && !trial && invocation.image_bytes <= kLargestImageWithGains) {
     add_gains(invocation, inputs, ensemble_options(invocation, kind), masks, expected);
   }
 }
@@ -136,7 +137,7 @@ Expected work_out(const ReferenceQuestion& question, const FunctionCaller& call)
     options.trial = trial;
     expect_of_function(invocation, inputs, std::move(options), call, expected);
   } else {
-    expect_of_expressions(invocation, inputs, kind, expected);
+    expect_of_expressions(question, expected);
   }
   for (const Arg* arg : checked_args(invocation)) {
     if (arg->spec->accept) {

@@ -170,11 +170,12 @@ Tensors TestData::inputs_of(const TestCase& test_case) const {
 }
 
 const Expectations& TestData::expected_under(const TestCase& test_case, const std::string& name,
-                                             const Precision& precision) {
+                                             const Precision& precision, bool trial) {
   const std::lock_guard lock(mutex_);
-  const std::pair key{&test_case, name};
+  const std::tuple key{&test_case, name, trial};
   if (!relaxed_.contains(key)) {
-    relaxed_.emplace(key, expect_outputs(invocation_, inputs_of(test_case), test_case.kind, precision, call_).outputs);
+    relaxed_.emplace(
+        key, expect_outputs(invocation_, inputs_of(test_case), test_case.kind, precision, call_, trial).outputs);
     spill(relaxed_.at(key));  // No plan of memory counts these.
     release_pages_of_files();
   }

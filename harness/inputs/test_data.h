@@ -30,6 +30,9 @@ class TestData {
 
   // Each kind will wait on disk, from when it is ready.
   void spill_kinds() { spills_ = true; }
+  // Its outputs are not to be worked out again only to explain a finding.
+  void forgo_explaining() { may_explain_ = false; }
+  [[nodiscard]] bool may_explain() const { return may_explain_; }
   // Each kind is prepared once, on any thread. Then `finish` is called once, before anything below.
   [[nodiscard]] std::size_t kind_count() const { return kinds_.size(); }
   void prepare(std::size_t kind);
@@ -52,8 +55,10 @@ class TestData {
   [[nodiscard]] const FunctionCaller& caller() const { return call_; }
 
   [[nodiscard]] Tensors inputs_of(const TestCase& test_case) const;
-  // What a test case's outputs may be under another precision. `name` stands for that precision in the cache.
-  const Expectations& expected_under(const TestCase& test_case, const std::string& name, const Precision& precision);
+  // What a test case's outputs may be under another precision. `name` stands for that precision in the cache. A `trial`
+  // is as in a ReferenceQuestion.
+  const Expectations& expected_under(const TestCase& test_case, const std::string& name, const Precision& precision,
+                                     bool trial = false);
   // How the reference function itself fails the checks of an output, when it is run in the kernel's dtypes; empty if it
   // does not.
   std::string fault_of_reference(const TestCase& test_case, const std::string& output);
@@ -71,6 +76,7 @@ class TestData {
   FunctionCaller call_;
   bool draws_further_;
   bool spills_ = false;
+  bool may_explain_ = true;
   std::vector<TestCase> cases_;
   std::vector<TestCase> further_cases_;
   std::set<std::string> left_out_;
@@ -83,7 +89,7 @@ class TestData {
   std::string blind_spot_;
   std::map<std::string, Sensitivity> sensitivities_;
   bool finished_ = false;
-  std::map<std::pair<const TestCase*, std::string>, Expectations> relaxed_;
+  std::map<std::tuple<const TestCase*, std::string, bool>, Expectations> relaxed_;
   std::map<const TestCase*, std::map<std::string, std::string>> faults_of_reference_;
 };
 

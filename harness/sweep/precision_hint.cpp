@@ -69,18 +69,25 @@ bool checks_fewer(const Expectations& before, const Expectations& after) {
 
 std::string precision_hint(const Invocation& invocation, TestData& data, const std::vector<FailedLaunch>& launches) {
   const auto cases = cases_to_try(invocation, data, launches);
+  const bool is_expression = !invocation.suite->reference_function;
   for (const auto& wider : wider_precisions(invocation)) {
+    // An expression's gains are most of its work, so they are left for a launch that they could still reject.
     const ExpectedOf expected_of = [&](const TestCase& test_case) -> const Expectations& {
-      return data.expected_under(test_case, wider.first, wider.second);
+      return data.expected_under(test_case, wider.first, wider.second, is_expression);
     };
     const auto passes = [&](const FailedLaunch& launch) {
       if (std::ranges::count(cases, launch.test_case) == 0) {
         return true;
       }
-      const Expectations& expected = expected_of(*launch.test_case);
-      const bool only_failure = launches.size() == 1 && !invocation.suite->reference_function;
-      return accepts_outputs(invocation, expected, launch.after.data()) &&
-             !(only_failure && drops_gains(launch.test_case->expected, expected));
+      if (!accepts_outputs(invocation, expected_of(*launch.test_case), launch.after.data())) {
+        return false;
+      }
+      if (!is_expression || launch.test_case->kind != InputKind::kNormal) {
+        return true;
+      }
+      const Expectations& with_gains = data.expected_under(*launch.test_case, wider.first, wider.second);
+      return accepts_outputs(invocation, with_gains, launch.after.data()) &&
+             !(launches.size() == 1 && drops_gains(launch.test_case->expected, with_gains));
     };
     const auto is_explained = [&](const FailedLaunch& launch) {
       return std::ranges::count(cases, launch.test_case) > 0 &&

@@ -107,12 +107,11 @@ void Schedule::tell_of_slow_references() {
 
 // Said again only of larger data, since a sweep may have many sets of one size.
 void Schedule::tell_of_excess(const DataSlot& slot) {
-  if (options_.on_notice && slot.memory.bytes > std::max(most_bytes_, largest_told_)) {
+  if (options_.on_notice && slot.memory.bytes > std::max({most_bytes_, options_.memory_bytes, largest_told_})) {
     largest_told_ = slot.memory.bytes;
-    options_.on_notice(fmt::format(
-        "{}: its inputs and references will take about {} MB, more than --memory allows. It runs alone; a smaller "
-        "size or fewer --inputs would need less",
-        slot.first_user, (slot.memory.bytes >> 20U) + 1));
+    options_.on_notice(
+        fmt::format("{}: its inputs and references will take about {} MB, more than --memory allows. It runs alone",
+                    slot.first_user, (slot.memory.bytes >> 20U) + 1));
   }
 }
 
@@ -284,6 +283,9 @@ bool Schedule::try_admit(DataSlot& slot, const Job& job) {
   if (!slot.ready) {
     if (memory.spills) {
       slot.data->spill_kinds();
+    }
+    if (!memory.has_room_to_explain) {
+      slot.data->forgo_explaining();
     }
     preparing_.push_back(&slot);
   }

@@ -21,7 +21,7 @@ if (mode == 1) y[{SIDE} * {SIDE} - 1] *= 1.01f;
 PEAK = """
 import resource, subprocess, sys
 
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode in (0, 1)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
 """
 SLOW = """
@@ -66,12 +66,13 @@ def test_kinds_that_wait_on_disk_give_the_same_results(kassay, reference):
     options = ("suite.yaml", f"--compiler=python={sys.executable}")
     in_memory, on_disk = (kassay.run(*options, f"--memory={size}", status=1) for size in ("8GB", "100MB"))
     assert verdicts(on_disk) == ["pass", "wrong"]
-    for key in ("detail", "output_hash", "smallest_error", "notes"):
+    assert "--memory left no room" in str(on_disk[1]["notes"]) and "--memory" not in str(in_memory)
+    for key in ("signature", "output_hash", "smallest_error"):
         assert [variant.get(key) for variant in on_disk] == [variant.get(key) for variant in in_memory]
 
 
-def test_many_kinds_stay_within_the_memory(kassay):
-    write_cubes(kassay, axes={"mode": [0]})
+def test_many_kinds_and_a_finding_stay_within_the_memory(kassay):
+    write_cubes(kassay)
     limited, free = (peak_megabytes(kassay, "suite.yaml", f"--memory={size}") for size in ("240MB", "8GB"))
     assert limited < 240 < free / 2
 

@@ -107,6 +107,7 @@ TEST(Mismatch, NamesThePattern) {
       {"x * (arange(8) != 2)", "column 2 zero"},
       {"x[[0, 1, 4, 5, 2, 3, 6, 7]]", "rows 2-3 and 4-5 swapped"},
       {"x[:, [0, 1, 2, 3, 0, 1, 2, 3]]", "columns 4-7 hold the values of columns 0-3"},
+      {"x[:, [0, 1, 2, 3, 4, 5, 6, 1]]", "column 7 holds the values of column 1"},
       {"x.T", "transposed"},
       {"2 * x", "exactly twice the reference"},
       {"-x", "the reference negated"},
