@@ -30,9 +30,9 @@ class TestData {
 
   // Each kind will wait on disk, from when it is ready.
   void spill_kinds() { spills_ = true; }
-  // Its outputs are not to be worked out again only to explain a finding.
-  void forgo_explaining() { may_explain_ = false; }
-  [[nodiscard]] bool may_explain() const { return may_explain_; }
+  // Whoever launches on it then makes no long batches, and no references that only explain a finding.
+  void keep_to_least_memory() { has_spare_memory_ = false; }
+  [[nodiscard]] bool has_spare_memory() const { return has_spare_memory_; }
   // Each kind is prepared once, on any thread. Then `finish` is called once, before anything below.
   [[nodiscard]] std::size_t kind_count() const { return kinds_.size(); }
   void prepare(std::size_t kind);
@@ -76,7 +76,7 @@ class TestData {
   FunctionCaller call_;
   bool draws_further_;
   bool spills_ = false;
-  bool may_explain_ = true;
+  bool has_spare_memory_ = true;
   std::vector<TestCase> cases_;
   std::vector<TestCase> further_cases_;
   std::set<std::string> left_out_;

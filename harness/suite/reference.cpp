@@ -62,6 +62,7 @@ struct RecordedReference {
 
   [[nodiscard]] std::vector<ValuePtr> wanted() const {
     std::vector<Object> objects;
+    objects.reserve(outputs.size() + for_masks.size());
     for (const auto& [name, stand_in] : outputs) {
       objects.push_back({stand_in});
     }

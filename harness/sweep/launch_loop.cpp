@@ -16,6 +16,8 @@ namespace kassay {
 namespace {
 
 constexpr std::int64_t kLargestBatchBytes = 256 << 20;
+// As many as the plan of memory counts on.
+constexpr int kLaunchesInShortBatch = 3;
 // A result that is always wrong gets this many more chances to show that it is a race.
 constexpr int kLaunchesToConfirm = 12;
 constexpr int kLaunchesToConfirmLarge = 2;
@@ -106,8 +108,10 @@ class LaunchLoop {
   }
 
   void launch_on(const TestCase& test_case, int launches) {
-    const auto batch = static_cast<int>(
-        std::clamp<std::int64_t>(kLargestBatchBytes / invocation_.image_bytes, 1, options_.launches_in_batch));
+    const int longest = data_.has_spare_memory() ? options_.launches_in_batch
+                                                 : std::min(options_.launches_in_batch, kLaunchesInShortBatch);
+    const auto batch =
+        static_cast<int>(std::clamp<std::int64_t>(kLargestBatchBytes / invocation_.image_bytes, 1, longest));
     for (int done = 0; done < launches && !record_.broken;) {
       std::vector<LaunchConditions> conditions;
       for (int number = done; number < std::min(done + batch, launches); ++number) {
@@ -241,7 +245,7 @@ class LaunchLoop {
         invocation_.args, [&](const Arg& arg) { return arg.spec->accept && known.contains(arg.name()); });
     if (done_.strayed() || refused_by_accept) {
       failures_.clear();  // No precision excuses that.
-    } else if (!data_.may_explain()) {
+    } else if (!data_.has_spare_memory()) {
       done_.add_note("--memory left no room to try whether a looser precision explains it");
     } else if (is_small()) {
       failures_.push_back({&test_case, Array<std::byte>(after, after + invocation_.image_bytes)});

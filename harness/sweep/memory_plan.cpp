@@ -34,7 +34,7 @@ MemoryPlan plan_memory(const Invocation& invocation, std::size_t kinds, int vari
   // No variant is launched until every kind is ready.
   plan.bytes = kept + std::max(plan.most_preparing * working, plan.most_launching * launching);
   const std::uint64_t explaining = working + kinds * (kind + plan.most_launching * invocation.image_bytes);
-  plan.has_room_to_explain = plan.most_launching * launching + explaining <= room;
+  plan.has_room_to_spare = plan.most_launching * launching + explaining <= room;
   return plan;
 }
 

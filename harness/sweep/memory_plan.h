@@ -10,8 +10,8 @@ struct MemoryPlan {
   std::size_t most_preparing = 1;  // Kinds of input at once.
   std::size_t most_launching = 1;  // Variants at once.
   bool spills = false;             // Each kind waits on disk while it is not in use.
-  bool has_room_to_explain =
-      true;  // For the references under looser precisions, which a wrong result is tried against.
+  // For what a wrong result costs: more launches at once, and references under looser precisions.
+  bool has_room_to_spare = true;
 };
 
 MemoryPlan plan_memory(const Invocation& invocation, std::size_t kinds, int variants, int jobs,

@@ -284,8 +284,8 @@ bool Schedule::try_admit(DataSlot& slot, const Job& job) {
     if (memory.spills) {
       slot.data->spill_kinds();
     }
-    if (!memory.has_room_to_explain) {
-      slot.data->forgo_explaining();
+    if (!memory.has_room_to_spare) {
+      slot.data->keep_to_least_memory();
     }
     preparing_.push_back(&slot);
   }

@@ -60,7 +60,7 @@ const Step* Recording::step_of(const ValuePtr& stand_in) const {
   return found == steps_.end() ? nullptr : &found->second;
 }
 
-const ValuePtr& Recording::given_for(const ValuePtr& stand_in) const {
+ValuePtr Recording::given_for(const ValuePtr& stand_in) const {
   return stand_in->placeholder ? inputs_.at(stand_in) : stand_in;
 }
 

@@ -26,7 +26,7 @@ class Recording {
   // Null for an input or a literal.
   [[nodiscard]] const Step* step_of(const ValuePtr& stand_in) const;
   // The value of an input or a literal.
-  [[nodiscard]] const ValuePtr& given_for(const ValuePtr& stand_in) const;
+  [[nodiscard]] ValuePtr given_for(const ValuePtr& stand_in) const;
   // The elements of the largest input or result.
   [[nodiscard]] std::int64_t largest() const { return largest_; }
   // False if the data would choose between steps, as in `sum(x) > 0 and y`.
