@@ -1,4 +1,5 @@
 // Fresh pages cost more than the arithmetic on a large array, so large arrays get huge pages and are reused.
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <cerrno>
@@ -46,7 +47,10 @@ class IdleBlocks {
 
   void clear() {
     const std::lock_guard lock(mutex_);
-    free_some(SIZE_MAX);
+    if (!blocks_.empty()) {
+      free_some(SIZE_MAX);
+      malloc_trim(0);  // Large work also leaves much in each thread's heap.
+    }
   }
 
  private:
