@@ -176,7 +176,7 @@ const Expectations& TestData::expected_under(const TestCase& test_case, const st
   if (!relaxed_.contains(key)) {
     relaxed_.emplace(
         key, expect_outputs(invocation_, inputs_of(test_case), test_case.kind, precision, call_, trial).outputs);
-    spill(relaxed_.at(key));  // No plan of memory counts these.
+    spill(relaxed_.at(key));  // The plan of memory has room for one precision, and several may be tried.
     release_pages_of_files();
   }
   return relaxed_.at(key);

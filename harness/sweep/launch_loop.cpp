@@ -245,7 +245,7 @@ class LaunchLoop {
         invocation_.args, [&](const Arg& arg) { return arg.spec->accept && known.contains(arg.name()); });
     if (done_.strayed() || refused_by_accept) {
       failures_.clear();  // No precision excuses that.
-    } else if (!data_.has_spare_memory()) {
+    } else if (is_small() && !data_.has_spare_memory()) {
       done_.add_note("--memory left no room to try whether a looser precision explains it");
     } else if (is_small()) {
       failures_.push_back({&test_case, Array<std::byte>(after, after + invocation_.image_bytes)});

@@ -30,7 +30,7 @@ class BlockJoiner {
   Shape shape_;
   int axis_;
   Value whole_;
-  OpenSum sum_{.exact = true};
+  OpenSum sum_;
   std::vector<std::pair<Block, double>> exact_drifts_;  // What the errors of an exact block leave out.
 };
 

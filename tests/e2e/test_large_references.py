@@ -74,7 +74,7 @@ def test_kinds_that_wait_on_disk_give_the_same_results(kassay, reference):
 def test_many_kinds_and_a_finding_stay_within_the_memory(kassay):
     write_cubes(kassay)
     limited, free = (peak_megabytes(kassay, "suite.yaml", f"--memory={size}") for size in ("240MB", "8GB"))
-    assert limited < 1.25 * 240 < free / 2
+    assert limited < 240 < free / 2
 
 
 def test_the_scores_of_an_attention_stay_within_the_memory(kassay, root):

@@ -102,12 +102,14 @@ TEST(Blockwise, AgreesOnEveryFunctionOfTheLibrary) {
       ValuePtr whole;
       try {
         whole = value_of(name + arguments, scope);
-        const InBlocks cut = in_blocks(name + arguments, scope);
-        was_cut = was_cut || cut.was_cut;
-        expect_as_whole(name + arguments, *cut.value, *whole);
+        Recording recording(scope, Context());
+        evaluate(Expression(name + arguments), recording.scope(), recording.context());
       } catch (const ExpressionError&) {
-        continue;  // It takes other arguments.
+        continue;  // It takes other arguments, or a suite could not give it these.
       }
+      const InBlocks cut = in_blocks(name + arguments, scope);
+      was_cut = was_cut || cut.was_cut;
+      expect_as_whole(name + arguments, *cut.value, *whole);
     }
     cut_functions += was_cut ? 1 : 0;
   }
