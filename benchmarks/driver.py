@@ -69,13 +69,23 @@ class Bench:
     kassay: Path
     jobs: int
     folder: Path
+    cache: str = "cache"
 
     def caches(self, owner: str) -> dict[str, str]:
-        names = ("TRITON_CACHE_DIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH")
+        names = ("TRITON_CACHE_DIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH", "TORCHINDUCTOR_CACHE_DIR")
         return {name: str(self.folder / f"{owner}-{name.lower()}") for name in names}
 
     def command(self, out: Path, *arguments: str | Path) -> list[str | Path]:
-        return [self.kassay, "run", *arguments, "--out", out, "--cache", self.folder / "cache", f"--jobs={self.jobs}"]
+        return [
+            self.kassay,
+            "run",
+            *arguments,
+            "--out",
+            out,
+            "--cache",
+            self.folder / self.cache,
+            f"--jobs={self.jobs}",
+        ]
 
     def sweep(self, *arguments: str | Path) -> Sweep:
         out = Path(tempfile.mkdtemp(prefix="run-", dir=self.folder))

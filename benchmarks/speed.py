@@ -18,6 +18,8 @@ from figure import Figure
 
 ROWS: dict[str, Callable[[Bench, argparse.Namespace], list[Figure]]] = {
     "triton": speed_peers.triton,
+    "helion": speed_peers.helion,
+    "wrapper": speed_peers.wrapper,
     "kernel-tuner": speed_peers.kernel_tuner,
     "cuda-compiles": speed_peers.cuda_compiles,
     "host-compiles": speed_peers.host_compiles,
@@ -38,7 +40,8 @@ def main() -> int:
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--pytest-workers", nargs="+", type=int, default=[1, 4, 16], help="the best of these counts")
     parser.add_argument("--tuner-backend", choices=["cupy", "nvcuda"], default="cupy")
-    parser.add_argument("--shrink", type=int, default=16, help="divides the 4096 of rms-norm and attention")
+    parser.add_argument("--shrink", type=int, default=1, help="divides the 4096 of rms-norm and attention")
+    parser.add_argument("--target", choices=["cuda", "cpu"], default="cuda", help="of the rows for references")
     parser.add_argument("--tiny", action="store_true", help="try the script on tiny sweeps; the figures mean nothing")
     options = parser.parse_args()
     figures: list[Figure] = []

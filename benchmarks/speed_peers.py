@@ -6,9 +6,11 @@ import itertools
 import json
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 import bare_compiles
+import yaml
 from driver import ROOT, Bench, Json, timed
 from figure import Figure, cost, speedup
 from suite_files import load_suite, write_suite
@@ -26,17 +28,17 @@ def tiles(tiny: bool) -> list[Json]:
 def write_job(bench: Bench, suite: Json, variants: list[Json]) -> Path:
     """Tells a peer the source and the very variants that kassay ran."""
     path = bench.folder / "job.json"
-    job = {"source": suite["kernel"]["source"], "variants": [variant["params"] for variant in variants]}
+    job = {"source": suite["kernel"].get("source"), "variants": [variant["params"] for variant in variants]}
     path.write_text(json.dumps(job))
     return path
 
 
-def pytest_seconds(bench: Bench, job: Path, workers: int) -> float:
+def pytest_seconds(bench: Bench, test: str, job: Path, workers: int) -> float:
     # Other plugins that happen to be installed would only slow pytest down.
     env = {**bench.caches(f"pytest-{workers}"), "BENCHMARK_JOB": str(job), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     parallel = ["-p", "xdist.plugin", "-n", str(workers)] if workers > 1 else []
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *parallel]
-    return timed([*command, PEERS / "pytest_triton_gemm.py"], env)
+    return timed([*command, PEERS / test], env)
 
 
 def triton_suite(tiny: bool) -> Json:
@@ -46,18 +48,42 @@ def triton_suite(tiny: bool) -> Json:
     return load_suite("triton/gemm.yaml", warps=[4, 8], stages=stages, types=types, tile=shapes, size=[SIZES[2]])
 
 
-def triton(bench: Bench, options: Namespace) -> list[Figure]:
-    suite = triton_suite(options.tiny)
-    arguments: list[str | Path] = [write_suite(suite, bench.folder), "--replay", f"--compiler=triton={sys.executable}"]
+def beside_pytest(bench: Bench, options: Namespace, suite: Json, test: str, ways: dict[str, list[str]]) -> list[Figure]:
+    """`ways` has the flags of each way to run the suite, by its name."""
+    arguments = (write_suite(suite, bench.folder), f"--compiler={suite['kernel']['toolchain']}={sys.executable}")
     # The first import after a boot reads from disk, and would count against whoever came first.
-    timed([sys.executable, "-c", "import torch, triton"], {})
+    timed([sys.executable, "-c", f"import torch, {suite['kernel']['toolchain']}"], {})
     figures = []
     for caches in ("cold", "warm"):
-        sweep = bench.passing_sweep(*arguments)
-        job = write_job(bench, suite, sweep.variants)
-        peers = {f"pytest and torch, workers = {n}": pytest_seconds(bench, job, n) for n in options.pytest_workers}
-        figures.append(speedup(f"{len(sweep.variants)} Triton GEMM variants, {caches}", sweep.seconds, peers))
+        sweeps = {
+            way: replace(bench, cache=f"cache-{i}").passing_sweep(*arguments, *flags)
+            for i, (way, flags) in enumerate(ways.items())
+        }
+        variants = next(iter(sweeps.values())).variants
+        job = write_job(bench, suite, variants)
+        peers = {f"pytest, workers = {n}": pytest_seconds(bench, test, job, n) for n in options.pytest_workers}
+        figures += [speedup(f"{len(variants)} {way}, {caches}", one.seconds, peers) for way, one in sweeps.items()]
     return figures
+
+
+def triton(bench: Bench, options: Namespace) -> list[Figure]:
+    ways = {"Triton GEMM variants": [], "Triton GEMM variants under --replay": ["--replay"]}
+    return beside_pytest(bench, options, triton_suite(options.tiny), "pytest_triton_gemm.py", ways)
+
+
+def helion(bench: Bench, options: Namespace) -> list[Figure]:
+    sizes = itertools.product([32, 64, 128], [32, 64, 128])
+    shapes = [{"tile_m": m, "tile_n": n, "tile_k": 32, "stages": 2} for m, n in sizes][: 1 if options.tiny else None]
+    suite = load_suite("helion/gemm.yaml", dtype=["f16", "bf16"], size=[SIZES[2]], tile=shapes)
+    return beside_pytest(bench, options, suite, "pytest_helion_gemm.py", {"Helion GEMM variants": []})
+
+
+def wrapper(bench: Bench, options: Namespace) -> list[Figure]:
+    suite = yaml.safe_load((ROOT / "benchmarks/suites/liger_rms_norm.yaml").read_text())
+    suite["kernel"]["call"] = str(ROOT / "benchmarks/suites" / suite["kernel"]["call"])
+    suite["reference"]["python"] = str(ROOT / "benchmarks/suites" / suite["reference"]["python"])
+    suite["axes"]["width"] = suite["axes"]["width"][: 1 if options.tiny else None]
+    return beside_pytest(bench, options, suite, "pytest_liger_rms_norm.py", {"variants of Liger's RMS norm": []})
 
 
 def kernel_tuner(bench: Bench, options: Namespace) -> list[Figure]:

@@ -1,4 +1,4 @@
-"""The speed rows for torch references with gradients, on every kind of input. Their kernels run on the CPU."""
+"""The speed rows for torch references with gradients, on every kind of input."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ import sys
 from argparse import Namespace
 
 from driver import ROOT, Bench, Json
-from figure import Figure, speedup
+from figure import Figure
 from suite_files import write_suite
 
 LAYERS = ROOT / "benchmarks/suites/layers.py"
 
 
-def cold_and_warm(bench: Bench, name: str, inputs: dict[str, list[int]]) -> list[Figure]:
+def cold(bench: Bench, options: Namespace, name: str, inputs: dict[str, list[int]]) -> list[Figure]:
     """The output has the shape of the first input."""
     first = next(iter(inputs.values()))
     outputs = {"y": first} | {f"d{arg}": shape for arg, shape in inputs.items()}
@@ -22,25 +22,23 @@ def cold_and_warm(bench: Bench, name: str, inputs: dict[str, list[int]]) -> list
         args.append({"name": arg, "dtype": "f32", "shape": shape, "role": "out", "returned": place})
     suite = {
         "name": name,
-        "kernel": {"toolchain": "torch", "call": f"{LAYERS}:{name}", "target": "cpu"},
+        "kernel": {"toolchain": "torch", "call": f"{LAYERS}:{name}", "target": options.target},
         "args": args,
         "reference": {"python": f"{LAYERS}:{name}"},
     }
-    arguments = (write_suite(suite, bench.folder), f"--compiler=torch={sys.executable}")
-    cold, warm = bench.passing_sweep(*arguments), bench.passing_sweep(*arguments)
-    work = f"{name} of {' x '.join(map(str, first))}, warm"
-    return [speedup(work, warm.seconds, {"its cold run": cold.seconds})]
+    seconds = bench.passing_sweep(write_suite(suite, bench.folder), f"--compiler=torch={sys.executable}").seconds
+    return [Figure(f"{name} of {' x '.join(map(str, first))} with gradients, cold", seconds, "", seconds, " s")]
 
 
 def rms_norm(bench: Bench, options: Namespace) -> list[Figure]:
     side = 4096 // options.shrink
-    return cold_and_warm(bench, "rms_norm", {"x": [side, side], "w": [side]})
+    return cold(bench, options, "rms_norm", {"x": [side, side], "w": [side]})
 
 
 def attention(bench: Bench, options: Namespace) -> list[Figure]:
-    return cold_and_warm(bench, "attention", {name: [8, 4096 // options.shrink, 64] for name in "qkv"})
+    return cold(bench, options, "attention", {name: [8, 4096 // options.shrink, 64] for name in "qkv"})
 
 
 def recurrence(bench: Bench, options: Namespace) -> list[Figure]:
     shape = [4 if options.tiny else 128, 256]
-    return cold_and_warm(bench, "recurrence", {"x": shape, "gate": shape})
+    return cold(bench, options, "recurrence", {"x": shape, "gate": shape})

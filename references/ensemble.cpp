@@ -103,7 +103,7 @@ class Ensemble {
   void each_run(RunMode mode, int first, int end, const std::function<void(Spread&, const Value&)>& add) {
     for (; first < end; first += batch_) {
       const RunRequest request{mode,   context_.precision, first, std::min(batch_, end - first),
-                               limit_, context_.specials};
+                               limit_, context_.specials,  end,   options_.trial};
       Runs runs = function_(inputs_, request);
       if (!runs.trace) {
         result_.why_untraced = runs.why_untraced;
@@ -124,6 +124,7 @@ class Ensemble {
   void start(const Runs& runs) {
     truth_ = runs.truth;
     result_.trace = *runs.trace;
+    result_.why_on_host = runs.why_on_host;
     const NamedValues masks = options_.masks ? options_.masks(truth_) : NamedValues();
     const double tests = kKindsOfTest * options_.kinds_of_input * static_cast<double>(options_.outputs.size());
     for (const auto& [name, output] : options_.outputs) {

@@ -41,6 +41,7 @@ struct EnsembleResult {
   std::map<std::string, Expectation> expected;
   Trace trace;
   std::string why_untraced;
+  std::string why_on_host;
   // For the output where it is largest: the size of the rounding errors, as a share of the output's own.
   double noise = 0;
   bool rough = false;

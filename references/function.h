@@ -31,6 +31,8 @@ struct RunRequest {
   int count = 0;
   double limit = 0;
   bool specials = false;  // Subnormals are being tested.
+  int end = 0;            // If it is past this request's runs, the next request goes on from there.
+  bool trial = false;     // The runs only help to choose the inputs.
 };
 
 struct OutputTrace {
@@ -53,6 +55,7 @@ struct Runs {
   std::vector<NamedValues> disturbed;
   std::optional<Trace> trace;
   std::string why_untraced;  // For a Python function.
+  std::string why_on_host;   // For one that is large enough for the GPU.
 };
 
 using ReferenceFunction = std::function<Runs(const NamedValues& inputs, const RunRequest& request)>;

@@ -10,6 +10,7 @@ namespace {
 
 // The test of each element says all there is to say of a shorter line.
 constexpr std::int64_t kShortestLine = 4;
+constexpr std::int64_t kMostBlocks = 16;
 
 }  // namespace
 
@@ -33,14 +34,32 @@ Gains::Gains(const Shape& shape, DType dtype, Array<double> centres, Array<doubl
 
 template <typename Term>
 std::vector<double> Gains::sum_lines(const Term& term) const {
+  // The blocks depend on the shape alone, so the sums are the same on any number of threads.
+  const std::int64_t blocks = std::clamp<std::int64_t>(rows_ * columns_ / kElementsPerThread, 1, kMostBlocks);
   std::vector<double> sums(1 + rows_ + columns_);
-  for (std::int64_t row = 0; row < rows_; ++row) {
-    for (std::int64_t column = 0; column < columns_; ++column) {
-      const std::int64_t i = row * columns_ + column;
-      const double value = weights_[i] == 0 ? 0 : weights_[i] * term(i);
-      sums[1 + row] += value;
-      sums[1 + rows_ + column] += value;
+  std::vector<std::vector<double>> columns_by_block(std::min(blocks, std::max<std::int64_t>(rows_ / kMostBlocks, 1)));
+  const auto sum_block = [&](std::int64_t block) {
+    std::vector<double>& columns = columns_by_block[block];
+    columns.resize(columns_);
+    const std::int64_t count = std::ssize(columns_by_block);
+    for (std::int64_t row = rows_ * block / count; row < rows_ * (block + 1) / count; ++row) {
+      double of_row = 0;
+      for (std::int64_t column = 0; column < columns_; ++column) {
+        const std::int64_t i = row * columns_ + column;
+        const double value = weights_[i] == 0 ? 0 : weights_[i] * term(i);
+        of_row += value;
+        columns[column] += value;
+      }
+      sums[1 + row] = of_row;
     }
+  };
+  for_each_index(std::ssize(columns_by_block), sum_block, 1);
+  for (const std::vector<double>& columns : columns_by_block) {
+    for (std::int64_t column = 0; column < columns_; ++column) {
+      sums[1 + rows_ + column] += columns[column];
+    }
+  }
+  for (std::int64_t row = 0; row < rows_; ++row) {
     sums[0] += sums[1 + row];
   }
   return sums;

@@ -1,5 +1,6 @@
 #include "references/spread.h"
 
+#include <atomic>
 #include <numeric>
 
 #include "references/student.h"
@@ -156,10 +157,11 @@ void Spread::choose_weights() {
 
 void Spread::finish_gains(const Expectation& expected, double least, const Precision& precision) {
   Array<double> missed(truth_->size());
-  for (std::int64_t i = 0; i < truth_->size(); ++i) {
+  for_each_index(truth_->size(), [&](std::int64_t i) {
     if (!counts(i) || !expected.is_checked(i) || !std::isfinite(expected.highest(i) - expected.lowest(i))) {
       gains_->leave_out(i);
-      continue;
+      missed[i] = 0;
+      return;
     }
     // The runs may all have been stored on one side of a boundary, or all have made a jump one way.
     double crossing = std::min(expected.highest(i) - expected.lowest(i), spacing(truth_->number(i)));
@@ -167,7 +169,7 @@ void Spread::finish_gains(const Expectation& expected, double least, const Preci
       crossing += highest_->number(i) - lowest_->number(i);
     }
     missed[i] = crossing * crossing / 4 + std::max(least - variance(i), 0.0);
-  }
+  });
   gains_->add_variances(missed);
   int digits = format_of(precision.wide ? DType::kF64 : DType::kF32).digits - 4;
   if (trace_.narrowed > 0) {
@@ -183,7 +185,8 @@ ValuePtr Spread::with_errors(const Value& centre, double least, Context& context
   Value result = centre;
   result.computed = true;
   result.errors.resize(squares_.size());
-  for (std::int64_t i = 0; i < std::ssize(squares_); ++i) {
+  std::atomic<bool> overflows = false;
+  for_each_index(std::ssize(squares_), [&](std::int64_t i) {
     const double truth = truth_->reals[i];
     if (std::isfinite(truth)) {
       result.errors[i] = limit_ * std::sqrt(std::max(variance(i), least));
@@ -193,8 +196,11 @@ ValuePtr Spread::with_errors(const Value& centre, double least, Context& context
       result.errors[i] = context.specials || (std::isinf(truth) && squares_[i] == 0) ? 0 : kInfinity;
     }
     if (std::isinf(result.errors[i]) && !std::isnan(truth) && (!defined_ || defined_->integers[i] != 0)) {
-      context.note_overflow(kUnknownOverflowBits);
+      overflows.store(true, std::memory_order_relaxed);
     }
+  });
+  if (overflows) {
+    context.note_overflow(kUnknownOverflowBits);
   }
   return share(std::move(result));
 }

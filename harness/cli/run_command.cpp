@@ -12,11 +12,13 @@ struct RunArguments {
   SweepArguments sweep;
   ShardArgument shard;
   Conclusion conclusion;
+  bool recompile = false;
 };
 
 int run_suites(RunArguments& arguments) {
   std::vector<Variant> variants = arguments.sweep.variants_or_bundle(arguments.paths);
   SweepOptions options = arguments.sweep.options();
+  options.reuses_kernels = !arguments.recompile;
   arguments.conclusion.check();
   std::optional<Session> session(std::in_place);
   variants = session->expand_configs(std::move(variants), options);
@@ -39,6 +41,8 @@ Action declare_run(CLI::App& command) {
   const auto arguments = std::make_shared<RunArguments>();
   command.add_option("suites", arguments->paths, "Suite files, folders of them, or a bundle")->required();
   arguments->sweep.declare(command);
+  command.add_flag("--recompile", arguments->recompile,
+                   "Compile a DSL's kernels anew in its runtime, though an earlier run kept them");
   arguments->shard.declare(command);
   arguments->conclusion.declare(command);
   return [arguments] { return run_suites(*arguments); };

@@ -40,12 +40,14 @@ void allow_descriptor_keys(const Json& object, const std::set<std::string>& keys
 
 ToolchainDescriptor read_descriptor(const fs::path& file) {
   const Json json = Json::parse(read_file(file));
-  allow_descriptor_keys(json, {"required_keys", "entry_is_wrapper", "compiles_per_shape", "precision", "repro"});
+  allow_descriptor_keys(
+      json, {"required_keys", "entry_is_wrapper", "compiles_per_shape", "plans_in_runtime", "precision", "repro"});
   ToolchainDescriptor descriptor = adapter_descriptor();
   descriptor.name = file.parent_path().filename();
   descriptor.package = "kassay.toolchains." + descriptor.name;
   descriptor.starter = file.parent_path() / "starter";
   descriptor.required_keys = json.value("required_keys", std::vector<std::string>());
+  descriptor.plans_in_runtime = json.value("plans_in_runtime", false);
   descriptor.entry_is_wrapper = json.value("entry_is_wrapper", false);
   descriptor.compiles_per_shape = json.value("compiles_per_shape", false);
   for (const auto& rule : json.value("precision", Json::array())) {

@@ -34,6 +34,7 @@ struct ToolchainDescriptor {
   std::vector<std::string> refused_keys;
   bool entry_is_wrapper = false;         // An `entry` takes tensors of any layout, as a `call` does.
   bool compiles_per_shape = false;       // An `entry` is made anew for each variant, so it meets only one shape.
+  bool plans_in_runtime = false;         // Compiling an `entry` in `run` mode gives a plan too.
   std::vector<PrecisionRule> precision;  // Later ones win.
   Json repro = Json::object();           // What repros and their reports need to know.
 };

@@ -37,6 +37,39 @@ std::set<int> dead_statements(const Program& program) {
   return dead;
 }
 
+// With each of these values stored as soon as it is made.
+Program with_stores(const Program& program, const std::set<int>& values) {
+  Program longer{.settings = program.settings, .label = program.label};
+  std::vector<int> new_ids;
+  for (int id = 0; id < program.size(); ++id) {
+    new_ids.push_back(longer.size());
+    for (int& operand : longer.statements.emplace_back(program[id]).operands) {
+      operand = operand < 0 ? operand : new_ids[operand];
+    }
+    if (values.contains(id)) {
+      longer.statements.push_back({.kind = Kind::kStore, .type = program[id].type, .operands = {new_ids[id]}});
+    }
+  }
+  return longer;
+}
+
+// The tiles that constructs made for a statement which `edited` has cut off from them.
+std::set<int> lost_values(const Program& program, const Program& edited, const std::set<int>& dropped) {
+  const std::vector<int> blocks = enclosing_blocks(program);
+  std::set<int> lost;
+  for (int id = 0; id < program.size(); ++id) {
+    if (!dropped.contains(id) && edited[id].operands == program[id].operands) {
+      continue;
+    }
+    for (const int operand : program[id].operands) {
+      if (blocks[operand] < 0 && edited[operand].type.rank() > 0 && !construct_of(edited[operand]).empty()) {
+        lost.insert(operand);
+      }
+    }
+  }
+  return lost;
+}
+
 }  // namespace
 
 std::optional<Program> tidied(const Dialect& dialect, const Program& program) {
@@ -119,7 +152,17 @@ std::optional<Program> without_constructs(const Dialect& dialect, const Program&
       own.clear();
     }
   }
-  return tidied(dialect, without_statements(edited, dropped));
+  // What led up to the constructs stays in sight, or another fault in it would go with them.
+  std::set<int> lost;
+  for (const int id : lost_values(program, edited, dropped)) {
+    if (behind[id] != constructs) {
+      lost.insert(id - static_cast<int>(std::distance(dropped.begin(), dropped.lower_bound(id))));
+    }
+  }
+  const Program rest = without_statements(edited, dropped);
+  auto watched = tidied(dialect, with_stores(rest, lost));
+  const bool fits = watched && std::ranges::count_if(watched->statements, is_parameter) <= kMostParameters;
+  return fits ? watched : tidied(dialect, rest);
 }
 
 }  // namespace kassay::generator

@@ -7,6 +7,8 @@
 // An edit need not keep a program's answer, only its having one.
 namespace kassay::generator {
 
+inline constexpr int kMostParameters = 120;  // A suite has 256 args, and each output also needs one for its answer.
+
 // Without what no output needs. Nothing if no output is left, or it is not valid.
 std::optional<Program> tidied(const Dialect& dialect, const Program& program);
 

@@ -8,7 +8,6 @@ namespace {
 
 using Settings = std::map<std::string, std::string>;
 
-constexpr int kMostParameters = 120;  // A suite has 256 args, and each output also needs one for its answer.
 constexpr int kMostStores = 4;
 constexpr int kTriesOfCell = 6;
 
@@ -93,14 +92,14 @@ std::optional<Program> finished(Builder& builder) {
 
 // Each lap meets every row once, and each row meets a column again only after all the others.
 std::optional<Program> matrix_function(const Dialect& dialect, std::uint64_t seed, std::int64_t cell,
-                                       const std::vector<MatrixRow>& rows) {
+                                       const std::vector<MatrixRow>& rows, const Settings& fixed) {
   const std::int64_t row = Scatter(std::ssize(rows), seed)[cell % std::ssize(rows)];
   const Scatter columns(MatrixColumn::count(dialect), mixed(seed) + row);
   const std::int64_t lap = cell / std::ssize(rows);
   for (int tries = 0; tries < kTriesOfCell; ++tries) {
     // A column that the row cannot have gives way to one that is far from its turn.
     const MatrixColumn column(dialect, columns[lap + tries * MatrixColumn::count(dialect) / kTriesOfCell]);
-    Builder builder(dialect, Random(mixed(seed + tries), cell), column.settings);
+    Builder builder(dialect, Random(mixed(seed + tries), cell), fixed.empty() ? column.settings : fixed);
     builder.fix(column.shape, column.slice);
     if (builder.attempt([&] { (*rows[row].construct)(builder, rows[row].dtype); })) {
       return finished(builder);
@@ -109,35 +108,37 @@ std::optional<Program> matrix_function(const Dialect& dialect, std::uint64_t see
   return std::nullopt;
 }
 
-std::optional<Program> random_function(const Dialect& dialect, Random& random) {
+std::optional<Program> random_function(const Dialect& dialect, Random& random, const Settings& fixed) {
   Settings settings;
   for (const auto& [name, values] : dialect.settings) {
     settings[name] = values[random.below(std::ssize(values))];
   }
-  Builder builder(dialect, Random(random.word(), 0), settings);
+  Builder builder(dialect, Random(random.word(), 0), fixed.empty() ? settings : fixed);
   for (auto steps = builder.between(dialect.least_steps, dialect.most_steps); steps > 0; --steps) {
     add_random_step(builder);
   }
   return finished(builder);
 }
 
-// The first function's settings hold for all.
-void append(std::optional<Program>& program, std::optional<Program> function) {
+// Unless the two together would be too much for a suite or for the dialect.
+void append(const Dialect& dialect, std::optional<Program>& program, std::optional<Program> function) {
   if (!program || !function) {
     program = program ? program : function;
     return;
   }
-  const auto parameters = std::ranges::count_if(program->statements, is_parameter) +
-                          std::ranges::count_if(function->statements, is_parameter);
-  if (parameters > kMostParameters) {
-    return;
-  }
-  const int shift = program->size();
+  Program longer = *program;
   for (Statement& statement : function->statements) {
     for (int& operand : statement.operands) {
-      operand += shift;
+      operand += program->size();
     }
-    program->statements.push_back(std::move(statement));
+    longer.statements.push_back(std::move(statement));
+  }
+  try {
+    require(std::ranges::count_if(longer.statements, is_parameter) <= kMostParameters, "too many parameters");
+    dialect.write(longer);
+    program = std::move(longer);
+  } catch (const Invalid&) {  // NOLINT(bugprone-empty-catch)
+    // The next function may be smaller.
   }
 }
 
@@ -149,8 +150,11 @@ std::optional<Program> generate(const Dialect& dialect, std::uint64_t seed, std:
   Random random(mixed(seed), number);
   for (int function = 0; function < dialect.functions; ++function) {
     const std::int64_t cell = number / kNumbersInGroup * dialect.functions + function;
-    append(program,
-           is_in_matrix(number) ? matrix_function(dialect, seed, cell, rows) : random_function(dialect, random));
+    // The first function's settings hold for all.
+    const Settings fixed = program ? program->settings : Settings();
+    append(dialect, program,
+           is_in_matrix(number) ? matrix_function(dialect, seed, cell, rows, fixed)
+                                : random_function(dialect, random, fixed));
   }
   return program;
 }

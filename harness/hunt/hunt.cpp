@@ -30,9 +30,9 @@ constexpr double kTriageShare = 0.3;  // Of --seconds, kept back while failures 
 constexpr double kNoLimit = 1e9;
 constexpr std::size_t kMostMessages = 50;
 
-// Rounds start short, so that a common fault is soon avoided.
-std::int64_t round_end(std::int64_t programs) {
-  std::int64_t end = kFirstRound;
+// Rounds start short, so that steering soon avoids a common fault.
+std::int64_t round_end(std::int64_t programs, bool steers) {
+  std::int64_t end = steers ? kFirstRound : kLongestRound;
   while (end <= programs && end < kLongestRound) {
     end *= 2;
   }
@@ -106,11 +106,11 @@ class Hunter {
     if (hunt_.programs == 0) {
       take_over_baseline();
     }
-    if (hunt_.programs == 0 || round_end(hunt_.programs - 1) == hunt_.programs) {
+    if (hunt_.programs == 0 || round_end(hunt_.programs - 1, options_.steers) == hunt_.programs) {
       end_round();
     }
     while (hunt_.programs < program_quota(options_) && has_time()) {
-      const std::int64_t end = round_end(hunt_.programs);
+      const std::int64_t end = round_end(hunt_.programs, options_.steers);
       if (!try_batch(std::min(end, program_quota(options_)) - hunt_.programs)) {
         break;
       }

@@ -1,5 +1,7 @@
 #include "harness/hunt/reducer.h"
 
+#include <list>
+
 #include "harness/generator/edits.h"
 #include "harness/generator/smaller.h"
 #include "harness/hunt/causes.h"
@@ -10,89 +12,118 @@ namespace {
 
 using generator::Program;
 
+// Goes round the passes, and starts the one anew whose candidate keeps the fault. It ends after a round with none.
 class ProgramReducer {
  public:
-  ProgramReducer(const generator::Dialect& dialect, ProgramRunner& runner, FailingProgram& failing,
-                 Clock::time_point deadline)
-      : dialect_(dialect), runner_(runner), failing_(failing), deadline_(deadline) {}
+  ProgramReducer(const generator::Dialect& dialect, FailingProgram& failing) : dialect_(dialect), failing_(failing) {
+    start_at(0);
+    if (auto part = wrong_part_of(dialect, failing)) {
+      proposals_.insert(proposals_.begin(), [part] { return *part; });
+    }
+  }
+  // Its proposals refer to its members.
+  ProgramReducer(const ProgramReducer&) = delete;
+  ProgramReducer& operator=(const ProgramReducer&) = delete;
 
-  bool run() {
-    keep_wrong_output();
-    for (bool shrank = true; std::exchange(shrank, false);) {
-      for (const generator::ReductionPass pass : generator::reduction_passes()) {
-        while (take_step(pass)) {
-          shrank = true;
-        }
+  // Adds up to `most` to `batch`. False if there are no more.
+  bool add_candidates(std::size_t most, std::vector<Program>& batch) {
+    candidates_.clear();
+    first_in_batch_ = batch.size();
+    while (candidates_.size() < most && passes_left_ > 0) {
+      if (next_ == proposals_.size()) {
+        --passes_left_;
+        take_proposals((pass_ + 1) % generator::reduction_passes().size());
+        continue;
+      }
+      const auto smaller = generator::tidied(dialect_, proposals_[next_++]());
+      if (!smaller || !(generator::complexity_of(dialect_, *smaller) < complexity_)) {
+        continue;
+      }
+      const std::string text = hash_text(dialect_.write(*smaller) + dump_json(dialect_.keys(*smaller)));
+      if (!cured_.contains(text) && std::ranges::count(candidates_, text, &Candidate::text) == 0) {
+        candidates_.push_back({pass_, text});
+        batch.push_back(*smaller);
       }
     }
-    return has_time();
+    failing_.is_reduced = candidates_.empty();
+    return !candidates_.empty();
+  }
+
+  // What comes after the first that fails is forgotten, since fewer jobs would not have tried it.
+  void take_results(const std::vector<Program>& batch, const std::vector<VariantResult>& results) {
+    for (std::size_t i = 0; i < candidates_.size(); ++i) {
+      if (is_same_symptom(failing_.result, results[first_in_batch_ + i])) {
+        failing_ = {batch[first_in_batch_ + i], results[first_in_batch_ + i]};
+        return start_at(candidates_[i].pass);
+      }
+      cured_.insert(candidates_[i].text);
+    }
   }
 
  private:
-  [[nodiscard]] bool has_time() const { return Clock::now() < deadline_; }
+  struct Candidate {
+    std::size_t pass;
+    std::string text;
+  };
 
-  void keep_wrong_output() {
-    std::set<int> others;
-    for (const int id : generator::outputs_of(failing_.program)) {
-      if (generator::parameter_name(failing_.program, id) != failing_.result.output) {
-        others.insert(id);
-      }
-    }
-    const auto alone = generator::tidied(dialect_, generator::without_statements(failing_.program, others));
-    if (alone && !others.empty() && has_time()) {
-      take_first_failing({*alone});
-    }
+  void start_at(std::size_t pass) {
+    known_ = generator::evaluate(failing_.program);
+    complexity_ = generator::complexity_of(dialect_, failing_.program);
+    passes_left_ = generator::reduction_passes().size();
+    take_proposals(pass);
   }
 
-  [[nodiscard]] std::string text_of(const Program& program) const {
-    return hash_text(dialect_.write(program) + dump_json(dialect_.keys(program)));
-  }
-
-  bool take_step(generator::ReductionPass pass) {
-    const Program before = failing_.program;
-    const std::vector<generator::Known> known = generator::evaluate(before);
-    const auto complexity = generator::complexity_of(dialect_, before);
-    std::vector<Program> batch;
-    for (const generator::Proposal& propose : pass(dialect_, before, known)) {
-      if (!has_time()) {
-        return false;
-      }
-      const auto smaller = generator::tidied(dialect_, propose());
-      if (smaller && generator::complexity_of(dialect_, *smaller) < complexity && !cured_.contains(text_of(*smaller))) {
-        batch.push_back(*smaller);
-      }
-      if (std::ssize(batch) == runner_.jobs() && take_first_failing(std::exchange(batch, {}))) {
-        return true;
-      }
-    }
-    return take_first_failing(batch);
-  }
-
-  // What comes after the first is forgotten, since fewer jobs would not have tried it.
-  bool take_first_failing(const std::vector<Program>& programs) {
-    const std::vector<VariantResult> results = runner_.run_edited(programs);
-    for (std::size_t i = 0; i < programs.size(); ++i) {
-      if (is_same_symptom(failing_.result, results[i])) {
-        failing_ = {programs[i], results[i]};
-        return true;
-      }
-      cured_.insert(text_of(programs[i]));
-    }
-    return false;
+  void take_proposals(std::size_t pass) {
+    pass_ = pass;
+    proposals_ = generator::reduction_passes()[pass](dialect_, failing_.program, known_);
+    next_ = 0;
   }
 
   const generator::Dialect& dialect_;
-  ProgramRunner& runner_;
   FailingProgram& failing_;
-  Clock::time_point deadline_;
+  std::vector<generator::Known> known_;
+  std::vector<std::int64_t> complexity_;
+  std::size_t pass_ = 0;
+  std::size_t passes_left_ = 0;
+  std::vector<generator::Proposal> proposals_;
+  std::size_t next_ = 0;
+  std::vector<Candidate> candidates_;
+  std::size_t first_in_batch_ = 0;
   std::set<std::string> cured_;
 };
 
 }  // namespace
 
-bool reduce_program(const generator::Dialect& dialect, ProgramRunner& runner, FailingProgram& failing,
-                    Clock::time_point deadline) {
-  return ProgramReducer(dialect, runner, failing, deadline).run();
+std::optional<Program> wrong_part_of(const generator::Dialect& dialect, const FailingProgram& failing) {
+  std::set<int> others;
+  for (const int id : generator::outputs_of(failing.program)) {
+    if (generator::parameter_name(failing.program, id) != failing.result.output) {
+      others.insert(id);
+    }
+  }
+  if (others.empty()) {
+    return std::nullopt;
+  }
+  return generator::tidied(dialect, generator::without_statements(failing.program, others));
+}
+
+void reduce_programs(const generator::Dialect& dialect, ProgramRunner& runner,
+                     const std::vector<FailingProgram*>& programs, Clock::time_point deadline) {
+  std::list<ProgramReducer> reducers;
+  for (FailingProgram* failing : programs) {
+    reducers.emplace_back(dialect, *failing);
+  }
+  while (!reducers.empty() && Clock::now() < deadline) {
+    const std::size_t share = std::max<std::size_t>(runner.jobs() / reducers.size(), 1);
+    std::vector<Program> batch;
+    for (auto reducer = reducers.begin(); reducer != reducers.end();) {
+      reducer = reducer->add_candidates(share, batch) ? std::next(reducer) : reducers.erase(reducer);
+    }
+    const std::vector<VariantResult> results = runner.run_edited(batch);
+    for (ProgramReducer& reducer : reducers) {
+      reducer.take_results(batch, results);
+    }
+  }
 }
 
 }  // namespace kassay

@@ -8,11 +8,15 @@ namespace kassay {
 struct FailingProgram {
   generator::Program program;
   VariantResult result;
+  bool is_reduced = false;
 };
 
-// Makes a program as small as it will go with its symptom unchanged. Every step is a valid program with a known answer.
-// It takes the same steps for any number of jobs. False if the deadline came first.
-bool reduce_program(const generator::Dialect& dialect, ProgramRunner& runner, FailingProgram& failing,
-                    Clock::time_point deadline);
+// With only the output that was wrong, if it has others and one was.
+std::optional<generator::Program> wrong_part_of(const generator::Dialect& dialect, const FailingProgram& failing);
+
+// Makes each program as small as it will go by the deadline, with its symptom unchanged. Every step is a valid program
+// with a known answer. They share the jobs, and each takes the same steps for any number of those.
+void reduce_programs(const generator::Dialect& dialect, ProgramRunner& runner,
+                     const std::vector<FailingProgram*>& programs, Clock::time_point deadline);
 
 }  // namespace kassay

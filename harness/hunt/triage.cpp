@@ -19,6 +19,7 @@ namespace {
 
 constexpr double kReductionShare = 0.7;  // Of a cause's time. Blame gets what is left.
 constexpr double kLeastTriesOfHang = 8;
+constexpr int kJobsOfReduction = 2;
 constexpr std::size_t kMostCauses = 200;
 constexpr std::size_t kMostConstructsInLabel = 6;
 
@@ -53,8 +54,7 @@ class Triage {
       if (known < hunt_.causes.size()) {
         give_suspects_to(hunt_.causes[known++]);
       } else {
-        const auto size = [](const Suspect& suspect) { return suspect.failing.program.size(); };
-        investigate(std::ranges::min(suspects_, {}, size));
+        investigate(unlike_suspects());
       }
     }
   }
@@ -78,7 +78,7 @@ class Triage {
     std::vector<Suspect*> tried;
     std::vector<generator::Program> programs;
     for (Suspect& suspect : suspects_) {
-      const auto& [program, result] = suspect.failing;
+      const auto& [program, result, is_reduced] = suspect.failing;
       if (!is_same_symptom(cause.result, result)) {
         continue;
       }
@@ -108,8 +108,28 @@ class Triage {
     }
   }
 
+  // The smallest, and with more jobs those that seem to have other causes. Most steps of a reduction need few jobs.
+  [[nodiscard]] std::vector<Suspect> unlike_suspects() const {
+    std::vector<std::pair<const Suspect*, generator::Program>> parts;
+    parts.reserve(suspects_.size());
+    for (const Suspect& suspect : suspects_) {
+      parts.emplace_back(&suspect, wrong_part_of(dialect_, suspect.failing).value_or(suspect.failing.program));
+    }
+    std::ranges::stable_sort(parts, {}, [](const auto& part) { return part.second.size(); });
+    std::vector<Suspect> chosen;
+    std::vector<HuntCause> guesses;
+    for (const auto& [suspect, part] : parts) {
+      const HuntCause guess{.result = suspect->failing.result, .constructs = generator::constructs_of(part)};
+      if (std::ssize(chosen) < std::max(runner_.jobs() / kJobsOfReduction, 1) && !find_cause(guesses, guess)) {
+        chosen.push_back(*suspect);
+        guesses.push_back(guess);
+      }
+    }
+    return chosen;
+  }
+
   // What is left is shared among the symptoms that wait.
-  [[nodiscard]] double seconds_for_cause() const {
+  [[nodiscard]] double seconds_for_causes(std::size_t at_once) const {
     std::vector<const VariantResult*> symptoms;
     for (const Suspect& suspect : suspects_) {
       const VariantResult& result = suspect.failing.result;
@@ -117,7 +137,8 @@ class Triage {
         symptoms.push_back(&result);
       }
     }
-    const double share = seconds_left() / static_cast<double>(symptoms.size());
+    const std::size_t turns = (symptoms.size() + at_once - 1) / at_once;
+    const double share = seconds_left() / static_cast<double>(turns);
     return hunt_.causes.size() < kMostCauses ? std::min(options_.cause_seconds, share) : 0;
   }
 
@@ -126,31 +147,54 @@ class Triage {
     return result.verdict == Verdict::kTimeout && options_.cause_seconds < kLeastTriesOfHang * hunt_.settings.timeout;
   }
 
-  void investigate(Suspect suspect) {
-    const double seconds = seconds_for_cause();
-    const auto start = Clock::now();
-    FailingProgram& failing = suspect.failing;
-    HuntCause cause;
-    if (seconds > 0) {
-      const VariantResult again = runner_.run_edited({failing.program}).front();
-      if (failing.result.verdict == Verdict::kTimeout && !is_finding(again.verdict)) {
-        hunt_.gaps.push_back(fmt::format("program {} timed out once, and not again", suspect.number));
-        return forget(suspect.number);
-      }
-      // A bundle's compiler may not be the one that is here.
-      if (is_same_symptom(failing.result, again) && !is_too_slow(again)) {
-        options_.say(fmt::format("Reducing program {}: {}", suspect.number, failing.result.signature));
-        cause.reduced = reduce_program(dialect_, runner_, failing, deadline_after(seconds * kReductionShare));
-        cause.constructs = generator::constructs_of(failing.program);
-        cause.detailed_constructs = generator::constructs_of(failing.program, true);
+  // Those that fail alike once more, and can be reduced. A time limit that is not met again is no finding.
+  std::vector<FailingProgram*> try_again(std::vector<Suspect>& chosen) {
+    std::vector<generator::Program> programs;
+    programs.reserve(chosen.size());
+    for (const Suspect& suspect : chosen) {
+      programs.push_back(suspect.failing.program);
+    }
+    const std::vector<VariantResult> results = runner_.run_edited(programs);
+    std::vector<FailingProgram*> reducible;
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      auto& [number, failing] = chosen[i];
+      if (failing.result.verdict == Verdict::kTimeout && !is_finding(results[i].verdict)) {
+        hunt_.gaps.push_back(fmt::format("program {} timed out once, and not again", number));
+        forget(number);
+      } else if (is_same_symptom(failing.result, results[i]) && !is_too_slow(results[i])) {
+        options_.say(fmt::format("Reducing program {}: {}", number, failing.result.signature));
+        reducible.push_back(&failing);
       }
     }
-    cause.result = failing.result;
+    return reducible;
+  }
+
+  void investigate(std::vector<Suspect> chosen) {
+    const double seconds = seconds_for_causes(chosen.size());
+    const auto start = Clock::now();
+    const std::vector<FailingProgram*> reducible = seconds > 0 ? try_again(chosen) : std::vector<FailingProgram*>();
+    reduce_programs(dialect_, runner_, reducible, deadline_after(seconds * kReductionShare));
+    const double seconds_to_blame = std::max(seconds - seconds_since(start), 0.0);
+    auto unnamed = static_cast<double>(chosen.size());
+    for (Suspect& suspect : chosen) {
+      HuntCause cause{.result = suspect.failing.result, .reduced = suspect.failing.is_reduced};
+      if (std::ranges::count(reducible, &suspect.failing) > 0) {
+        cause.constructs = generator::constructs_of(suspect.failing.program);
+        cause.detailed_constructs = generator::constructs_of(suspect.failing.program, true);
+      }
+      if (std::ranges::count(suspects_, suspect.number, &Suspect::number) > 0) {
+        add_cause(std::move(cause), suspect, std::min(seconds_to_blame, seconds_left() / unnamed));
+      }
+      --unnamed;
+    }
+  }
+
+  void add_cause(HuntCause cause, Suspect& suspect, double seconds_to_blame) {
     if (HuntCause* known = find_cause(hunt_.causes, cause)) {
       return give(suspect.number, *known);
     }
     const TemporaryFolder draft;
-    write_up(cause, suspect, draft.path(), std::max(seconds - seconds_since(start), 0.0));
+    write_up(cause, suspect, draft.path(), seconds_to_blame);
     if (HuntCause* known = find_cause(hunt_.causes, cause)) {
       return give(suspect.number, *known);
     }

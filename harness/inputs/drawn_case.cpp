@@ -70,6 +70,10 @@ Shortfall shortfall_of(const Draw& draw, const Expected& expected) {
 void take_expected(DrawnCase& drawn, Expected expected) {
   drawn.expected = std::move(expected.outputs);
   drawn.trace = std::move(expected.trace);
+  if (!expected.why_on_host.empty()) {
+    drawn.notes.push_back("the reference's runs could not be made on the GPU, so they took longer: " +
+                          expected.why_on_host);
+  }
   if (!expected.why_untraced.empty()) {
     drawn.notes.push_back("the reference's operations cannot be followed, so its bound is a rougher estimate: " +
                           expected.why_untraced);

@@ -51,6 +51,7 @@ void expect_of_function(const Invocation& invocation, const Tensors& inputs, Ens
   expected.outputs = std::move(result.expected);
   expected.trace = std::move(result.trace);
   expected.why_untraced = std::move(result.why_untraced);
+  expected.why_on_host = std::move(result.why_on_host);
   expected.noise = result.noise;
   expected.rough = result.rough;
 }

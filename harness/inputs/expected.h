@@ -18,6 +18,7 @@ struct Expected {
   Context context;
   Trace trace;  // These four are for a function reference.
   std::string why_untraced;
+  std::string why_on_host;
   double noise = 0;
   bool rough = false;
 };

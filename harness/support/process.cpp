@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -118,6 +119,15 @@ pid_t spawn(const Command& command, int output, int channel) {
   return id;
 }
 
+std::optional<int> receive_int(int socket) {
+  int number = 0;
+  ssize_t count = 0;
+  do {
+    count = recv(socket, &number, sizeof number, MSG_WAITALL);
+  } while (count < 0 && errno == EINTR);
+  return count == sizeof number ? std::optional(number) : std::nullopt;
+}
+
 }  // namespace
 
 Clock::time_point deadline_after(double seconds) {
@@ -161,6 +171,15 @@ Process::Process(const Command& command, int channel) {
   janitor.watch_group(id_);
 }
 
+Process::Process(Descriptor output_pipe, Descriptor parent)
+    : id_(receive_int(parent.get()).value_or(0)), output_pipe_(std::move(output_pipe)), parent_(std::move(parent)) {
+  if (id_ <= 1) {
+    throw std::runtime_error("a worker could not be forked");
+  }
+  fcntl(output_pipe_.get(), F_SETFL, O_NONBLOCK);
+  Janitor::instance().watch_group(id_);
+}
+
 // NOLINTNEXTLINE(bugprone-exception-escape): only making the janitor throws, and the constructor did that.
 Process::~Process() { kill_and_reap(); }
 
@@ -182,6 +201,10 @@ bool Process::collect_output() {
 
 // The child stays a zombie, so that its group's id cannot be reused before the group is killed.
 bool Process::has_ended() const {
+  if (parent_) {
+    pollfd watched{parent_.get(), POLLIN, 0};
+    return ending_ || poll(&watched, 1, 0) > 0;
+  }
   siginfo_t info{};
   return ending_ || waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
@@ -191,17 +214,21 @@ Ending Process::kill_and_reap() {
     kill(-id_, SIGKILL);
     kill(id_, SIGKILL);
     Janitor::instance().forget_group(id_);
-    int status = 0;
-    ending_.emplace();
-    if (waitpid(id_, &status, 0) != id_) {
-      ending_->exit_code = -1;
-    } else if (WIFSIGNALED(status)) {
-      ending_->signal = WTERMSIG(status);
-    } else {
-      ending_->exit_code = WEXITSTATUS(status);
-    }
+    ending_ = wait_for_ending();
   }
   return *ending_;
+}
+
+Ending Process::wait_for_ending() const {
+  if (parent_) {
+    const int status = receive_int(parent_.get()).value_or(-SIGKILL);
+    return status < 0 ? Ending{.signal = -status} : Ending{.exit_code = status};
+  }
+  int status = 0;
+  if (waitpid(id_, &status, 0) != id_) {
+    return {.exit_code = -1};
+  }
+  return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)} : Ending{.exit_code = WEXITSTATUS(status)};
 }
 
 bool Process::wait_readable(int descriptor, Clock::time_point deadline) {

@@ -42,6 +42,9 @@ class Process {
  public:
   // `channel`, if given, becomes the child's descriptor 3. Throws if the program cannot be started.
   explicit Process(const Command& command, int channel = -1);
+  // Takes charge of one that a child forked. Its parent writes two ints to the socket `parent`: its id, and in the end
+  // its exit status or minus its signal. That parent reaps it only once the socket is closed.
+  Process(Descriptor output_pipe, Descriptor parent);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -57,9 +60,11 @@ class Process {
   bool collect_output();
   [[nodiscard]] bool has_ended() const;
   Ending kill_and_reap();
+  [[nodiscard]] Ending wait_for_ending() const;
 
   pid_t id_ = -1;
   Descriptor output_pipe_;
+  Descriptor parent_;  // Of a process that is not this one's child.
   std::string output_;
   std::optional<Ending> ending_;
 };

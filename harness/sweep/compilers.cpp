@@ -11,6 +11,7 @@ namespace kassay {
 namespace {
 
 constexpr double kLongestQuestion = 20;
+constexpr std::uint64_t kKeptKernelsShare = 4;
 
 }  // namespace
 
@@ -19,11 +20,16 @@ Compilers::Compilers(const SweepOptions& options)
       contents_(cache_folder_ / "contents-1"),
       cache_(cache_folder_ / "binaries", options.cache_bytes, contents_),
       setup_{contents_,          options.settings.compilers, options.settings.environment,
-             job_count(options), options.cache_salt,         options.caller} {}
+             job_count(options), options.cache_salt,         options.caller} {
+  if (options.reuses_kernels) {
+    setup_.kept_kernels = cache_folder_ / "kernels";
+    setup_.kept_kernels_bytes = options.cache_bytes / kKeptKernelsShare;
+  }
+}
 
 std::string Compilers::key_for(const SweepOptions& options) {
   return dump_json({options.settings.compilers, options.settings.environment, job_count(options),
-                    options.cache.string(), options.cache_bytes, options.cache_salt});
+                    options.cache.string(), options.cache_bytes, options.cache_salt, options.reuses_kernels});
 }
 
 void Compilers::begin_sweep(const SweepOptions& options) {

@@ -61,7 +61,12 @@ Trace parse_trace(const Json& json) {
 
 FunctionExchange::FunctionExchange(const Tensors& inputs, std::vector<const Arg*> outputs, const RunRequest& run,
                                    bool python, SharedMemory& memory)
-    : outputs_(std::move(outputs)), python_(python), runs_(python ? run.count : 0), memory_(memory) {
+    : inputs_(inputs),
+      outputs_(std::move(outputs)),
+      python_(python),
+      run_(run),
+      runs_(python ? run.count : 0),
+      memory_(memory) {
   for (const auto& [name, value] : inputs) {
     request_["inputs"].push_back(place(name, value->shape, value->dtype));
   }
@@ -86,6 +91,8 @@ FunctionExchange::FunctionExchange(const Tensors& inputs, std::vector<const Arg*
                             {"mode", ensemble_mode(run.mode)},
                             {"first", run.first},
                             {"count", runs_},
+                            {"end", std::max(run.end, run.first + runs_)},
+                            {"trial", run.trial},
                             {"stride", stride_},
                             {"limit", run.limit},
                             {"measuring_runs", kEnsembleRuns}};
@@ -96,8 +103,23 @@ FunctionExchange::FunctionExchange(const Tensors& inputs, std::vector<const Arg*
   }
 }
 
-Runs FunctionExchange::results(const Json& reply) const {
-  Runs runs{.truth = outputs_of_run(0), .why_untraced = reply.value("why_untraced", "")};
+bool FunctionExchange::is_continued_by(const Tensors& inputs, const RunRequest& run) const {
+  return is_unfinished() && run.first == run_.first + runs_ && run.count <= runs_ && run.mode == run_.mode &&
+         run.precision == run_.precision && inputs == inputs_;
+}
+
+void FunctionExchange::go_on(const RunRequest& run) {
+  run_ = run;
+  runs_ = run.count;
+  request_["ensemble"].update({{"first", run.first}, {"count", runs_}, {"limit", run.limit}, {"continues", true}});
+}
+
+Runs FunctionExchange::results(const Json& reply) {
+  if (truth_.empty()) {
+    truth_ = outputs_of_run(0);
+  }
+  Runs runs{
+      .truth = truth_, .why_untraced = reply.value("why_untraced", ""), .why_on_host = reply.value("why_on_host", "")};
   if (reply.contains("trace")) {
     runs.trace = parse_trace(reply["trace"]);
     for (int run = 1; run <= runs_; ++run) {

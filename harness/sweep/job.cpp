@@ -34,6 +34,14 @@ StoredBinary::StoredBinary(Binary compiled, Dependencies users_files)
   binary.log = abridged(binary.log, kLongestKeptLog);
 }
 
+Binary StoredBinary::with_files() const {
+  Binary whole = binary;
+  for (const auto& entry : fs::directory_iterator(folder.path())) {
+    whole.files[entry.path().filename()] = read_file(entry.path());
+  }
+  return whole;
+}
+
 bool runs_on_gpu(const Job& job, const StoredBinary* stored) {
   if (stored != nullptr && !stored->binary.plan.is_null()) {
     return stored->binary.plan.value("device", "cuda") == "cuda";

@@ -31,6 +31,7 @@ struct Job {
 // A binary on disk, so that a sweep's memory does not grow with the number of them.
 struct StoredBinary {
   StoredBinary(Binary compiled, Dependencies users_files = {});
+  [[nodiscard]] Binary with_files() const;
 
   Binary binary;  // Without its files, which are in `folder`.
   TemporaryFolder folder;

@@ -23,11 +23,7 @@ SweepOptions launching_once(SweepOptions options, std::size_t kinds) {
 
 // The GPU's worker knows a binary by its path, so a copy has variables of its own.
 BinaryPtr copy_of(const StoredBinary& stored) {
-  Binary binary = stored.binary;
-  for (const auto& entry : fs::directory_iterator(stored.folder.path())) {
-    binary.files[entry.path().filename()] = read_file(entry.path());
-  }
-  return std::make_shared<const StoredBinary>(std::move(binary), stored.sources);
+  return std::make_shared<const StoredBinary>(stored.with_files(), stored.sources);
 }
 
 // "m=16,n=64" for a call that differs in those.

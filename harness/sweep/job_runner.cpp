@@ -159,12 +159,17 @@ std::shared_ptr<TestData> JobRunner::test_data(const Job& job) {
 void JobRunner::launch(const Job& job, const BinaryPtr& binary, const std::shared_ptr<TestData>& data,
                        SharedMemory& stage) {
   Finished finished = begin_result(job, binary);
-  if (job.route.in_runtime() && is_first_round_) {
-    resources_.compilers.count_compile();
-  }
   try {
-    finished = launch_in_order(job, binary, *data, stage);
-    blame_toolchain_if_broken(job, finished);
+    if (auto replayed = replay_if_proven(job, *data, stage)) {
+      finished = std::move(*replayed);
+    } else {
+      if (job.route.in_runtime() && is_first_round_) {
+        resources_.compilers.count_compile();
+      }
+      finished = launch_in_order(job, binary, *data, stage);
+      blame_toolchain_if_broken(job, finished);
+      try_to_prove_replay(job, finished, *data, stage);
+    }
   } catch (const std::exception& error) {
     Outcome{.verdict = Verdict::kError, .detail = error.what()}.copy_to(finished.result);
   }

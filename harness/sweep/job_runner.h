@@ -20,6 +20,9 @@ struct Resources {
   KeptData& kept_data;
 };
 
+// Whether such a kernel, once it has given the same bits with and without its runtime, does without from then on.
+bool may_prove_replay(const KernelSpec& kernel, const SweepOptions& options);
+
 // The steps of one sweep's jobs. Only Interrupted and a failure to write the results escape from them.
 class JobRunner : public JobSteps {
  public:
@@ -76,6 +79,10 @@ class JobRunner : public JobSteps {
   Visit begin_visit(const Job& job, const BinaryPtr& binary, Isolation isolation);
   Binary compile_for_visit(const Job& job, Visit& visit);
   void end_visit(const Job& job, Visit& visit) const;
+
+  std::string key_of_proof(const Job& job);
+  std::optional<Finished> replay_if_proven(const Job& job, TestData& data, SharedMemory& stage);
+  void try_to_prove_replay(const Job& job, const Finished& in_runtime, TestData& data, SharedMemory& stage);
 
   std::map<std::string, std::string> generated_code(const Job& job, Finished& finished);
   void write_artifacts(const Job& job, Finished& finished);

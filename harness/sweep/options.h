@@ -19,6 +19,8 @@ struct SweepOptions {
   std::string cache_salt;          // Joins the compiler's identity, such as the key of the build that made it.
   std::uint64_t memory_bytes = 0;  // For inputs and references; 0: half of the machine's.
   bool time = false;
+  // DSLs keep their kernels in the cache, and one that has given the same bits both ways is replayed.
+  bool reuses_kernels = false;
   int launches_in_batch = 16;                             // At most so many run back to back, under one time limit.
   std::size_t most_input_kinds = kInputKindNames.size();  // Only the first so many are launched.
   bool further_draws = true;                              // Those are launched too.

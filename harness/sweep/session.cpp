@@ -23,10 +23,12 @@ std::uint64_t memory_limit(const SweepOptions& options) {
   return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE) / 2;
 }
 
-bool will_replay_on_gpu(const std::vector<Variant>& variants, const RunSettings& settings) {
-  return !settings.compile_only && std::ranges::any_of(variants, [&](const Variant& variant) {
-    const Language language = variant.suite->kernel.descriptor->language;
-    return language == Language::kCudaCpp || (language == Language::kPython && settings.replay);
+bool will_replay_on_gpu(const std::vector<Variant>& variants, const SweepOptions& options) {
+  return !options.settings.compile_only && std::ranges::any_of(variants, [&](const Variant& variant) {
+    const KernelSpec& kernel = variant.suite->kernel;
+    const Language language = kernel.descriptor->language;
+    return language == Language::kCudaCpp || (language == Language::kPython && options.settings.replay) ||
+           may_prove_replay(kernel, options);
   });
 }
 
@@ -114,7 +116,7 @@ RunResults Session::sweep(const std::vector<Variant>& variants, const SweepOptio
   state_->kept_data.set_limit(kept_bytes);
   Devices& devices = state_->devices_for(options);
   // The driver is slow to start, so it does that while the compilers are identified.
-  if (will_replay_on_gpu(variants, options.settings)) {
+  if (will_replay_on_gpu(variants, options)) {
     devices.warm_up_gpu();
   }
   const State::Setup& setup = state_->setup_for(options);

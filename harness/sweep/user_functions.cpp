@@ -7,14 +7,16 @@
 #include "harness/support/hash.h"
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
-#include "harness/sweep/function_exchange.h"
 #include "harness/sweep/stored_references.h"
 
 namespace kassay {
 namespace {
 
-// Each may import torch.
-constexpr int kMostReferenceWorkers = 8;
+// Each may import torch. This is one for each kind of input.
+constexpr int kMostReferenceWorkers = static_cast<int>(kInputKindNames.size());
+// With fewer elements in its args, a function's runs are done before a GPU has started.
+constexpr std::int64_t kFewestElementsForGpu = 1 << 21;
+constexpr int kFunctionsOnGpu = 3;
 
 // The scalar args, and the axes that the suite's functions mention. Others would differ between variants that
 // share this reference.
@@ -29,6 +31,17 @@ Scope constants_for_function(const Invocation& invocation) {
 
 bool is_python(const UserFunction* function) { return function->language == UserFunction::Language::kPython; }
 
+// An f64 kernel's errors are no larger than those by which a GPU's true values differ from the host's.
+bool is_worth_gpu(const UserFunction& function, const Invocation& invocation) {
+  std::int64_t elements = 0;
+  for (const Arg& arg : invocation.args) {
+    elements += arg.is_tensor() ? element_count(arg.shape) : 0;
+  }
+  const bool has_gpu_kernel =
+      invocation.suite->kernel.descriptor->language != Language::kHostCpp && invocation.kernel.target != "cpu";
+  return has_gpu_kernel && elements >= kFewestElementsForGpu && !invocation.precision.wide && !function.is_of_check();
+}
+
 std::uint64_t next_serial() {
   static std::atomic<std::uint64_t> serial{0};
   return serial++;
@@ -40,6 +53,13 @@ UserFunctions::UserFunctions(std::shared_ptr<Compilers> compilers)
     : compilers_(std::move(compilers)), serial_(next_serial()), cpp_workers_(kMostReferenceWorkers, [](int /*seat*/) {
         return std::make_unique<Worker>(own_worker({"cpu"}, {}));
       }) {}
+
+// A worker that waits for more would keep its seat on the GPU.
+UserFunctions::Series::~Series() {
+  if (python_worker && last_exchange && last_exchange->is_unfinished()) {
+    python_worker->retire();
+  }
+}
 
 FunctionCaller UserFunctions::caller() {
   const std::weak_ptr weak = weak_from_this();
@@ -94,8 +114,25 @@ bool UserFunctions::is_current() {
   return std::ranges::all_of(read_, [&](const auto& entry) { return entry.second.hold(compilers_->contents()); });
 }
 
-Runs UserFunctions::call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
+Runs UserFunctions::call(const UserFunction& function, const Invocation& invocation, const Tensors& inputs,
                          const std::vector<const Arg*>& outputs, const RunRequest& run, Series& series) {
+  std::unique_ptr<FunctionExchange>& exchange = series.last_exchange;
+  if (exchange && exchange->is_continued_by(inputs, run)) {
+    exchange->go_on(run);
+  } else {
+    exchange.reset();
+    exchange = new_exchange(function, invocation, inputs, outputs, run, series.memory);
+  }
+  const double timeout = timeout_ * (is_python(&function) ? 1 + run.count : 1);
+  const Reply reply = ask(function, *invocation.suite, exchange->request(), timeout, series);
+  reply.require_ok(fmt::format("the function {}:{} failed", function.file.string(), function.name));
+  return exchange->results(reply.body);
+}
+
+std::unique_ptr<FunctionExchange> UserFunctions::new_exchange(const UserFunction& function,
+                                                              const Invocation& invocation, Tensors inputs,
+                                                              const std::vector<const Arg*>& outputs,
+                                                              const RunRequest& run, SharedMemory& memory) {
   const bool python = is_python(&function);
   Scope constants = constants_for_function(invocation);
   if (const auto seed = inputs.find("seed"); seed != inputs.end() && seed->second->constant) {
@@ -109,18 +146,23 @@ Runs UserFunctions::call(const UserFunction& function, const Invocation& invocat
       inputs.try_emplace(name, value.tensor());
     }
   }
-  FunctionExchange exchange(inputs, outputs, run, python, series.memory);
+  auto exchange = std::make_unique<FunctionExchange>(inputs, outputs, run, python, memory);
+  Json& request = exchange->request();
   const auto& reference = invocation.suite->reference_function;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    exchange.request()["outputs"][i]["unused"] = reference && &function == &*reference && outputs[i]->spec->accept;
+    request["outputs"][i]["unused"] = reference && &function == &*reference && outputs[i]->spec->accept;
   }
-  const std::string name = function.file.string() + ":" + function.name;
-  exchange.request().update(
-      {{"function", name}, {"constants", constants_json}, {"file", python ? "" : library_for(function).string()}});
-  const Reply reply =
-      ask(function, *invocation.suite, exchange.request(), timeout_ * (python ? 1 + run.count : 1), series);
-  reply.require_ok("the function " + name + " failed");
-  return exchange.results(reply.body);
+  request.update({{"function", function.file.string() + ":" + function.name},
+                  {"constants", constants_json},
+                  {"file", python ? "" : library_for(function).string()}});
+  if (request.contains("ensemble") && is_worth_gpu(function, invocation)) {
+    Json& gpu = request["ensemble"]["gpu"];
+    gpu["threads"] = std::max(compilers_->setup().jobs / kFunctionsOnGpu, 1);
+    for (int seat = 0; seat < kFunctionsOnGpu; ++seat) {
+      gpu["seats"].push_back((folder_.path() / fmt::format("seat-{}", seat)).string());
+    }
+  }
+  return exchange;
 }
 
 Reply UserFunctions::ask(const UserFunction& function, const Suite& suite, const Json& request, double timeout,

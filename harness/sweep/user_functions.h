@@ -3,6 +3,7 @@
 #include "harness/inputs/drawn_case.h"
 #include "harness/support/mapping.h"
 #include "harness/sweep/compilers.h"
+#include "harness/sweep/function_exchange.h"
 
 namespace kassay {
 
@@ -31,12 +32,18 @@ class UserFunctions : public std::enable_shared_from_this<UserFunctions> {
 
  private:
   struct Series {
+    ~Series();
+
     SharedMemory memory;
     WorkerPool::Lease python_worker;
+    std::unique_ptr<FunctionExchange> last_exchange;
   };
 
-  Runs call(const UserFunction& function, const Invocation& invocation, Tensors inputs,
+  Runs call(const UserFunction& function, const Invocation& invocation, const Tensors& inputs,
             const std::vector<const Arg*>& outputs, const RunRequest& run, Series& series);
+  std::unique_ptr<FunctionExchange> new_exchange(const UserFunction& function, const Invocation& invocation,
+                                                 Tensors inputs, const std::vector<const Arg*>& outputs,
+                                                 const RunRequest& run, SharedMemory& memory);
   Reply ask(const UserFunction& function, const Suite& suite, const Json& request, double timeout, Series& series);
   [[nodiscard]] std::optional<std::string> chosen_interpreter(const Suite& suite) const;
   WorkerPool& python_pool(const Suite& suite);

@@ -5,6 +5,7 @@
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
 #include "harness/toolchains/diagnostics.h"
+#include "harness/toolchains/kept_kernels.h"
 #include "harness/toolchains/processor.h"
 #include "harness/toolchains/toolchain.h"
 
@@ -68,6 +69,11 @@ class AdapterToolchain : public Toolchain {
     info_.identity = identity.hash;
     loaded_ = identity.files;
     can_probe_ = hello.value("probe", false);
+    can_fork_ = hello.value("fork", false) && !setup.caller;
+    if (!setup.kept_kernels.empty() && hello.value("keeps_kernels", false)) {
+      kept_kernels_.emplace(setup.kept_kernels, setup.kept_kernels_bytes, info_.identity);
+      command_.environment["KASSAY_KERNELS"] = kept_kernels_->folder();
+    }
     for (const auto& target : hello.at("targets").items()) {
       targets_.emplace(target.key() == "cuda" ? targets_.begin() : targets_.end(), target.key(),
                        target.value() == "run");
@@ -154,8 +160,13 @@ class AdapterToolchain : public Toolchain {
   }
 
   WorkerPool& pool_for(const std::string& mode, const std::vector<std::string>& gpus) {
-    const auto start = [this, mode, gpus](int seat) {
-      return start_worker(mode, gpus.size() > 1 ? gpus[seat % gpus.size()] : "");
+    const auto load = [this, mode](const Environment& added) { return load_worker(mode, added); };
+    const auto start = [starter = std::make_shared<WorkerStarter>(load, can_fork_), gpus](int seat) {
+      Environment added;
+      if (gpus.size() > 1) {
+        added["CUDA_VISIBLE_DEVICES"] = gpus[seat % gpus.size()];
+      }
+      return starter->start(added);
     };
     const int size =
         gpus.empty() ? setup_.jobs : std::min(setup_.jobs, kMostRuntimesPerGpu * static_cast<int>(gpus.size()));
@@ -164,13 +175,13 @@ class AdapterToolchain : public Toolchain {
   }
 
   // A failed import would fail for every variant, and slowly, so it is remembered.
-  std::unique_ptr<Worker> start_worker(const std::string& mode, const std::string& gpu) {
+  std::unique_ptr<Worker> load_worker(const std::string& mode, const Environment& added) {
     if (const std::lock_guard lock(mutex_); !load_failure_.empty()) {
       throw std::runtime_error(load_failure_);
     }
     Command command = command_;
-    if (!gpu.empty()) {
-      command.environment["CUDA_VISIBLE_DEVICES"] = gpu;
+    for (const auto& [name, value] : added) {
+      command.environment[name] = value;
     }
     auto worker = start_python_worker(command, setup_);
     try {
@@ -212,6 +223,8 @@ class AdapterToolchain : public Toolchain {
   CompilerInfo info_;
   std::vector<std::pair<std::string, bool>> targets_;
   bool can_probe_ = false;
+  bool can_fork_ = false;
+  std::optional<KeptKernels> kept_kernels_;
   std::mutex mutex_;
   std::string load_failure_;
   Dependencies loaded_;  // The compiler, and all that any of its workers has imported.

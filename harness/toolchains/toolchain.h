@@ -23,7 +23,9 @@ struct ToolchainSetup {
   Environment environment;                       // --env
   int jobs = 1;
   std::string salt;
-  std::optional<int> caller;     // As in SweepOptions.
+  std::optional<int> caller;  // As in SweepOptions.
+  fs::path kept_kernels;      // Where runtimes may keep their compiles for later runs. Empty: nowhere.
+  std::uint64_t kept_kernels_bytes = 0;
   double question_seconds = 20;  // How long a compiler may take to say what it is.
 
   // --compiler's choice, if there is one.

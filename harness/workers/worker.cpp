@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <cstring>
 
 #include "harness/support/interrupt.h"
 #include "harness/support/locations.h"
@@ -17,6 +18,8 @@ namespace {
 // However much progress a worker reports.
 constexpr double kMostTimeLimits = 10;
 constexpr std::size_t kLongestReply = 64U << 20U;
+// The copy's socket, its output, and a socket to its parent.
+constexpr std::size_t kDescriptorsOfFork = 3;
 
 bool send_line(int channel, const Json& message) {
   const std::string line = dump_json(message) + "\n";
@@ -24,11 +27,24 @@ bool send_line(int channel, const Json& message) {
 }
 
 // False at the end of the stream. Neither side sends before it has its answer, so a line ends a read.
-bool receive_more(int channel, std::string& line) {
+bool receive_more(int channel, std::string& line, std::vector<Descriptor>& descriptors) {
   std::array<char, 16384> block;
-  const auto count = recv(channel, block.data(), block.size(), 0);
-  line.append(block.data(), std::max<ssize_t>(count, 0));
-  return count > 0 && line.size() < kLongestReply;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(kDescriptorsOfFork * sizeof(int))> control;
+  iovec data{block.data(), block.size()};
+  msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  const auto count = recvmsg(channel, &message, MSG_CMSG_CLOEXEC);
+  if (count <= 0) {
+    return false;
+  }
+  line.append(block.data(), count);
+  if (cmsghdr* header = CMSG_FIRSTHDR(&message); header != nullptr && header->cmsg_type == SCM_RIGHTS) {
+    std::vector<int> numbers((header->cmsg_len - CMSG_LEN(0)) / sizeof(int));
+    std::memcpy(numbers.data(), CMSG_DATA(header), numbers.size() * sizeof(int));
+    for (const int number : numbers) {
+      descriptors.emplace_back(number);
+    }
+  }
+  return line.size() < kLongestReply;
 }
 
 // Removes a first line that only says that the worker is still at work.
@@ -73,9 +89,11 @@ Reply Worker::ask(const Json& request, double timeout_seconds) {
   auto deadline = deadline_after(timeout_seconds);
   const bool was_retired = std::exchange(retired_, true);
   std::string line;
+  received_.clear();
   bool open = send_line(channel_.get(), request);
   while (open && !line.ends_with('\n')) {
-    open = (!process_ || process_->wait_readable(channel_.get(), deadline)) && receive_more(channel_.get(), line);
+    open = (!process_ || process_->wait_readable(channel_.get(), deadline)) &&
+           receive_more(channel_.get(), line, received_);
     while (take_progress(line)) {
       deadline = std::min(deadline_after(timeout_seconds), latest);
     }
@@ -94,10 +112,40 @@ Reply Worker::ask(const Json& request, double timeout_seconds) {
   return reply;
 }
 
+std::unique_ptr<Worker> Worker::fork(const Environment& environment) {
+  const Reply reply = ask({{"op", "fork"}, {"environment", environment}}, kStartupSeconds);
+  if (!reply.ok() || received_.size() != kDescriptorsOfFork) {
+    return nullptr;
+  }
+  auto process = std::make_unique<Process>(std::move(received_[1]), std::move(received_[2]));
+  return std::make_unique<Worker>(std::move(received_[0]), std::move(process));
+}
+
 bool Worker::is_usable() const {
   // An idle worker says nothing, so anything to read means that it has died.
   pollfd watched{channel_.get(), POLLIN, 0};
   return !retired_ && poll(&watched, 1, 0) == 0;
+}
+
+std::unique_ptr<Worker> WorkerStarter::start(const Environment& added) {
+  auto worker = try_fork(added);
+  return worker ? std::move(worker) : load_(added);
+}
+
+std::unique_ptr<Worker> WorkerStarter::try_fork(const Environment& added) {
+  const std::lock_guard lock(mutex_);
+  if (!can_fork_) {
+    return nullptr;
+  }
+  if (!original_ || !original_->is_usable()) {
+    original_ = load_({});
+  }
+  auto copy = original_->fork(added);
+  if (!copy) {
+    can_fork_ = false;
+    original_.reset();
+  }
+  return copy;
 }
 
 WorkerPool::Lease WorkerPool::lease(bool unused) {
@@ -157,7 +205,8 @@ void send_reply(const Json& reply) {
 
 void serve_requests(const std::function<Json(const Json&)>& handle, const std::function<bool(const Json&)>& stop) {
   fcntl(kChannel, F_SETFD, FD_CLOEXEC);
-  for (std::string line; receive_more(kChannel, line);) {
+  std::vector<Descriptor> unused;
+  for (std::string line; receive_more(kChannel, line, unused);) {
     if (!line.ends_with('\n')) {
       continue;
     }

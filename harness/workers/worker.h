@@ -34,7 +34,11 @@ class Worker {
   explicit Worker(const Command& command);
   // One that is already running, at the far end of this socket. It cannot be ended, so it has no time limit.
   explicit Worker(int socket);
+  Worker(Descriptor channel, std::unique_ptr<Process> process)
+      : channel_(std::move(channel)), process_(std::move(process)) {}
   Reply ask(const Json& request, double timeout_seconds);
+  // A copy of this worker, with these variables added to its environment. Null if it declines or has died.
+  std::unique_ptr<Worker> fork(const Environment& environment);
   [[nodiscard]] bool is_usable() const;
   // It will not be handed out again.
   void retire() { retired_ = true; }
@@ -43,6 +47,24 @@ class Worker {
   Descriptor channel_;
   std::unique_ptr<Process> process_;  // Null if it is not kassay's child.
   bool retired_ = false;
+  std::vector<Descriptor> received_;  // With the last reply.
+};
+
+// Starts workers that have loaded their compiler. If they can fork, only one loads it, and is kept to be copied.
+class WorkerStarter {
+ public:
+  using Load = std::function<std::unique_ptr<Worker>(const Environment& added)>;
+
+  WorkerStarter(Load load, bool can_fork) : load_(std::move(load)), can_fork_(can_fork) {}
+  std::unique_ptr<Worker> start(const Environment& added);
+
+ private:
+  std::unique_ptr<Worker> try_fork(const Environment& added);
+
+  Load load_;
+  std::mutex mutex_;
+  bool can_fork_;
+  std::unique_ptr<Worker> original_;
 };
 
 // Up to `size` workers, started as they are needed and replaced when they die.

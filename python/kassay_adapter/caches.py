@@ -36,5 +36,7 @@ def isolate() -> None:
     os.environ.update(_SWITCHES)
     for variable in _STORES_ELSEWHERE:
         os.environ.pop(variable, None)
+    if os.environ.get("KASSAY_KERNELS"):
+        os.environ["TRITON_CACHE_MANAGER"] = "kassay_adapter.kept_kernels:KeptKernels"
     # kassay's workers fill the cores already, and inductor would start a process for each core under each.
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")

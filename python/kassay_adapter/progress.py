@@ -16,6 +16,10 @@ class Progress:
         self._wanted = False
         sys.addaudithook(self._on_event)
 
+    def adopt(self) -> None:
+        """For a copy of the worker, which has a socket of its own. Other children must keep quiet."""
+        self._process = os.getpid()
+
     @contextmanager
     def reported(self, wanted: bool) -> Iterator[None]:
         """Nothing is sent once this ends, since the reply must be the last line."""

@@ -4,13 +4,14 @@ Left out are the standard library and the compiler's `contents`, which key the c
 installed from a wheel is too many files to list with each variant, so the wheel's record stands for them.
 """
 
+import hashlib
 import importlib.machinery
 import importlib.util
 import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -33,6 +34,16 @@ def _stamp(file: str) -> Stamp | None:
     except (OSError, ValueError):
         return None
     return status.st_ctime_ns, status.st_size, status.st_ino
+
+
+@cache
+def _contents(file: str, stamp: Stamp | None) -> object:
+    """A hash of the file as it was when it had this stamp; or the stamp, if it has changed since."""
+    with suppress(OSError), open(file, "rb") as stream:
+        digest = hashlib.sha256(stream.read()).hexdigest()
+        if _stamp(file) == stamp:
+            return digest
+    return stamp
 
 
 @lru_cache(maxsize=4096)
@@ -66,7 +77,8 @@ class Reads:
         """Starts to record. What is loaded by now is the adapter's own."""
         if self.is_watching:
             return
-        own = [Path(__file__).parents[1], os.environ.get("KASSAY_SCRATCH"), "/proc", "/sys", "/dev", *contents]
+        caches = map(os.environ.get, ("KASSAY_SCRATCH", "KASSAY_KERNELS"))
+        own = [Path(__file__).parents[1], *caches, "/proc", "/sys", "/dev", *contents]
         self._covered = tuple(path + os.sep for path in installed.existing(*own))
         self._loaded_before = {name.partition(".")[0] for name in sys.modules} | {"__mp_main__"}
         sys.addaudithook(self._on_event)
@@ -110,7 +122,7 @@ class Reads:
         self._listed = None
 
     def fingerprint(self) -> str:
-        return repr(sorted((file, self._stamps.get(file)) for file in self.files()))
+        return repr(sorted((file, _contents(file, self._stamps.get(file))) for file in self.files()))
 
     def _is_adapters(self, module: str) -> bool:
         top = module.partition(".")[0]

@@ -8,7 +8,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from . import sources
+from . import forking, sources
 from .dtypes import Dtype
 from .failure import Failure, cause_is_on_stderr, diagnose, unmarked
 from .growth import Growth
@@ -194,6 +194,10 @@ def serve(adapter: Adapter) -> None:
         progress = Progress(connection)
         for line in requests:
             request = json.loads(line)
+            if request.get("op") == "fork" and forking.can_fork():
+                forking.fork_worker(connection, request.get("environment", {}))
+                progress.adopt()
+                continue
             with progress.reported(request.get("progress", False)):
                 reply = session.answer(request)
             sys.stdout.flush()

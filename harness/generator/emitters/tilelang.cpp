@@ -1,5 +1,6 @@
 // TileLang. A tile is a buffer, in shared memory unless its style is "fragment", and a scalar is an expression.
 // What a reduction or a product leaves in a fragment has a layout of its own, so it goes to shared memory at once.
+// Threads share every fragment evenly, unless its statement's style starts with "odd". TileLang refuses many of those.
 
 #include <algorithm>
 
@@ -63,7 +64,7 @@ def kernel():
   }
 
  private:
-  [[nodiscard]] bool is_fragment(int id) const { return program_[id].style == "fragment"; }
+  [[nodiscard]] bool is_fragment(int id) const { return program_[id].style.ends_with("fragment"); }
 
   // What needs no buffer: a scalar, or arithmetic on coordinates, which TileLang's simplifier should see whole.
   [[nodiscard]] bool is_inline(int id) const {
@@ -77,15 +78,10 @@ def kernel():
            std::ranges::all_of(statement.operands, [&](int one) { return is_inline(one); });
   }
 
-  // TileLang refuses many a fragment that its threads cannot share evenly, and has been silently wrong on others.
-  void require_even(bool is_even) const {
-    require(is_even || program_.settings.at("fragments") == "any", "the threads cannot share this evenly");
-  }
-
   std::string allocate(const std::string& name, const Type& type, bool as_fragment) {
     const std::int64_t threads = number_setting(program_, "threads");
     const std::int64_t count = element_count(type.shape);
-    require_even(!as_fragment || count % threads == 0 || threads % count == 0);
+    require(!as_fragment || is_odd_ || count % threads == 0 || threads % count == 0, "the threads share this unevenly");
     shared_bytes_ += as_fragment ? 0 : element_count(type.shape) * bytes_of(type.dtype);
     require(shared_bytes_ <= kMostSharedBytes, "too much shared memory");
     buffers_.add(fmt::format("{} = T.alloc_{}({}, \"{}\")", name, as_fragment ? "fragment" : "shared",
@@ -100,6 +96,20 @@ def kernel():
       return value_name(source);
     }
     return copied(id, place, as_fragment);
+  }
+
+  // An operand, as the later half of a larger buffer's rows.
+  std::string in_slice(int id, int place) {
+    const std::string source = staged(id, place, false);
+    Type type = program_.operand(id, place).type;
+    Words slices;
+    for (const std::int64_t extent : type.shape) {
+      slices.push_back(slices.empty() ? fmt::format("{}:{}", extent, 2 * extent) : fmt::format("0:{}", extent));
+    }
+    type.shape[0] *= 2;
+    std::string slice = fmt::format("{}[{}]", allocate(fmt::format("v{}_whole", id), type, false), joined(slices));
+    lines_.add(fmt::format("T.copy({}, {})", source, slice));
+    return slice;
   }
 
   std::string copied(int id, int place, bool as_fragment) {
@@ -192,6 +202,7 @@ def kernel():
     const Shape& shape = statement.type.shape;
     const Words indices = index_names(statement.type.rank());
     const Words words = statement.kind >= Kind::kAssign ? operands(id, indices) : Words();
+    is_odd_ = statement.style.starts_with("odd");
     switch (statement.kind) {
       case Kind::kAssign:
         return for_each_element(shape, fmt::format("{} = {}", words[0], words[1]));
@@ -205,6 +216,10 @@ def kernel():
       case Kind::kEnd:
         return lines_.close();
       case Kind::kStore:
+        if (statement.style == "slice") {
+          require(words.size() == 1, "a copy has no mask");
+          return lines_.add(fmt::format("T.copy({}, {})", in_slice(id, 0), parameter_name(program_, id)));
+        }
         if (statement.style == "copy") {
           require(!is_inline(statement.operands[0]), "a copy needs a buffer");
           return lines_.add(
@@ -251,6 +266,9 @@ def kernel():
       require(statement.style.empty() && !element(id, indices).empty(), "a scalar has no buffer");
       return;
     }
+    const std::int64_t threads = number_setting(program_, "threads");
+    const std::int64_t count = element_count(statement.type.shape);
+    require(statement.style != "odd_fragment" || (count % threads != 0 && threads % count != 0), "it is not odd");
     allocate(value_name(id), statement.type, is_fragment(id));
     std::string value;
     switch (statement.kind) {
@@ -298,7 +316,13 @@ def kernel():
                                   {Builtin::kAnd, "bitand"},    {Builtin::kOr, "bitor"},     {Builtin::kXor, "bitxor"},
                                   {Builtin::kAbsMax, "absmax"}, {Builtin::kAbsSum, "abssum"}};
     const Statement& statement = program_[id];
-    require_even(std::has_single_bit(static_cast<std::uint64_t>(element_count(program_.operand(id, 0).type.shape))));
+    const auto threads = static_cast<std::uint64_t>(number_setting(program_, "threads"));
+    const auto count = static_cast<std::uint64_t>(element_count(program_.operand(id, 0).type.shape));
+    if (threads % 32 != 0) {
+      require(statement.style == "odd_warp", "part of a warp is missing");
+    } else {
+      require(statement.style == (std::has_single_bit(count * threads) ? "" : "odd_extent"), "not this style");
+    }
     const std::string source = staged(id, 0, true);
     const std::string result = allocate(value_name(id) + "_r", statement.type, true);
     lines_.add(fmt::format("T.reduce_{}({}, {}, dim={})", spelled(kNames, statement.builtin, {}), source, result,
@@ -311,8 +335,14 @@ def kernel():
     const Statement& statement = program_[id];
     require(std::has_single_bit(static_cast<unsigned>(number_setting(program_, "threads"))),
             "a scan needs a power of two of threads");
-    lines_.add(fmt::format("T.{}({}, {}, dim={}{})", spelled(kNames, statement.builtin, {}), staged(id, 0, false),
-                           value_name(id), statement.axis, statement.backwards ? ", reverse=True" : ""));
+    const bool in_place = statement.style == "slice";
+    const std::string source = in_place ? in_slice(id, 0) : staged(id, 0, false);
+    lines_.add(fmt::format("T.{}({}, {}, dim={}{})", spelled(kNames, statement.builtin, {}), source,
+                           in_place ? source : value_name(id), statement.axis,
+                           statement.backwards ? ", reverse=True" : ""));
+    if (in_place) {
+      lines_.add(fmt::format("T.copy({}, {})", source, value_name(id)));
+    }
   }
 
   void write_product(int id) {
@@ -320,15 +350,25 @@ def kernel():
     const Type& left = program_.operand(id, 0).type;
     const Shape& shape = statement.type.shape;
     const auto warps = static_cast<unsigned>(number_setting(program_, "threads")) / 32;
-    require(warps * 32 == static_cast<unsigned>(number_setting(program_, "threads")) && std::has_single_bit(warps),
-            "a product needs whole warps");
-    require(shape[0] % 16 == 0 && shape[1] % 16 == 0 && left.shape[1] % (left.dtype == DType::kI8 ? 32 : 16) == 0 &&
-                shape[0] / 16 * (shape[1] / 8) % warps == 0,
+    require(warps * 32 == static_cast<unsigned>(number_setting(program_, "threads")), "a product needs whole warps");
+    require(shape[0] % 16 == 0 && shape[1] % 8 == 0 && left.shape[1] % (left.dtype == DType::kI8 ? 32 : 16) == 0 &&
+                shape[0] / 16 * (shape[1] / 8) >= warps,
             "the warps cannot share this product");
+    const bool is_even = std::has_single_bit(warps) && shape[0] / 16 * (shape[1] / 8) % warps == 0;
+    if (shape[1] % 16 != 0) {
+      require(statement.style == "odd_width", "half of a tile is missing");
+    } else {
+      require(is_even ? !is_odd_ : statement.style == "odd_warps", "not this style");
+    }
     const Statement& right = program_.operand(id, 1);
     const bool transposes = right.kind == Kind::kTranspose && program_[right.operands[0]].kind == Kind::kLoad &&
                             !is_fragment(right.operands[0]);
-    const std::string a = statement.style == "registers" ? copied(id, 0, true) : staged(id, 0, false);
+    std::string a;
+    if (statement.style == "slice") {
+      a = in_slice(id, 0);
+    } else {
+      a = statement.style == "registers" ? copied(id, 0, true) : staged(id, 0, false);
+    }
     const std::string b = transposes ? value_name(right.operands[0]) : staged(id, 1, false);
     const std::string sum = copied(id, 2, true);
     const bool has_policy = statement.style == "FullRow" || statement.style == "FullCol";
@@ -341,6 +381,7 @@ def kernel():
   Lines buffers_{4, 3};
   Lines lines_{4, 3};
   std::int64_t shared_bytes_ = 0;
+  bool is_odd_ = false;  // Of the statement that is being written.
 };
 
 std::string write_tilelang(const Program& program) { return TileLangWriter(program).write(); }
@@ -351,40 +392,40 @@ Json tilelang_keys(const Program& /*program*/) { return Json::object(); }
 
 Dialect tilelang_dialect() {
   using enum DType;
-  return {
-      .toolchain = "tilelang",
-      .file = "kernel.py",
-      .dtypes = {kBool, kI8, kU8, kI16, kI32, kI32, kI32, kU32, kI64, kF16, kF16, kBF16, kF32, kF32, kF64},
-      .extents = {1, 2, 3, 4, 8, 16, 16, 24, 32, 32, 32, 48, 64, 64, 64, 128},
-      .least_steps = 2,
-      .most_steps = 6,
-      .weights = {{"elementwise", 6},
-                  {"casts", 2},
-                  {"indices", 2},
-                  {"memory", 3},
-                  {"layouts", 2},
-                  {"reductions", 5},
-                  {"orders", 1},
-                  {"dots", 3},
-                  {"atomics", 2},
-                  {"control", 3}},
-      .settings = {{"threads", {"128", "32", "48", "64", "96", "128", "128", "256", "256"}},
-                   {"fragments",
-                    {"even", "even", "even", "even", "even", "even", "even", "even", "even", "even", "even", "any"}}},
-      .styles = {{Kind::kLoad, {"copy", "copy", "fragment"}},
-                 {Kind::kStore, {"copy"}},
-                 {Kind::kIota, {"fragment"}},
-                 {Kind::kApply, {"fragment"}},
-                 {Kind::kCast, {"fragment"}},
-                 {Kind::kVariable, {"fragment"}},
-                 {Kind::kDot, {"FullRow", "FullCol", "registers"}},
-                 {Kind::kLoop, {"pipelined", "pipelined", "unrolled"}}},
-      .write = write_tilelang,
-      .keys = tilelang_keys,
-      .refusals = {"no available layout found", "XOR-butterfly", "No valid warp partition", "Inconsistent layouts",
-                   "LegalizeNegativeIndex: negative index", "Cannot lower a required shared-memory sync"},
-      .internal_errors = "Compilation error:|detected in the compilation of|Cannot convert type",
-      .shows_passes = true};
+  return {.toolchain = "tilelang",
+          .file = "kernel.py",
+          .dtypes = {kBool, kI8, kU8, kI16, kI32, kI32, kI32, kU32, kI64, kF16, kF16, kBF16, kF32, kF32, kF64},
+          .extents = {1, 2, 3, 4, 8, 16, 16, 24, 32, 32, 32, 48, 64, 64, 64, 128, 256},
+          .functions = 4,
+          .least_steps = 2,
+          .most_steps = 6,
+          .weights = {{"elementwise", 6},
+                      {"casts", 2},
+                      {"indices", 2},
+                      {"memory", 3},
+                      {"layouts", 2},
+                      {"reductions", 5},
+                      {"orders", 1},
+                      {"dots", 3},
+                      {"atomics", 2},
+                      {"control", 3}},
+          .settings = {{"threads", {"128", "32", "48", "64", "96", "128", "128", "256", "256"}}},
+          .styles = {{Kind::kLoad, {"copy", "copy", "fragment"}},
+                     {Kind::kStore, {"copy", "copy", "slice"}},
+                     {Kind::kIota, {"fragment"}},
+                     {Kind::kApply, {"fragment", "fragment", "fragment", "fragment", "fragment", "odd_fragment"}},
+                     {Kind::kCast, {"fragment"}},
+                     {Kind::kVariable, {"fragment"}},
+                     {Kind::kReduce, {"odd_warp", "odd_extent", "", ""}},
+                     {Kind::kScan, {"slice"}},
+                     {Kind::kDot, {"FullRow", "FullCol", "registers", "slice", "odd_width", "odd_warps"}},
+                     {Kind::kLoop, {"pipelined", "pipelined", "unrolled"}}},
+          .write = write_tilelang,
+          .keys = tilelang_keys,
+          .refusals = {"no available layout found", "XOR-butterfly", "No valid warp partition", "Inconsistent layouts",
+                       "LegalizeNegativeIndex: negative index", "Cannot lower a required shared-memory sync"},
+          .internal_errors = "Compilation error:|detected in the compilation of|Cannot convert type",
+          .shows_passes = true};
 }
 
 }  // namespace kassay::generator

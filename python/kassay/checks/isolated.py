@@ -6,7 +6,7 @@ import socket
 import sys
 from pathlib import Path
 
-from kassay_adapter import Json, caches
+from kassay_adapter import Json, caches, forking
 from kassay_adapter.progress import Progress
 from kassay_adapter.server import Session
 
@@ -36,7 +36,11 @@ class _Worker:
     def serve(self) -> None:
         while self._request is not None:
             address = _address_in(self._request)
-            if address is None:
+            if self._request.get("op") == "fork" and forking.can_fork():
+                forking.fork_worker(self._channel.connection, self._request["environment"])
+                self._progress.adopt()
+                self._request = self._channel.receive()
+            elif address is None:
                 self._answer(self._outside_tests)
             elif self._folder is None or (self._folder == address.file.parent and not self._wants_reload()):
                 self._folder = address.file.parent

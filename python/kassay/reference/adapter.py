@@ -1,7 +1,6 @@
 """kassay's worker for references and inputs that are NumPy or PyTorch functions."""
 
 import ctypes
-import hashlib
 import inspect
 import sys
 from collections.abc import Iterator
@@ -16,9 +15,6 @@ from kassay_adapter.request import spelled
 
 from kassay.reference.user_lines import Function, returning_line, showing_line
 
-# The runs of a function with larger outputs take several requests, and recording it costs as much as several runs.
-_LARGE_OUTPUT_BYTES = 1 << 20
-_last_large_ensemble: dict[object, Any] = {}
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from <malloc.h>
 
 
@@ -85,7 +81,10 @@ def _by_output(result: Any, names: list[str]) -> list[Any]:
 def _store(name: str, value: Any, place: Any) -> None:
     import numpy as np
 
-    if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+    if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
+        if value.dtype == torch.float64 and place.dtype == np.float64 and value.shape == place.shape:
+            torch.from_numpy(place).copy_(value.detach())  # from a GPU, with no copy between
+            return
         value = (value.double() if value.is_floating_point() else value).numpy(force=True)
     array = np.asarray(value)
     if array.dtype.kind in "OUSc":
@@ -108,6 +107,8 @@ class _Request:
         self._request: Json = {**request, "outputs": used}
         self._memory = map_file(request["memory"]["path"], request["memory"]["bytes"], at_once=True)
         self._function = function
+        self._ensemble: Any = None
+        self._seat: Any = None
         self._torch = _wants_torch(self._function)
         self._inputs = {tensor["name"]: self._view(tensor) for tensor in request["inputs"]}
         if not self._torch:  # whose uint64 has almost no operations
@@ -179,28 +180,44 @@ class _Request:
         except Failure as misfit:
             raise Failure("error", misfit.message + returning_line(self._function, call)) from None
 
-    def _key_of_ensemble(self) -> object:
-        request, asked = self._request, self._request["ensemble"]
-        settings = [request["inputs"], request["outputs"], request.get("constants"), asked["model"], asked["mode"]]
-        return self._function, repr(settings), *(hashlib.sha256(array).digest() for array in self._inputs.values())
+    def _call_for_outputs(self, inputs: Json) -> list[Any]:
+        return self._outputs(self._call(inputs))
+
+    def _record_on_gpu(self) -> str:
+        """Gives the reason, if there is a GPU and it will not do."""
+        from kassay.reference import on_gpu
+
+        if not on_gpu.is_available():
+            return ""
+        self._seat = on_gpu.Seat(self._request["ensemble"]["gpu"]["seats"])
+        try:
+            self._ensemble = on_gpu.GpuEnsemble(self._request, self._call_for_outputs, self._inputs)
+            return ""
+        except Exception as error:
+            why = str(error).partition("\n")[0]
+        self.forget()
+        return why
 
     def _run_ensemble(self) -> Json:
         from kassay.reference.ensemble import Ensemble
 
-        asked = self._request["ensemble"]
-        key = self._key_of_ensemble() if asked["stride"] > _LARGE_OUTPUT_BYTES else None
-        ensemble = _last_large_ensemble.pop(key, None)
-        _last_large_ensemble.clear()
-        if ensemble is None:
+        why_on_host = self._record_on_gpu() if self._torch and "gpu" in self._request["ensemble"] else ""
+        if self._ensemble is None:
             inputs = {name: array.copy() for name, array in self._inputs.items()}
-            ensemble = Ensemble(self._request, lambda given: self._outputs(self._call(given)), inputs, self._torch)
-        if key:
-            _last_large_ensemble[key] = ensemble
-        self._store(ensemble.truth)
-        for number, values in enumerate(ensemble.runs(asked), 1):
-            self._store(values, number * self._request["ensemble"]["stride"])
-        description: Json = ensemble.description()
-        return description
+            self._ensemble = Ensemble(self._request, self._call_for_outputs, inputs, self._torch)
+        self._store(self._ensemble.truth)
+        return {**self.run_further(self._request["ensemble"]), "why_on_host": why_on_host}
+
+    def run_further(self, asked: Json) -> Json:
+        for number, values in enumerate(self._ensemble.runs(asked), 1):
+            self._store(values, number * asked["stride"])
+        return {"trace": self._ensemble.description()}
+
+    def forget(self) -> None:
+        self._ensemble = None
+        if self._seat:
+            self._seat.leave()
+            self._seat = None
 
     def answer(self) -> Json:
         if self._torch:
@@ -212,19 +229,38 @@ class _Request:
             self._run_once()
             return {}
         try:
-            return {"trace": self._run_ensemble()}
+            return self._run_ensemble()
         except Exception as error:
             why = str(error).partition("\n")[0]
+        self.forget()
         # If the function itself is at fault, this says where.
         self._run_once()
         return {"why_untraced": why}
 
 
+# A large function's runs take several requests, and recording it costs as much as several runs.
+_unfinished: list[_Request] = []
+
+
+def forget_unfinished() -> None:
+    while _unfinished:
+        _unfinished.pop().forget()
+
+
 def answer_with(function: Function, request: Json) -> Json:
     import numpy as np
 
+    asked = request.get("ensemble", {})
     with np.errstate(all="ignore"):  # NaN and infinity are inputs like any other
-        return _Request(function, request).answer()
+        if asked.get("continues") and _unfinished:
+            reply = _unfinished[0].run_further(asked)
+        else:
+            forget_unfinished()
+            _unfinished.append(_Request(function, request))
+            reply = _unfinished[0].answer()
+    if "trace" not in reply or asked["first"] + asked["count"] == asked["end"]:
+        forget_unfinished()
+    return reply
 
 
 class ReferenceAdapter(Adapter):

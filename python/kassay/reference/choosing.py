@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
+from kassay.reference.arrays import Array, is_float, library_of, size_of
 from kassay.reference.elementwise import Elementwise, Recomputed
-from kassay.reference.formats import Array, Format, Rounding
+from kassay.reference.formats import Format, Rounding
 from kassay.reference.jumps import Jump
 from kassay.reference.model import Kind, Origin
-from kassay.reference.operation import Compute, Operation, Run, Tracing, is_float
+from kassay.reference.operation import Compute, Operation, Run, Tracing
 from kassay.reference.sums import ScaledSum, Sum, Unknown
 
 
@@ -24,7 +23,7 @@ def operation_for(
     results: Sequence[Array],
 ) -> Operation | None:
     """None for an operation that only moves values."""
-    if kind is Kind.CLAMP and len(operands) > 1 and all(x.size > 1 for x in operands):
+    if kind is Kind.CLAMP and len(operands) > 1 and all(size_of(x) > 1 for x in operands):
         return None  # whichever it takes has errors of its own
     if kind is Kind.MOVE or (kind is Kind.UNKNOWN and _only_moves(operands, results)):
         return None
@@ -58,13 +57,16 @@ def _may_scale_terms(
         return False
     if any(origin.from_floats for origin in origins[1:]):
         return False
-    is_mean = total.terms.count > 2 and np.array_equal(results[0] * total.terms.count, operands[0])
+    is_mean = total.terms.count > 2 and results[0].shape == operands[0].shape
+    is_mean = is_mean and bool((results[0] * total.terms.count == operands[0]).all())
     return is_mean or not tracing.model.working.holds(results[0])
 
 
 def _only_moves(operands: Sequence[Array], results: Sequence[Array]) -> bool:
-    known = np.concatenate([np.zeros(1), *(x.ravel() for x in operands)])
-    return all(np.isin(y[~np.isnan(y)], known).all() for y in results if is_float(y))
+    library = library_of(results[0])
+    known = [x.ravel() for x in operands]
+    moved = (y[~library.isnan(y) & (y != 0)] for y in results if is_float(y))
+    return all(size_of(y) == 0 or (bool(known) and library.isin(y, library.concatenate(known)).all()) for y in moved)
 
 
 def _ends_in_narrow_steps(origin: Origin) -> bool:

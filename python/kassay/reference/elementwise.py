@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kassay.reference.formats import Array, Rounding
+from kassay.reference.arrays import Array, as_result, distinct_elements, size_of
+from kassay.reference.formats import Rounding
 from kassay.reference.model import Kind, Origin
 from kassay.reference.operation import ADDITIONS_NARROWED, Operation, Run, Tracing
 
@@ -47,8 +48,8 @@ class Elementwise(Operation):
         self.origin = replace(self.origin, exact=exact, additions=additions, summed=summed)
         self._broadcast = 0
         if kind is Kind.MULTIPLY and len(operands) == 2 and all(origin.from_floats for origin in origins):
-            sizes = [_distinct_elements(x) for x in operands]
-            self._broadcast = sum(1 < size < results[0].size for size in sizes)
+            sizes = [distinct_elements(x) for x in operands]
+            self._broadcast = sum(1 < size < size_of(results[0]) for size in sizes)
             self._fits = [
                 origin.exact and model.multiply is not None and model.multiply.holds(x)
                 for x, origin in zip(operands, origins, strict=True)
@@ -77,13 +78,9 @@ class Elementwise(Operation):
 
     def _disturb(self, results: list[Array], run: Run) -> list[Array]:
         if self._near_one:
-            moved = np.clip(results[0], -1, 1) + 2
-            results[0] = np.asarray(results[0] + (self._near_one.apply(moved, run.random) - moved))
+            moved = results[0].clip(-1, 1) + 2
+            results[0] = as_result(results[0] + (self._near_one.apply(moved, run.random) - moved))
         return results
-
-
-def _distinct_elements(array: Array) -> int:
-    return int(np.prod([size for size, stride in zip(array.shape, array.strides, strict=True) if stride]))
 
 
 class Recomputed(Operation):

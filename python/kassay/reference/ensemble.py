@@ -8,12 +8,18 @@ from typing import Any
 import numpy as np
 from kassay_adapter import Json
 
+from kassay.reference.arrays import Array
 from kassay.reference.choosing import Output
-from kassay.reference.formats import BY_NAME, Array
-from kassay.reference.model import CallReference, Kind, Model
+from kassay.reference.formats import BY_NAME
+from kassay.reference.model import CallReference, Inputs, Kind, Model
 from kassay.reference.operation import Run, Tracing
 
 _MODES = ("rounded", "free", "ties")
+
+
+def with_origins(request: Json, model: Model, inputs: dict[str, Array]) -> Inputs:
+    declared = {tensor["name"]: tensor["declared"] for tensor in request["inputs"]}
+    return {name: (array, model.origin_of_input(declared[name])) for name, array in inputs.items()}
 
 
 class Ensemble:
@@ -21,9 +27,7 @@ class Ensemble:
         model = Model.parse(request["ensemble"]["model"])
         self._is_measured = False
         self._tracing = Tracing(model)
-        declared = {tensor["name"]: tensor["declared"] for tensor in request["inputs"]}
-        given = {name: (array, model.origin_of_input(declared[name])) for name, array in inputs.items()}
-        self._recording = _recording_class(torch)(self._tracing, call, given)
+        self._recording = _recording_class(torch)(self._tracing, call, with_origins(request, model, inputs))
         self.truth: list[Array] = self._recording.truth
         self._outputs = {
             tensor["name"]: Output(self._tracing, truth, origin, BY_NAME.get(tensor["declared"]))

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-Array = np.ndarray[Any, Any]
+from kassay.reference.arrays import Array, as_floats, as_result, is_numpy, library_of, size_of
 
 _F64_DIGITS = 53
+_NO_PLACE = 1.0e100
 # Rounding passes over its values four times, so it takes as many at once as stay in a core's cache.
 _ELEMENTS_IN_CACHE = 1 << 15
 
@@ -30,13 +31,13 @@ class Format:
     def holds(self, values: Array) -> bool:
         # In f64 a result that rounded looks like one that did not, unless its last digits are zeros.
         digits = min(self.digits, 44)
-        if int(np.bitwise_or.reduce(values.view(np.int64), axis=None)) & ((1 << (_F64_DIGITS - digits)) - 1):
+        if (values.view(library_of(values).int64) & ((1 << (_F64_DIGITS - digits)) - 1)).any():
             return False
         return not self.is_left_by(values)
 
     def is_left_by(self, values: Array) -> bool:
         """Whether some finite value is subnormal in this format, or within a factor of 2 of overflowing it."""
-        sizes = np.abs(values)
+        sizes = abs(values)
         subnormal = (sizes < 2.0**self.min_exponent) & (sizes > 0)
         return bool(subnormal.any() or ((sizes > self.largest / 2) & (sizes < np.inf)).any())
 
@@ -60,8 +61,8 @@ class Rounding:
         self.format = to
         self._leaves_range = to.is_left_by(truth)
         dropped = _F64_DIGITS - to.digits
-        self._half = np.int64(0 if to.truncates else 1 << dropped >> 1)
-        self._mask = np.int64(-(1 << dropped))
+        self._half = 0 if to.truncates else 1 << dropped >> 1
+        self._mask = -(1 << dropped)
 
     def apply(self, values: Array, random: np.random.Generator) -> Array:
         """Rounds to the format's grid, stretched by a random factor.
@@ -70,8 +71,8 @@ class Rounding:
         a kernel. Independent noise would average out over a constant row, and a kernel's errors do not.
         """
         stretch = 2.0 ** random.random()
-        if values.size <= _ELEMENTS_IN_CACHE or not values.flags.c_contiguous:
-            return self._round_stretched(np.asarray(values * stretch), stretch)
+        if not is_numpy(values) or values.size <= _ELEMENTS_IN_CACHE or not values.flags.c_contiguous:
+            return self._round_stretched(as_result(values * stretch), stretch)
         rounded = np.empty_like(values)
         for start in range(0, values.size, _ELEMENTS_IN_CACHE):
             given, part = (array.reshape(-1)[start : start + _ELEMENTS_IN_CACHE] for array in (values, rounded))
@@ -80,7 +81,7 @@ class Rounding:
 
     def _round_stretched(self, rounded: Array, stretch: float) -> Array:
         """In place."""
-        bits = rounded.view(np.int64)
+        bits = rounded.view(library_of(rounded).int64)
         bits += self._half
         bits &= self._mask
         if self._leaves_range:
@@ -89,16 +90,20 @@ class Rounding:
         return rounded
 
     def _limit_range(self, rounded: Array) -> None:
-        sizes = np.abs(rounded)
+        library, sizes = library_of(rounded), abs(rounded)
         # Twice the format's own, so that once the stretch is undone they are no finer than it.
         normal = 2.0 ** (self.format.min_exponent + 1)
         spacing = 2 * normal * (1 if self.format.flushes else self.format.unit)
-        np.copyto(rounded, np.rint(rounded / spacing) * spacing, where=sizes < normal)
-        np.copyto(rounded, rounded * np.inf, where=sizes > self.format.largest)
+        limited = library.where(sizes < normal, library.round(rounded / spacing) * spacing, rounded)
+        rounded[...] = library.where(sizes > self.format.largest, rounded * np.inf, limited)
 
 
 def last_place(values: Array) -> float:
     """The largest power of two of which every finite value is a multiple."""
-    fractions, exponents = np.frexp(values[np.isfinite(values) & (values != 0)])
-    whole = (fractions * 2.0**_F64_DIGITS).astype(np.int64)
-    return float(np.ldexp((whole & -whole).astype(np.float64), exponents - _F64_DIGITS).min(initial=1.0e100))
+    library = library_of(values)
+    fractions, exponents = library.frexp(values[library.isfinite(values) & (values != 0)])
+    if size_of(fractions) == 0:
+        return _NO_PLACE
+    whole = library.asarray(fractions * 2.0**_F64_DIGITS, dtype=library.int64)
+    places = exponents + library.frexp(as_floats(whole & -whole))[1] - (_F64_DIGITS + 1)
+    return min(math.ldexp(1, int(places.min())), _NO_PLACE)

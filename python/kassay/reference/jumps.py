@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from kassay.reference.formats import Array
+from kassay.reference.arrays import Array, as_result, copy_of, is_float, library_of, uniform_like
 from kassay.reference.model import Kind, Origin
-from kassay.reference.operation import Compute, Operation, Run, Tracing, is_float
+from kassay.reference.operation import Compute, Operation, Run, Tracing
 
 
 class Jump(Operation):
@@ -26,7 +24,7 @@ class Jump(Operation):
             self._reads = [None] * len(operands)
         self._in_doubt = not merged.exact or any(self._reads)
         # What was rounded in place, a slice at a time, is as whole as what was rounded at once.
-        if merged.stepped and kind in (Kind.STEP, Kind.CLAMP) and all((x == np.rint(x)).all() for x in operands):
+        if merged.stepped and kind in (Kind.STEP, Kind.CLAMP) and all((x == x.round()).all() for x in operands):
             self._in_doubt = False
         tracing.jumps = tracing.jumps or (self._in_doubt and kind is not Kind.EQUAL)
         if kind is Kind.CLAMP:
@@ -36,8 +34,8 @@ class Jump(Operation):
             keeps_values = kind is Kind.ORDER and self._in_doubt
             summed = merged.summed and kind is Kind.ORDER
             self.origin = replace(self.origin, exact=not keeps_values, summed=summed, stepped=stepped, maker=None)
-        self._truth = [x.copy() for x in operands] if self._in_doubt else []
-        self._squares = [np.zeros(x.shape) for x in self._truth]
+        self._truth = [copy_of(x) for x in operands] if self._in_doubt else []
+        self._squares = [library_of(x).zeros_like(x) for x in self._truth]
         self._measured = 0
 
     def run(self, compute: Compute, operands: Sequence[Array], run: Run) -> list[Array]:
@@ -56,18 +54,18 @@ class Jump(Operation):
             return [y if is_float(y) else index for y, index in zip(compute(read), results, strict=True)]
         if self.kind is Kind.CLAMP and run.mode == "ties":
             unpushed = compute(read)[0]
-            return [np.where(unpushed == read[0], unpushed, results[0])]
+            return [library_of(unpushed).where(unpushed == read[0], unpushed, results[0])]
         return results
 
     def _measure(self, operands: Sequence[Array]) -> None:
         for squares, x, truth in zip(self._squares, operands, self._truth, strict=True):
-            squares += np.nan_to_num(np.square(x - truth), posinf=0.0)
+            squares += library_of(x).nan_to_num((x - truth) ** 2, posinf=0.0)
         self._measured += 1
 
     def _pushed(self, operands: Sequence[Array], run: Run) -> list[Array]:
         """All up, all down, and then each element its own way. A second operand goes against the first."""
         pushed = []
         for i, (x, squares) in enumerate(zip(operands, self._squares, strict=True)):
-            share = (-1.0) ** (run.number + i) if run.number < 2 else run.random.uniform(-1, 1, x.shape)
-            pushed.append(np.asarray(x + share * run.limit * np.sqrt(squares / max(self._measured, 1))))
+            share = (-1.0) ** (run.number + i) if run.number < 2 else uniform_like(x, run.random)
+            pushed.append(as_result(x + share * run.limit * library_of(x).sqrt(squares / max(self._measured, 1))))
         return pushed

@@ -9,7 +9,8 @@ from typing import Any
 
 from kassay_adapter import Json
 
-from kassay.reference.formats import BY_NAME, Array, Format
+from kassay.reference.arrays import Array
+from kassay.reference.formats import BY_NAME, Format
 
 
 class Kind(Enum):

@@ -13,10 +13,11 @@ from unittest import mock
 
 import numpy as np
 
+from kassay.reference.arrays import Array, is_float
 from kassay.reference.choosing import operation_for
-from kassay.reference.formats import BF16, F16, Array
+from kassay.reference.formats import BF16, F16
 from kassay.reference.model import CallReference, Inputs, Kind, Origin
-from kassay.reference.operation import Operation, Run, Tracing, Untraceable, is_float
+from kassay.reference.operation import Operation, Run, Tracing, Untraceable
 
 _NAMES = {
     Kind.MOVE: """

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kassay.reference.formats import Array, Format, Rounding
+from kassay.reference.arrays import Array, is_float
+from kassay.reference.formats import Format, Rounding
 from kassay.reference.model import Kind, Model, Origin
 
 # From an operation's float operands to all of its results.
@@ -40,16 +41,13 @@ class Run:
     random: np.random.Generator
 
 
-def is_float(array: Array) -> bool:
-    return bool(array.dtype == np.float64)
-
-
 class Tracing:
     """What the operations of one call have in common."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.kinds: set[Kind] = set()
+        self.wants_runs = True  # and not only the true values
         self.jumps = False
         self.widens = False  # the reference casts to f32, so it counts on that range
         self.in_fused_operation: object = None  # which one

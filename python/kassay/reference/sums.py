@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from kassay.reference.arrays import Array, as_floats, as_result, is_float, library_of, normal_like, size_of
 from kassay.reference.elementwise import Elementwise
-from kassay.reference.formats import Array, last_place
+from kassay.reference.formats import last_place
 from kassay.reference.model import Kind, Origin
-from kassay.reference.operation import Compute, Operation, Run, Tracing, is_float
+from kassay.reference.operation import Compute, Operation, Run, Tracing
 
 # The deviation of one rounding's relative error, as a share of the largest, for values spread evenly in a binade.
 _DEVIATION = 0.425
@@ -44,7 +46,7 @@ class Sum(Operation):
         model = tracing.model
         to = model.matrix_accumulate if kind is Kind.PRODUCT else model.accumulate
         truncates = kind is Kind.PRODUCT and model.tensor_cores
-        finite = [np.where(np.isfinite(x), x, 0.0) for x in operands]
+        finite = [as_result(library_of(x).nan_to_num(x, nan=0.0, posinf=0.0, neginf=0.0)) for x in operands]
         # A sum that is regrouped, scattered or of narrowed terms may be made in a few parts that are stored narrow.
         parts = tracing.narrow_format(origins) if may_be_regrouped or is_scattered or self.narrows else None
         if may_be_regrouped:
@@ -60,23 +62,23 @@ class Sum(Operation):
         if exact:
             return
         self._round_everything(operands, [])
-        counts = compute([(x != 0).astype(np.float64) for x in finite])
-        for count, squares in zip(counts, compute([np.square(x) for x in finite]), strict=True):
-            count = np.abs(count)
-            random_walk = _DEVIATION * to.unit * np.sqrt(count)
+        counts = compute([as_floats(x != 0) for x in finite])
+        for count, squares in zip(counts, compute([x * x for x in finite]), strict=True):
+            library, count = library_of(count), abs(count)
+            random_walk = _DEVIATION * to.unit * library.sqrt(count)
             # Truncation, equal terms and terms too small to count all err one way, by up to half a unit each.
             drift = count * to.unit / 16
             share = random_walk + drift / 2 if truncates else random_walk
             if parts:
-                share = np.hypot(share, _DEVIATION * parts.unit * (count > 1))
-            self._errors.append((random_walk, drift, share * np.sqrt(np.abs(squares))))
+                share = library.hypot(share, _DEVIATION * parts.unit * as_floats(count > 1))
+            self._errors.append((random_walk, drift, share * library.sqrt(abs(squares))))
 
     def _is_exact(self, operands: Sequence[Array], compute: Compute, digits: int) -> bool:
         places = [last_place(x) for x in operands]
         place = min(places)
         if self.kind is Kind.PRODUCT:
             place = places[0] * places[1] if len(places) == 2 else float(np.prod(np.minimum(places, 1)))
-        return all(np.abs(m).max(initial=0) < place * 2.0**digits for m in compute([np.abs(x) for x in operands]))
+        return all((abs(m) < place * 2.0**digits).all() for m in compute([abs(x) for x in operands]))
 
     def _disturb(self, results: list[Array], run: Run) -> list[Array]:
         for i, errors in enumerate(self._errors):
@@ -85,12 +87,12 @@ class Sum(Operation):
 
 
 def _terms_of(operands: Sequence[Array], compute: Compute) -> Terms | None:
-    sizes = compute([np.abs(x) for x in operands])[0].sum()
+    sizes = compute([abs(x) for x in operands])[0].sum()
     if not sizes:
         return None
-    count = compute([np.ones(x.shape) for x in operands])[0].max()
-    squares = compute([np.square(x) for x in operands])[0].mean()
-    return Terms(int(count), float(np.sqrt(abs(squares))), float(np.abs(compute(operands)[0]).sum() / sizes))
+    count = compute([library_of(x).ones_like(x) for x in operands])[0].max()
+    squares = compute([x * x for x in operands])[0].mean()
+    return Terms(int(count), math.sqrt(abs(squares)), float(abs(compute(operands)[0]).sum() / sizes))
 
 
 class ScaledSum(Elementwise):
@@ -107,7 +109,7 @@ class ScaledSum(Elementwise):
         super().__init__(tracing, kind, operands, origins, results)
         terms: Terms = origins[0].maker.terms
         unit = tracing.model.accumulate.unit
-        self._random_walk = _DEVIATION * unit * np.sqrt(terms.count)
+        self._random_walk = _DEVIATION * unit * math.sqrt(terms.count)
         # Equal terms of opposite signs round opposite ways. Without this a long mean would hide a lost term.
         self._drift = terms.count * unit / 16 * terms.one_sidedness
         self._of_terms = self._random_walk * terms.root_of_squares
@@ -120,8 +122,8 @@ class ScaledSum(Elementwise):
 def _with_errors(sums: Array, random_walk: Any, drift: Any, of_terms: Any, run: Run) -> Array:
     # Two draws for the whole result are shared by its elements, as equal terms' errors are.
     shared = random_walk * run.random.standard_normal() + drift * run.random.standard_normal()
-    own = of_terms * run.random.standard_normal(sums.shape, dtype=np.float32)
-    return np.asarray(sums * (1 + shared) + own)
+    own = of_terms * normal_like(sums, run.random, np.float32)
+    return as_result(sums * (1 + shared) + own)
 
 
 class Unknown(Operation):
@@ -139,16 +141,16 @@ class Unknown(Operation):
         self._round_everything(operands, results)
         self.origin = replace(self.origin, summed=True)
         longest = max((size for x in operands for size in x.shape), default=1)
-        share = _DEVIATION * tracing.model.accumulate.unit * np.sqrt(longest)
+        share = _DEVIATION * tracing.model.accumulate.unit * math.sqrt(longest)
         if kind is Kind.RESAMPLE:  # a weight errs as much as a coordinate does
             share = _DEVIATION * tracing.model.arithmetic.unit * longest
         self._errors = [share * _root_mean_square(y) if is_float(y) else 0.0 for y in results]
 
     def _disturb(self, results: list[Array], run: Run) -> list[Array]:
         pairs = zip(results, self._errors, strict=True)
-        return [np.asarray(y + error * run.random.standard_normal(y.shape)) if error else y for y, error in pairs]
+        return [as_result(y + error * normal_like(y, run.random)) if error else y for y, error in pairs]
 
 
 def _root_mean_square(array: Array) -> float:
-    finite = array[np.isfinite(array)]
-    return float(np.sqrt(np.mean(np.square(finite)))) if finite.size else 0.0
+    finite = array[library_of(array).isfinite(array)]
+    return math.sqrt((finite * finite).mean()) if size_of(finite) else 0.0

@@ -12,8 +12,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from kassay.reference.arrays import Array, copy_of
 from kassay.reference.choosing import operation_for
-from kassay.reference.formats import BF16, F16, Array
+from kassay.reference.formats import BF16, F16
 from kassay.reference.model import CallReference, Inputs, Kind, Origin
 from kassay.reference.operation import Run, Tracing, Untraceable
 from kassay.reference.torch_kinds import FUSED, MOMENTS, kind_of, kind_without_spelling, name_of
@@ -65,7 +66,7 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
             self._numbers[key] = len(self._origins)
             self._origins.append(origin or Origin())
             if origin is None:
-                whole = torch.empty(0, dtype=tensor.dtype).set_(tensor.untyped_storage())
+                whole = torch.empty(0, dtype=tensor.dtype, device=tensor.device).set_(tensor.untyped_storage())
                 self.tape.constants[self._numbers[key]] = whole.clone()
         layout = tuple(tensor.shape), tensor.stride(), tensor.storage_offset()
         return Place(self._numbers[key], tensor.dtype, *layout, tensor.is_conj())
@@ -168,7 +169,8 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
         results = tensors_in(result)
         floats = [(t, self.origin_at(place)) for t, place in zip(tensors, operands, strict=True) if is_real(t)]
         operation = None
-        if kind is not Kind.MOVE and results and (floats or (kind is not Kind.UNKNOWN and is_real(results[0]))):
+        may_round = self._tracing.wants_runs and kind is not Kind.MOVE
+        if may_round and results and (floats or (kind is not Kind.UNKNOWN and is_real(results[0]))):
             operation = operation_for(
                 self._tracing,
                 kind,
@@ -214,7 +216,7 @@ class _NoArrays(TorchFunctionMode):  # type: ignore[misc,unused-ignore]
 class TorchRecording:
     def __init__(self, tracing: Tracing, call: CallReference, inputs: Inputs) -> None:
         recorder = _Recorder(tracing)
-        tensors = {name: torch.from_numpy(array.copy()) for name, (array, _) in inputs.items()}
+        tensors = {name: torch.asarray(copy_of(array)) for name, (array, _) in inputs.items()}
         for name, (_, origin) in inputs.items():
             recorder.add_input(tensors[name], origin)
         with sdpa_kernel(SDPBackend.MATH), _NoArrays(), recorder:

@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 
-from kassay.reference.formats import Array
+from kassay.reference.arrays import Array, as_result, is_numpy
 from kassay.reference.operation import Operation, Run
 
 Tensor = Any
@@ -29,7 +29,7 @@ class Place:
     def within(self, storages: dict[int, Tensor]) -> Tensor:
         base = storages[self.storage]
         if base.dtype != self.dtype:
-            base = torch.empty(0, dtype=self.dtype).set_(base.untyped_storage())
+            base = base.new_empty(0, dtype=self.dtype).set_(base.untyped_storage())
         is_whole = base.shape == self.shape and self._has_layout_of(base)
         tensor = base if is_whole else base.as_strided(self.shape, self.strides, self.offset)
         return tensor.conj() if self.conjugate else tensor
@@ -42,7 +42,7 @@ class Place:
         if self._has_layout_of(tensor):
             return tensor
         span = self.offset + 1 + sum((size - 1) * step for size, step in zip(self.shape, self.strides, strict=True))
-        laid_out = torch.empty(max(span, 0), dtype=self.dtype).as_strided(self.shape, self.strides, self.offset)
+        laid_out = tensor.new_empty(max(span, 0), dtype=self.dtype).as_strided(self.shape, self.strides, self.offset)
         return laid_out.copy_(tensor)
 
 
@@ -67,18 +67,24 @@ def is_real(tensor: Tensor) -> bool:
     return tensor.dtype in (torch.float64, torch.complex128)
 
 
+def stays_in_torch(tensor: Tensor) -> bool:
+    return not tensor.is_cpu
+
+
 def as_array(tensor: Tensor) -> Array:
     if tensor.is_complex():
         tensor = torch.view_as_real(tensor.resolve_conj())
     elif tensor.dtype != torch.float64 and tensor.is_floating_point():
         tensor = tensor.double()
+    if stays_in_torch(tensor):
+        return tensor.detach().resolve_neg()
     # On small tensors, calls that change nothing would be most of a run's time.
     array: Array = tensor.numpy(force=tensor.requires_grad or tensor.is_neg() or tensor._is_zerotensor())
     return array
 
 
 def as_tensor(array: Array, dtype: Any) -> Tensor:
-    tensor = torch.from_numpy(array)
+    tensor = torch.from_numpy(as_result(array)) if is_numpy(array) else array
     if dtype.is_complex:
         return torch.view_as_complex(tensor.contiguous())
     return tensor if tensor.dtype == dtype else tensor.to(dtype)

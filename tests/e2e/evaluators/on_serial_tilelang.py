@@ -99,7 +99,10 @@ class Buffer:
 
     def window(self, ranges):
         part = Buffer([len(one) for one in ranges], self.dtype)
-        part.values.flat = [self.at(place, 0) for place in itertools.product(*ranges)]
+        if all(one.start >= 0 and one.stop <= extent for one, extent in zip(ranges, self.values.shape, strict=True)):
+            part.values = self.values[tuple(slice(one.start, one.stop) for one in ranges)]
+        else:
+            part.values.flat = [self.at(place, 0) for place in itertools.product(*ranges)]
         return part
 
     def take(self, values):

@@ -62,6 +62,8 @@ class HelionAdapter(TorchAdapter):
             "versions": installed.versions("torch", "triton"),
             "contents": installed.existing(helion, triton, *of_torch, *installed.triton_overrides()),
             "environment": ["HELION_", "TORCHINDUCTOR_", *installed.TRITON_ENVIRONMENT],
+            "fork": True,
+            "keeps_kernels": True,
             "targets": {"cuda": "run"},
         }
 

@@ -31,12 +31,15 @@ class TileLangAdapter(TorchAdapter):
             "versions": installed.versions("torch", "tvm_ffi"),
             "contents": installed.existing(folder, *checkout, *moved, *tools),
             "environment": ["TILELANG_", "TL_", "TVM_", "NVCC_"],
+            "fork": True,
             "targets": {"cuda": "run", "cpu": "run", **dict.fromkeys(others, "compile")},
         }
 
     def load(self, mode: str) -> None:
         caches.isolate()
         os.environ["TILELANG_PRINT_ON_COMPILATION"] = "0"
+        # TileLang asks torch for a GPU as it is imported. Asking the driver would keep this worker from forking.
+        os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
         from kassay_adapter import launching, rehearsal  # noqa: F401
 
         from kassay.toolchains.tilelang import jit, plan  # noqa: F401

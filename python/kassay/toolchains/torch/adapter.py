@@ -40,6 +40,8 @@ class FunctionAdapter(TorchAdapter):
             "versions": installed.versions("triton"),
             "contents": installed.existing(torch, *triton, installed.cxx_compiler()),
             "environment": ["TORCH", "PYTORCH_", "ATEN_", "CUBLAS", "CUDNN_", *installed.TRITON_ENVIRONMENT],
+            "fork": True,
+            "keeps_kernels": True,
             "targets": {"cuda": "run", "cpu": "run"},
         }
 

@@ -1,6 +1,7 @@
 """kassay's worker for Triton. Only `run` mode and the user's own imports bring in torch."""
 
 import sys
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from kassay_adapter import Arg, Build, Failure, Json, caches, installed, serve, sources
@@ -46,6 +47,8 @@ class TritonAdapter(TorchAdapter):
             "versions": installed.versions("torch"),
             "contents": installed.existing(folder, *installed.triton_overrides()),
             "environment": installed.TRITON_ENVIRONMENT,
+            "fork": True,
+            "keeps_kernels": True,
             "targets": {"cuda": "run", **({"rocm": "compile"} if (folder / "backends/amd").exists() else {})},
         }
 
@@ -116,7 +119,11 @@ class TritonAdapter(TorchAdapter):
         self.program = tuning.pinned(launch, build)
         if any(config.pre_hook for config in choice.used.values()):
             raise NoPlan("its config has a pre-hook")
-        return {"plan": plan.plan(build, launches[-1], args, blank)} if build.mode == "replay" else {}
+        # A kernel that runs needs no plan, so whatever stands in the way of one is no failure.
+        with suppress(Exception) if build.mode == "run" else nullcontext():
+            if build.mode != "check":
+                return {"plan": plan.plan(build, launches[-1], args, blank)}
+        return {}
 
     def _compile_wrapper(self, build: Build) -> Json:
         from kassay_adapter.rehearsal import rehearse

@@ -65,10 +65,10 @@ class _AbsentGpu:
 def _compiler_key() -> str:
     """Goes into the key of each kernel in Triton's cache, wherever the user's code may move that.
 
-    Triton would hash itself, which costs each worker about a second; the scratch folder is this revision's alone.
+    Triton would hash itself, which costs each worker about a second; these folders are this revision's alone.
     The user's files count too, since Triton does not follow every constant that a kernel takes from another module.
     """
-    return os.environ["KASSAY_SCRATCH"] + reads.fingerprint()
+    return (os.environ.get("KASSAY_KERNELS") or os.environ["KASSAY_SCRATCH"]) + reads.fingerprint()
 
 
 def prepare() -> None:

@@ -1,0 +1,32 @@
+"""Triton's cache, in a folder that outlasts the run. Triton imports this, as `TRITON_CACHE_MANAGER` tells it to.
+
+The folder belongs to one build of the compiler and one environment. Triton's key for a kernel leaves out constants that
+it takes from other modules, so the contents of all that the user's code has read join that key.
+"""
+
+import hashlib
+import os
+import sys
+
+from triton.runtime.cache import FileCacheManager
+
+from .installed import scratch_folder
+from .reads import reads
+
+
+def _may_keep() -> bool:
+    is_moved = os.environ.get("TRITON_CACHE_DIR") != scratch_folder("triton")  # as for a compile with a pass left out
+    # Inductor looks for its kernels in Triton's own folder, and launches them in another way if they are not there.
+    return reads.is_watching and reads.is_whole and not is_moved and "torch._inductor.compile_fx" not in sys.modules
+
+
+class KeptKernels(FileCacheManager):  # type: ignore[misc,unused-ignore]
+    def __init__(self, key: str, override: bool = False, dump: bool = False) -> None:
+        if not (override or dump) and _may_keep():
+            name = hashlib.sha256((key + reads.fingerprint()).encode()).hexdigest()
+            key = os.path.join(os.environ["KASSAY_KERNELS"], name)
+        super().__init__(key, override, dump)
+
+    def has_file(self, filename: str) -> bool:
+        """An autotuner's trials can spoil a kernel's args, so they are made again in each run."""
+        return not filename.endswith(".autotune.json") and bool(super().has_file(filename))
