@@ -26,8 +26,14 @@ _FUNCTIONS = {
     "rms_norm": lambda x: x * x.square().mean(-1, keepdim=True).rsqrt(),
     "sqrt": lambda x: x.sqrt() if torch.is_tensor(x) else math.sqrt(x),
 }
-# In bf16 its default check is `inconclusive`, and advises this.
-_NEED_ALL_INPUTS = {"liger_sparsemax"}
+# In bf16 the first one's default check is `inconclusive`, and advises this. The other fails only on huge values.
+_NEED_ALL_INPUTS = {"liger_sparsemax", "liger_modulated_rms_norm"}
+
+
+def divisor_of(name: str, keys: Json) -> int | None:
+    """A check draws at the scale of what it is given. To divide inside would enlarge a gradient, past f16's range."""
+    scaled = re.fullmatch(rf"{name} / (\d+)", keys.get("value", ""))
+    return int(scaled[1]) if scaled else None
 
 
 def drawn(shape: Any, keys: Json) -> Tensor:
@@ -41,7 +47,10 @@ def drawn(shape: Any, keys: Json) -> Tensor:
 def example_args(operation: Operation, dtype: str, device: str) -> list[Tensor]:
     args = []
     for name, shape in operation.inputs.items():
-        values = drawn(shape, operation.keys.get(name, {}))
+        keys = operation.keys.get(name, {})
+        values = drawn(shape, keys)
+        if divisor := divisor_of(name, keys):
+            values /= divisor
         tensor = values.to(device, DTYPES[dtype] if values.is_floating_point() else None)
         args.append(tensor.requires_grad_(name in operation.gradients.split()))
     return args
@@ -51,7 +60,8 @@ def prepared(operation: Operation, tensors: Sequence[Tensor]) -> list[Tensor]:
     """An input that must satisfy something, as a unit vector does, is worked out inside what is checked."""
     values = dict(zip(operation.inputs, tensors, strict=True))
     for name, tensor in values.items():
-        if formula := operation.keys.get(name, {}).get("value"):
+        keys = operation.keys.get(name, {})
+        if (formula := keys.get("value")) and not divisor_of(name, keys):
             # An input may be named after the function that gives it.
             called = re.findall(r"(\w+)\(", formula)
             wide = {other: value.float() for other, value in values.items() if other not in called}

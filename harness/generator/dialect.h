@@ -16,6 +16,7 @@ struct Dialect {
   bool tiles_rows = false;   // The compiler cuts the first axis into tiles, so all have one extent there.
   bool rounds_casts = true;  // If not, it may keep more digits than a cast asks for.
   int functions = 1;         // To a compile.
+  int matrix_functions = 1;  // The same, if it is more, for the matrix's small ones.
   int least_steps = 3;       // In each.
   int most_steps = 10;
   std::map<std::string, int> weights;                        // By family. One that is absent is never drawn.

@@ -148,8 +148,9 @@ std::optional<Program> generate(const Dialect& dialect, std::uint64_t seed, std:
   std::optional<Program> program;
   const std::vector<MatrixRow> rows = matrix_rows(dialect);
   Random random(mixed(seed), number);
-  for (int function = 0; function < dialect.functions; ++function) {
-    const std::int64_t cell = number / kNumbersInGroup * dialect.functions + function;
+  const int functions = std::max(dialect.functions, is_in_matrix(number) ? dialect.matrix_functions : 1);
+  for (int function = 0; function < functions; ++function) {
+    const std::int64_t cell = number / kNumbersInGroup * functions + function;
     // The first function's settings hold for all.
     const Settings fixed = program ? program->settings : Settings();
     append(dialect, program,

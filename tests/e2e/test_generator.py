@@ -64,7 +64,7 @@ def test_helion_programs_in_its_eager_mode(kassay, python):
         ("host", "4ea5f017ec71"),
         ("cuda", "e2933bc9f369"),
         ("triton", "d95e6f160f8b"),
-        ("tilelang", "80fc9980c01e"),
+        ("tilelang", "e172320ef353"),
         ("helion", "9d6918d114a2"),
     ],
 )

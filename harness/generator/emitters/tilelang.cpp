@@ -64,7 +64,7 @@ def kernel():
   }
 
  private:
-  [[nodiscard]] bool is_fragment(int id) const { return program_[id].style.ends_with("fragment"); }
+  [[nodiscard]] bool is_fragment(int id) const { return program_[id].style == "fragment"; }
 
   // What needs no buffer: a scalar, or arithmetic on coordinates, which TileLang's simplifier should see whole.
   [[nodiscard]] bool is_inline(int id) const {
@@ -266,9 +266,6 @@ def kernel():
       require(statement.style.empty() && !element(id, indices).empty(), "a scalar has no buffer");
       return;
     }
-    const std::int64_t threads = number_setting(program_, "threads");
-    const std::int64_t count = element_count(statement.type.shape);
-    require(statement.style != "odd_fragment" || (count % threads != 0 && threads % count != 0), "it is not odd");
     allocate(value_name(id), statement.type, is_fragment(id));
     std::string value;
     switch (statement.kind) {
@@ -396,7 +393,7 @@ Dialect tilelang_dialect() {
           .file = "kernel.py",
           .dtypes = {kBool, kI8, kU8, kI16, kI32, kI32, kI32, kU32, kI64, kF16, kF16, kBF16, kF32, kF32, kF64},
           .extents = {1, 2, 3, 4, 8, 16, 16, 24, 32, 32, 32, 48, 64, 64, 64, 128, 256},
-          .functions = 4,
+          .matrix_functions = 8,
           .least_steps = 2,
           .most_steps = 6,
           .weights = {{"elementwise", 6},
@@ -413,7 +410,7 @@ Dialect tilelang_dialect() {
           .styles = {{Kind::kLoad, {"copy", "copy", "fragment"}},
                      {Kind::kStore, {"copy", "copy", "slice"}},
                      {Kind::kIota, {"fragment"}},
-                     {Kind::kApply, {"fragment", "fragment", "fragment", "fragment", "fragment", "odd_fragment"}},
+                     {Kind::kApply, {"fragment"}},
                      {Kind::kCast, {"fragment"}},
                      {Kind::kVariable, {"fragment"}},
                      {Kind::kReduce, {"odd_warp", "odd_extent", "", ""}},
