@@ -162,9 +162,10 @@ def judge(bench: Bench, operations: list[Operation], options: argparse.Namespace
     suites = [path for one in operations for path in write_suites(one, options.target, folder / one.name)]
     search_path = ":".join([str(ROOT / "benchmarks"), *sys.path[1:]])
     settings = [f"--seed={options.seed}", f"--compiler=torch={sys.executable}", f"--env=PYTHONPATH={search_path}"]
+    settings.append(f"--launches={options.launches}")
     jobs = 2 if any(operation.cost > SHARE_COST for operation in operations) else 1
     # A first launch includes Triton's compiles, which take minutes for some f32 kernels on a busy machine.
-    sweep = replace(bench, jobs=jobs).sweep(*suites, *settings, "--launches=1", "--dump-all", "--timeout=600")
+    sweep = replace(bench, jobs=jobs).sweep(*suites, *settings, "--dump-all", "--timeout=600")
     print(f"{', '.join(operation.name for operation in operations)}: {sweep.seconds:.0f} s", file=sys.stderr)
     return [outcome_of(operation, dtype, sweep, options.out) for operation in operations for dtype in operation.dtypes]
 
@@ -223,6 +224,7 @@ def main() -> None:
     parser.add_argument("--dtypes", nargs="+", choices=DTYPES, default=list(DTYPES))
     parser.add_argument("--target", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--launches", type=int, default=1, help="on each kind of input. A check makes 3")
     parser.add_argument("--as-checks", action="store_true", help="call kassay.check, and compare with the suites")
     options = parser.parse_args()
     torch.set_num_threads(1)

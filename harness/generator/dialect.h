@@ -27,6 +27,8 @@ struct Dialect {
   std::string (*write)(const Program&) = nullptr;
   // For the suite's `kernel`: params, flags, grid and the like.
   Json (*keys)(const Program&) = nullptr;
+  // Whether kassay can launch it without the compiler's runtime, which is faster. Null: never.
+  bool (*can_replay)(const Program&) = nullptr;
   std::vector<std::string> refusals;  // Patterns of assertions by which the compiler refuses on purpose.
   // A pattern of compile errors that are no refusal, such as those in code which the compiler wrote itself.
   std::string internal_errors;

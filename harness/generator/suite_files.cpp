@@ -69,6 +69,8 @@ fs::path write_suite(const Dialect& dialect, const Program& program, const std::
   for (const auto& key : keys.items()) {
     text += fmt::format("  {}: {}\n", key.key(), dump_json(key.value()));
   }
+  // The inputs are fixed, so kinds differ only in their poison, and the second has fences.
+  text += "inputs: [exact, normal]\n";
   if (!dialect.refusals.empty()) {
     text += fmt::format("unsupported_if: {}\n", dump_json(dialect.refusals));
   }

@@ -23,7 +23,9 @@ namespace {
 
 constexpr std::int64_t kFirstRound = 64;
 constexpr std::int64_t kLongestRound = 512;
+// A watched compile costs as much as three others, and tells less once steering has something to go by.
 constexpr std::int64_t kOneIsWatched = 8;
+constexpr std::int64_t kOneIsWatchedLater = 32;
 constexpr double kBatchSeconds = 10;
 constexpr double kProgressSeconds = 10;
 constexpr double kTriageShare = 0.3;  // Of --seconds, kept back while failures wait.
@@ -203,7 +205,8 @@ class Hunter {
     }
     std::vector<NamedProgram> watched;
     for (std::int64_t i = 0; i < std::ssize(drawn.programs); ++i) {
-      if ((hunt_.programs + i) % kOneIsWatched == 0) {
+      const std::int64_t count = hunt_.programs + i;
+      if (count % (count < kLongestRound ? kOneIsWatched : kOneIsWatchedLater) == 0) {
         watched.push_back(drawn.programs[i]);
       }
     }

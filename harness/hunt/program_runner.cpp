@@ -22,12 +22,18 @@ ProgramRunner::ProgramRunner(const generator::Dialect& dialect, SweepOptions opt
   options_.resume = options_.earlier_calls = options_.further_draws = false;
 }
 
-std::vector<Suite> ProgramRunner::written(const std::vector<NamedProgram>& programs, const fs::path& folder) const {
+std::vector<Suite> ProgramRunner::written(const std::vector<NamedProgram>& programs) {
+  if (workspace_->programs > kProgramsInWorkspace) {
+    workspace_ = std::make_unique<Workspace>();
+  }
+  const fs::path folder = workspace_->suites.path() / std::to_string(workspace_->programs);
+  workspace_->programs += std::ssize(programs);
   std::vector<Suite> suites(programs.size());
   in_ranges(std::ssize(programs), 1, [&](std::int64_t first, std::int64_t end) {
     for (std::int64_t i = first; i < end; ++i) {
       const auto& [name, program] = programs[i];
       suites[i] = load_suite(generator::write_suite(dialect_, program, name, "A generated program.", folder / name));
+      suites[i].is_replayed = dialect_.can_replay != nullptr && dialect_.can_replay(program);
     }
   });
   return suites;
@@ -37,11 +43,7 @@ RunResults ProgramRunner::sweep(std::vector<Suite> suites, SweepOptions options)
   if (suites.empty()) {
     return {};
   }
-  if (workspace_->programs > kProgramsInWorkspace) {
-    workspace_ = std::make_unique<Workspace>();
-  }
   const std::size_t count = suites.size();
-  workspace_->programs += std::ssize(suites);
   options.cache = workspace_->cache.path();
   const RunSettings& settings = options.settings;
   const auto variants = settings.bundle.empty()
@@ -64,10 +66,7 @@ RunResults ProgramRunner::sweep(std::vector<Suite> suites, SweepOptions options)
   return run;
 }
 
-RunResults ProgramRunner::run(const std::vector<NamedProgram>& programs) {
-  const TemporaryFolder folder;
-  return sweep(written(programs, folder.path()), options_);
-}
+RunResults ProgramRunner::run(const std::vector<NamedProgram>& programs) { return sweep(written(programs), options_); }
 
 std::vector<VariantResult> ProgramRunner::run_edited(const std::vector<generator::Program>& programs) {
   std::vector<NamedProgram> named;
@@ -77,8 +76,7 @@ std::vector<VariantResult> ProgramRunner::run_edited(const std::vector<generator
   }
   SweepOptions options = options_;
   options.settings.bundle = options.settings.label = "";
-  const TemporaryFolder folder;
-  return sweep(written(named, folder.path()), options).variants;
+  return sweep(written(named), options).variants;
 }
 
 RunResults ProgramRunner::run_suite(const fs::path& suite) {
@@ -89,7 +87,7 @@ RunResults ProgramRunner::run_suite(const fs::path& suite) {
 
 std::vector<std::map<std::string, bool>> ProgramRunner::watch_passes(const std::vector<NamedProgram>& programs) {
   const TemporaryFolder folder;
-  std::vector<Suite> suites = written(programs, folder.path());
+  std::vector<Suite> suites = written(programs);
   for (Suite& suite : suites) {
     suite.kernel.flags.emplace_back(YamlNode{.kind = YamlNode::Kind::kScalar, .scalar = "--kassay-watch"});
   }

@@ -10,7 +10,7 @@ struct NamedProgram {
   generator::Program program;
 };
 
-// Takes programs through a Session as ordinary suites, and leaves nothing of them behind.
+// Takes programs through a Session as ordinary suites, and in the end leaves nothing of them behind.
 // Every function throws Interrupted on Ctrl-C.
 class ProgramRunner {
  public:
@@ -32,11 +32,12 @@ class ProgramRunner {
   // Compilers remember every kernel, in memory and on disk, so all of this is renewed now and then.
   struct Workspace {
     TemporaryFolder cache;
+    TemporaryFolder suites;  // A worker that has read a file is started anew once that is gone.
     Session session;
     std::int64_t programs = 0;
   };
 
-  std::vector<Suite> written(const std::vector<NamedProgram>& programs, const fs::path& folder) const;
+  std::vector<Suite> written(const std::vector<NamedProgram>& programs);
   RunResults sweep(std::vector<Suite> suites, SweepOptions options);
 
   const generator::Dialect& dialect_;

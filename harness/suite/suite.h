@@ -129,6 +129,7 @@ struct Suite {
   std::optional<UserFunction> reference_function;
   // Outputs' values with their bounds, in place of a reference. No file sets them: a reduced kernel has its control's.
   std::map<std::string, ValuePtr> answers;
+  bool is_replayed = false;  // As under --replay. No file sets this either.
   std::vector<std::pair<std::string, Setting>> precision;
   std::vector<InputKind> inputs;            // Empty: all that apply.
   std::vector<std::string> unsupported_if;  // RE2 syntax.

@@ -81,7 +81,8 @@ Route BinarySource::route_for(const Invocation& invocation) {
         target.runs ? no_gpu : fmt::format("compiled, but not run: kassay cannot launch on the {} target", target.name);
   }
   const bool launches = !settings.compile_only && route.cannot_run.empty();
-  if (toolchain.has_runtime() && !(settings.replay && target.runs)) {
+  const bool replays = target.runs && (settings.replay || invocation.suite->is_replayed);
+  if (toolchain.has_runtime() && !replays) {
     route.purpose = launches ? Purpose::kRun : Purpose::kCheck;
   } else if (launches && is_cuda) {
     devices_.warm_up_gpu();

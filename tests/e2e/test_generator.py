@@ -61,11 +61,11 @@ def test_helion_programs_in_its_eager_mode(kassay, python):
 @pytest.mark.parametrize(
     ("toolchain", "digest"),
     [
-        ("host", "4ea5f017ec71"),
-        ("cuda", "e2933bc9f369"),
-        ("triton", "d95e6f160f8b"),
-        ("tilelang", "e172320ef353"),
-        ("helion", "9d6918d114a2"),
+        ("host", "dd41be2219cd"),
+        ("cuda", "5f788e3aa8ba"),
+        ("triton", "7ee5120177b2"),
+        ("tilelang", "4ddd7ea8a162"),
+        ("helion", "3501be06c805"),
     ],
 )
 def test_a_seed_gives_the_same_programs_on_every_machine(kassay, toolchain, digest):

@@ -8,6 +8,9 @@
 namespace kassay::generator {
 namespace {
 
+// A thread's share of a tile is unrolled, so a compile's time grows with it.
+constexpr std::int64_t kMostElementsOfWarp = 1024;
+
 constexpr const char* kLargerFunction = R"(@triton.jit
 def larger(a, b):
     return tl.where(a > b, a, b)
@@ -55,6 +58,8 @@ class TritonWriter {
       for (const std::int64_t extent : program_[id].type.shape) {
         require(std::has_single_bit(static_cast<std::uint64_t>(extent)), "an extent must be a power of two");
       }
+      require(element_count(program_[id].type.shape) <= kMostElementsOfWarp * number_setting(program_, "warps"),
+              "a warp has too much to do");
       write_statement(id);
     }
     return fmt::format("import triton\nimport triton.language as tl\n\n\n{}@triton.jit\n{}", fmt::join(helpers_, ""),
@@ -356,6 +361,10 @@ Json triton_keys(const Program& program) {
       {"params", {{"num_warps", number_setting(program, "warps")}, {"num_stages", number_setting(program, "stages")}}}};
 }
 
+bool needs_no_scratch(const Program& program) {
+  return std::ranges::count(program.statements, "descriptor", &Statement::style) == 0;
+}
+
 }  // namespace
 
 Dialect triton_dialect() {
@@ -388,6 +397,7 @@ Dialect triton_dialect() {
                  {Kind::kLoop, {"pipelined", "pipelined", "unrolled", "flattened", "flattened", "while"}}},
       .write = write_triton,
       .keys = triton_keys,
+      .can_replay = needs_no_scratch,
       .internal_errors = "Pipeline failed while executing|PassManager::run failed|failed to translate module",
       .shows_passes = true};
 }
