@@ -26,7 +26,8 @@ constexpr std::int64_t kLongestRound = 512;
 // A watched compile costs as much as three others, and tells less once steering has something to go by.
 constexpr std::int64_t kOneIsWatched = 8;
 constexpr std::int64_t kOneIsWatchedLater = 32;
-constexpr double kBatchSeconds = 10;
+constexpr double kBatchSeconds = 15;
+constexpr int kProgramsOfJob = 6;  // In a batch, even if that takes longer.
 constexpr double kProgressSeconds = 10;
 constexpr double kTriageShare = 0.3;  // Of --seconds, kept back while failures wait.
 constexpr double kNoLimit = 1e9;
@@ -192,11 +193,12 @@ class Hunter {
     return true;
   }
 
-  // Long enough to keep the jobs busy, and short enough to keep to the deadline.
+  // Long enough to keep the jobs busy while the slowest program ends, and short enough to keep to the deadline.
   void choose_batch_size(double seconds_each) {
-    const double seconds = std::clamp(-seconds_since(deadline_) / 2, 0.0, kBatchSeconds);
+    const double wanted = std::max(kBatchSeconds, seconds_each * kProgramsOfJob * runner_.jobs());
+    const double seconds = std::clamp(-seconds_since(deadline_) / 2, 0.0, wanted);
     batch_size_ =
-        std::clamp<std::int64_t>(static_cast<std::int64_t>(seconds / seconds_each), runner_.jobs(), 8 * batch_size_);
+        std::clamp<std::int64_t>(static_cast<std::int64_t>(seconds / seconds_each), runner_.jobs(), 16 * batch_size_);
   }
 
   void watch_some(const DrawnPrograms& drawn) {

@@ -40,11 +40,23 @@ std::vector<Suite> ProgramRunner::written(const std::vector<NamedProgram>& progr
 }
 
 RunResults ProgramRunner::sweep(std::vector<Suite> suites, SweepOptions options) {
+  options.cache = workspace_->cache.path();
+  return run_programs(dialect_, session(), std::move(suites), options);
+}
+
+SweepOptions ProgramRunner::options_for_edited() const {
+  SweepOptions options = options_;
+  options.settings.bundle = options.settings.label = "";
+  options.cache = workspace_->cache.path();
+  return options;
+}
+
+RunResults run_programs(const generator::Dialect& dialect, Session& session, std::vector<Suite> suites,
+                        const SweepOptions& options) {
   if (suites.empty()) {
     return {};
   }
   const std::size_t count = suites.size();
-  options.cache = workspace_->cache.path();
   const RunSettings& settings = options.settings;
   const auto variants = settings.bundle.empty()
                             ? select_variants(std::move(suites), {})
@@ -52,12 +64,12 @@ RunResults ProgramRunner::sweep(std::vector<Suite> suites, SweepOptions options)
   if (variants.size() != count) {
     throw UsageError("a hunt takes one compiler of a bundle: choose it with --label");
   }
-  RunResults run = session().sweep(variants, options);
+  RunResults run = session.sweep(variants, options);
   if (run.interrupted) {
     throw Interrupted{};
   }
   for (VariantResult& result : run.variants) {
-    const std::string& internal = dialect_.internal_errors;
+    const std::string& internal = dialect.internal_errors;
     if (result.verdict == Verdict::kCompileError &&
         (internal.empty() || !RE2::PartialMatch(result.detail + result.log, internal))) {
       result.verdict = Verdict::kUnsupported;
@@ -74,16 +86,10 @@ std::vector<VariantResult> ProgramRunner::run_edited(const std::vector<generator
   for (const generator::Program& program : programs) {
     named.push_back({fmt::format("edited_{}", named.size()), program});
   }
-  SweepOptions options = options_;
-  options.settings.bundle = options.settings.label = "";
-  return sweep(written(named), options).variants;
+  return sweep(written(named), options_for_edited()).variants;
 }
 
-RunResults ProgramRunner::run_suite(const fs::path& suite) {
-  SweepOptions options = options_;
-  options.settings.bundle = options.settings.label = "";
-  return sweep({load_suite(suite)}, options);
-}
+RunResults ProgramRunner::run_suite(const fs::path& suite) { return sweep({load_suite(suite)}, options_for_edited()); }
 
 std::vector<std::map<std::string, bool>> ProgramRunner::watch_passes(const std::vector<NamedProgram>& programs) {
   const TemporaryFolder folder;

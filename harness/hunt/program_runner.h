@@ -10,13 +10,17 @@ struct NamedProgram {
   generator::Program program;
 };
 
+// Sweeps generated suites. A clean refusal is `unsupported`. Throws Interrupted on Ctrl-C.
+RunResults run_programs(const generator::Dialect& dialect, Session& session, std::vector<Suite> suites,
+                        const SweepOptions& options);
+
 // Takes programs through a Session as ordinary suites, and in the end leaves nothing of them behind.
 // Every function throws Interrupted on Ctrl-C.
 class ProgramRunner {
  public:
   ProgramRunner(const generator::Dialect& dialect, SweepOptions options);
 
-  // The results are in the programs' order. A clean refusal is `unsupported`.
+  // The results are in the programs' order.
   RunResults run(const std::vector<NamedProgram>& programs);
   // The same for edited programs, which a bundle cannot hold.
   std::vector<VariantResult> run_edited(const std::vector<generator::Program>& programs);
@@ -25,6 +29,8 @@ class ProgramRunner {
   // Whether each optional pass changes each program. Empty for one whose compile did not get that far.
   std::vector<std::map<std::string, bool>> watch_passes(const std::vector<NamedProgram>& programs);
 
+  // With no bundle.
+  [[nodiscard]] SweepOptions options_for_edited() const;
   Session& session() { return workspace_->session; }
   [[nodiscard]] int jobs() const { return job_count(options_); }
 

@@ -1,40 +1,29 @@
 #include "harness/hunt/triage.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <span>
 
 #include "harness/generator/edits.h"
-#include "harness/generator/suite_files.h"
+#include "harness/hunt/cause_draft.h"
 #include "harness/hunt/causes.h"
 #include "harness/hunt/reducer.h"
 #include "harness/hunt/steering.h"
 #include "harness/results/results_json.h"
 #include "harness/results/signature.h"
-#include "harness/support/text.h"
 
 namespace kassay {
 namespace {
 
 constexpr double kReductionShare = 0.7;  // Of a cause's time. Blame gets what is left.
-constexpr double kLeastTriesOfHang = 8;
 constexpr int kJobsOfReduction = 2;
 constexpr std::size_t kMostCauses = 200;
-constexpr std::size_t kMostConstructsInLabel = 6;
 
 struct Suspect {
   std::int64_t number;
   FailingProgram failing;
 };
-
-// It goes into the signature of a wrong result, which would else be the same for all causes.
-std::string label_for(const HuntCause& cause) {
-  if (names_its_cause(cause.result) || cause.constructs.empty() || cause.constructs.size() > kMostConstructsInLabel) {
-    return "out";
-  }
-  return fmt::format("{}_out", fmt::join(cause.constructs, "_"));
-}
 
 class Triage {
  public:
@@ -52,7 +41,7 @@ class Triage {
     }
     for (std::size_t known = 0; !suspects_.empty();) {
       if (known < hunt_.causes.size()) {
-        give_suspects_to(hunt_.causes[known++]);
+        give_suspects_to(std::span(hunt_.causes).subspan(std::exchange(known, hunt_.causes.size())));
       } else {
         investigate(unlike_suspects());
       }
@@ -72,39 +61,60 @@ class Triage {
     forget(number);
   }
 
-  // A program is the cause's if its fault goes with the cause's constructs. If not, the search goes on without them.
-  void give_suspects_to(HuntCause& cause) {
-    std::vector<std::int64_t> settled;
-    std::vector<Suspect*> tried;
-    std::vector<generator::Program> programs;
-    for (Suspect& suspect : suspects_) {
-      const auto& [program, result, is_reduced] = suspect.failing;
-      if (!is_same_symptom(cause.result, result)) {
+  // A suspect without the constructs of some causes. If its fault goes with them, it is the first one's.
+  struct Alibi {
+    HuntCause* cause = nullptr;
+    std::optional<generator::Program> rest;  // Nothing: the fault can only be that cause's.
+  };
+
+  [[nodiscard]] Alibi alibi_for(const FailingProgram& failing, std::span<HuntCause> causes) const {
+    const auto wrong_part = wrong_part_of(dialect_, failing).value_or(failing.program);
+    Alibi alibi{.rest = failing.program};
+    for (HuntCause& cause : causes) {
+      if (!is_same_symptom(cause.result, failing.result)) {
         continue;
       }
       // One that needs no construct at all is in every program.
-      if (names_its_cause(result) || (cause.reduced && cause.constructs.empty())) {
-        settled.push_back(suspect.number);
-      } else if (!cause.constructs.empty() && generator::has_constructs(program, cause.constructs)) {
-        const auto rest = generator::without_constructs(dialect_, program, cause.constructs);
-        if (!rest) {
-          settled.push_back(suspect.number);
-        } else if (seconds_left() > 0) {
-          tried.push_back(&suspect);
-          programs.push_back(*rest);
-        }
+      if (names_its_cause(failing.result) || (cause.reduced && cause.constructs.empty())) {
+        return {&cause};
+      }
+      if (cause.constructs.empty() || !alibi.rest || !generator::has_constructs(*alibi.rest, cause.constructs)) {
+        continue;
+      }
+      alibi.rest = generator::without_constructs(dialect_, *alibi.rest, cause.constructs);
+      const auto explains = [&](const HuntCause& one) { return generator::has_constructs(wrong_part, one.constructs); };
+      if (alibi.cause == nullptr || (explains(cause) && !explains(*alibi.cause))) {
+        alibi.cause = &cause;
+      }
+    }
+    return alibi;
+  }
+
+  // If a program's fault stays without the causes' constructs, the search goes on without them.
+  void give_suspects_to(std::span<HuntCause> causes) {
+    std::vector<std::pair<std::int64_t, HuntCause*>> settled;
+    std::vector<std::pair<Suspect*, HuntCause*>> tried;
+    std::vector<generator::Program> programs;
+    for (Suspect& suspect : suspects_) {
+      auto [cause, rest] = alibi_for(suspect.failing, causes);
+      if (cause != nullptr && !rest) {
+        settled.emplace_back(suspect.number, cause);
+      } else if (cause != nullptr && seconds_left() > 0) {
+        tried.emplace_back(&suspect, cause);
+        programs.push_back(std::move(*rest));
       }
     }
     const std::vector<VariantResult> results = runner_.run_edited(programs);
     for (std::size_t i = 0; i < tried.size(); ++i) {
+      const auto [suspect, cause] = tried[i];
       if (standing_of(results[i].verdict, hunt_.settings.compile_only) == Standing::kFine) {
-        settled.push_back(tried[i]->number);
-      } else if (is_same_symptom(cause.result, results[i])) {
-        tried[i]->failing = {programs[i], results[i]};
+        settled.emplace_back(suspect->number, cause);
+      } else if (is_same_symptom(cause->result, results[i])) {
+        suspect->failing = {programs[i], results[i]};
       }
     }
-    for (const std::int64_t number : settled) {
-      give(number, cause);
+    for (const auto& [number, cause] : settled) {
+      give(number, *cause);
     }
   }
 
@@ -142,11 +152,6 @@ class Triage {
     return hunt_.causes.size() < kMostCauses ? std::min(options_.cause_seconds, share) : 0;
   }
 
-  // Each try of a hang takes the whole time limit.
-  [[nodiscard]] bool is_too_slow(const VariantResult& result) const {
-    return result.verdict == Verdict::kTimeout && options_.cause_seconds < kLeastTriesOfHang * hunt_.settings.timeout;
-  }
-
   // Those that fail alike once more, and can be reduced. A time limit that is not met again is no finding.
   std::vector<FailingProgram*> try_again(std::vector<Suspect>& chosen) {
     std::vector<generator::Program> programs;
@@ -161,7 +166,7 @@ class Triage {
       if (failing.result.verdict == Verdict::kTimeout && !is_finding(results[i].verdict)) {
         hunt_.gaps.push_back(fmt::format("program {} timed out once, and not again", number));
         forget(number);
-      } else if (is_same_symptom(failing.result, results[i]) && !is_too_slow(results[i])) {
+      } else if (is_same_symptom(failing.result, results[i]) && !is_too_slow(results[i], options_)) {
         options_.say(fmt::format("Reducing program {}: {}", number, failing.result.signature));
         reducible.push_back(&failing);
       }
@@ -174,71 +179,43 @@ class Triage {
     const auto start = Clock::now();
     const std::vector<FailingProgram*> reducible = seconds > 0 ? try_again(chosen) : std::vector<FailingProgram*>();
     reduce_programs(dialect_, runner_, reducible, deadline_after(seconds * kReductionShare));
-    const double seconds_to_blame = std::max(seconds - seconds_since(start), 0.0);
-    auto unnamed = static_cast<double>(chosen.size());
-    for (Suspect& suspect : chosen) {
+    std::list<CauseDraft> drafts;
+    std::vector<HuntCause> drafted;
+    for (const Suspect& suspect : chosen) {
       HuntCause cause{.result = suspect.failing.result, .reduced = suspect.failing.is_reduced};
       if (std::ranges::count(reducible, &suspect.failing) > 0) {
         cause.constructs = generator::constructs_of(suspect.failing.program);
         cause.detailed_constructs = generator::constructs_of(suspect.failing.program, true);
       }
-      if (std::ranges::count(suspects_, suspect.number, &Suspect::number) > 0) {
-        add_cause(std::move(cause), suspect, std::min(seconds_to_blame, seconds_left() / unnamed));
+      const auto waiting = std::ranges::find(suspects_, suspect.number, &Suspect::number);
+      if (waiting == suspects_.end()) {
+        continue;
       }
-      --unnamed;
+      if (HuntCause* known = find_cause(hunt_.causes, cause)) {
+        give(suspect.number, *known);
+      } else if (find_cause(drafted, cause) != nullptr) {
+        waiting->failing = suspect.failing;
+      } else {
+        drafted.push_back(cause);
+        drafts.emplace_back(options_, std::move(cause), suspect.number, suspect.failing.program);
+      }
+    }
+    write_reports(drafts, runner_, std::max(seconds - seconds_since(start), 0.0));
+    for (CauseDraft& draft : drafts) {
+      add_cause(draft);
     }
   }
 
-  void add_cause(HuntCause cause, Suspect& suspect, double seconds_to_blame) {
+  // Blame may have shown that it is a known one.
+  void add_cause(CauseDraft& draft) {
+    HuntCause& cause = draft.cause();
     if (HuntCause* known = find_cause(hunt_.causes, cause)) {
-      return give(suspect.number, *known);
+      return give(draft.number(), *known);
     }
-    const TemporaryFolder draft;
-    write_up(cause, suspect, draft.path(), seconds_to_blame);
-    if (HuntCause* known = find_cause(hunt_.causes, cause)) {
-      return give(suspect.number, *known);
-    }
-    move_cause(cause, draft.path(), options_.sweep.out);
+    move_cause(cause, draft.folder(), options_.sweep.out);
     options_.say(fmt::format("{} {}: {}", name_of(cause.result.verdict), cause.name, cause.result.signature));
-    give(suspect.number, hunt_.causes.emplace_back(std::move(cause)));
+    give(draft.number(), hunt_.causes.emplace_back(std::move(cause)));
     write_hunt(hunt_, options_.sweep.out);
-  }
-
-  void write_up(HuntCause& cause, Suspect& suspect, const fs::path& draft, double seconds) {
-    generator::Program& program = suspect.failing.program;
-    program.label = label_for(cause);
-    cause.name = cause_name(options_.toolchain, cause);
-    cause.lines = std::ranges::count(dialect_.write(program), '\n');
-    const std::string about = fmt::format("From program {} of `kassay hunt --toolchain {} --seed {}`.", suspect.number,
-                                          options_.toolchain, hunt_.settings.seed);
-    const fs::path suite = generator::write_suite(dialect_, program, cause.name, about, draft / "cause");
-    cause.suite = suite.lexically_relative(draft);
-    cause.result.suite = cause.result.id = cause.name;
-    if (is_too_slow(cause.result)) {
-      return;
-    }
-    const RunResults run = runner_.run_suite(suite);
-    if (!is_same_symptom(cause.result, run.variants.front())) {
-      return;
-    }
-    cause.result = run.variants.front();
-    write_results(run, draft / "run");
-    const ReproOptions repro{.out = draft / "repros",
-                             .budget_seconds = seconds,
-                             .signatures = {cause.result.signature},
-                             .jobs = options_.sweep.jobs,
-                             .cache = options_.sweep.cache,
-                             .keep_source = true,
-                             .offline = options_.offline};
-    for (const ReproReport& report : options_.write_repros(runner_.session(), draft / "run", repro)) {
-      fs::rename(report.folder, draft / "cause/report");
-      cause.report = "cause/report/ISSUE.md";
-      cause.confirmed = report.confirmed;
-      cause.layer = report.blame.layer;
-      cause.pass = report.blame.pass;
-      cause.workaround = report.blame.workaround;
-      cause.fixed_in = report.blame.fixed_in;
-    }
   }
 
   const HuntOptions& options_;

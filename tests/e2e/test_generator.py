@@ -63,7 +63,7 @@ def test_helion_programs_in_its_eager_mode(kassay, python):
     [
         ("host", "dd41be2219cd"),
         ("cuda", "5f788e3aa8ba"),
-        ("triton", "7ee5120177b2"),
+        ("triton", "f536d00bafae"),
         ("tilelang", "4ddd7ea8a162"),
         ("helion", "3501be06c805"),
     ],

@@ -51,9 +51,10 @@ def asserting(kassay):
     return compiler(kassay, asserts=" \\^ ")
 
 
-def test_failures_are_counted_by_cause_and_each_leaves_a_suite_and_a_report(kassay):
+@pytest.mark.parametrize("jobs", [2, 6], ids=["one-by-one", "together"])
+def test_failures_are_counted_by_cause_and_each_leaves_a_suite_and_a_report(kassay, jobs):
     faulty = compiler(kassay, faults="s/__builtin_clzll/__builtin_ctzll/", asserts="__builtin_popcountll")
-    result = hunt(kassay, faulty, "--programs=24", status=1)
+    result = hunt(kassay, faulty, "--programs=24", f"--jobs={jobs}", status=1)
     assert (result["schema"], result["programs"], sum(result["counts"].values())) == (1, 24, 24)
     causes = {cause["verdict"]: cause for cause in result["findings"]}
     assert len(result["findings"]) == 2
@@ -206,8 +207,14 @@ def test_the_causes_that_are_kept_show_on_the_pinned_releases(kassay, python, ro
     variants += kassay.run(*words, f"--only={hang}", "--timeout=10", status=1)
     assert {variant["suite"]: variant["verdict"] for variant in variants} == {
         "helion_bool_block_ptr": "compile-assert",
+        "helion_bool_block_mask": "compile-error",
         "helion_branch_of_one_row": "compile-assert",
         "helion_short_i8_dot": "compile-assert",
+        "ptxas_bf16_f16_integer": "compiled",
+        "ptxas_vadd2_narrowed": "compiled",
+        "triton_chained_narrow_dot": "compiled",
+        "triton_empty_unrolled_loop": "compiled",
+        "triton_negative_quotient": "compiled",
         "tilelang_bool_vector": "compile-error",
         "tilelang_i64_to_f16": "compile-error",
         "triton_clamp_f64": "compile-error",

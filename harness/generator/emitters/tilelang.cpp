@@ -303,6 +303,9 @@ def kernel():
     offsets.resize(statement.type.rank(), "0");
     Words slices;
     for (int axis = 0; axis < statement.type.rank(); ++axis) {
+      // TileLang guards a tail, but takes an index that is a constant on trust.
+      const bool is_known = !statement.operands.empty() && program_.operand(id, axis).kind == Kind::kConstant;
+      require(!is_known || program_.operand(id, axis).number < statement.memory->shape[axis], "it starts outside");
       slices.push_back(fmt::format("{0}:{0} + {1}", offsets[axis], statement.type.shape[axis]));
     }
     lines_.add(fmt::format("T.copy({}[{}], {})", parameter_name(program_, id), joined(slices), value_name(id)));

@@ -4,6 +4,7 @@
 #   cvise FOLDER/interesting.sh kernel.EXT
 # It exits 0 if kernel.EXT, with the rest of the program as it is, shows the fault and is still valid.
 # It takes run.sh's variables. GOOD_COMPILER may name a compiler that must pass, in place of run.sh's control.
+# A candidate may loop for ever, so its program is ended after LIMIT seconds (10 for host C++, and else 120).
 here=$(cd "$(dirname "$0")" && pwd) || exit 2
 program=$(cd "$here" && echo repro.*)
 driver='The rest only calls the kernel'
@@ -16,6 +17,8 @@ trap 'exit 2' HUP INT TERM
 cp -R "$here/." "$copy" || exit 2
 { cat "kernel.${program#repro.}" && echo && sed -n "/$driver/,\$p" "$here/$program"; } >"$copy/$program" || exit 2
 
+[ "$program" = repro.cpp ] && LIMIT=${LIMIT:-10}
+export RUNNER="timeout --foreground -s KILL ${LIMIT:-120} $RUNNER"
 sh "$copy/run.sh" --no-control >/dev/null 2>&1
 [ $? -eq 1 ] || exit 1
 
