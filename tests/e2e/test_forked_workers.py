@@ -59,4 +59,4 @@ def test_each_ending_is_told_and_no_process_is_left(kassay, has_thread, loads):
         return status.exists() and "zombie" not in status.read_text()
 
     processes = (kassay.folder / "compiles").read_text().split()
-    wait_until(lambda: not any(map(is_alive, processes)))
+    wait_until(lambda: not any(map(is_alive, processes)), "the workers to end")
