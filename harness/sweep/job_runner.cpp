@@ -152,6 +152,12 @@ std::shared_ptr<TestData> JobRunner::test_data(const Job& job) {
   if (auto kept = resources_.kept_data.find(keys_.for_kept_data(job))) {
     return kept;
   }
+  // A reference's workers and the kernel's each take seconds to import torch.
+  const Suite& suite = *job.invocation.suite;
+  if (job.route.in_runtime() && suite.reference_function && !options_.caller &&
+      !may_prove_replay(suite.kernel, options_)) {
+    job.route.toolchain->warm_up_runtime(source_.runtime_gpus(job));
+  }
   return std::make_shared<TestData>(job.invocation, options_.settings.inputs, options_.settings.seed,
                                     resources_.functions.caller());
 }

@@ -1,6 +1,8 @@
 // A compiler behind the worker protocol.
 #include <fmt/format.h>
 
+#include <future>
+
 #include "harness/support/hash.h"
 #include "harness/support/locations.h"
 #include "harness/support/text.h"
@@ -141,6 +143,12 @@ class AdapterToolchain : public Toolchain {
     return {std::move(worker), std::move(binary)};
   }
 
+  // A failure here is met again, and reported, by the first compile.
+  void warm_up_runtime(const std::vector<std::string>& gpus) override {
+    std::call_once(warmed_,
+                   [&] { warming_ = std::async(std::launch::async, [this, gpus] { pool_for("run", gpus).lease(); }); });
+  }
+
  private:
   static std::string mode_for(const CompileJob& job) {
     if (job.purpose == Purpose::kRun) {
@@ -229,6 +237,8 @@ class AdapterToolchain : public Toolchain {
   std::string load_failure_;
   Dependencies loaded_;  // The compiler, and all that any of its workers has imported.
   std::map<std::string, WorkerPool> pools_;
+  std::once_flag warmed_;
+  std::future<void> warming_;  // Last, so that it ends before what it uses.
 };
 
 }  // namespace

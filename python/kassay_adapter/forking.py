@@ -14,6 +14,11 @@ from typing import NoReturn
 _CUDA_ERROR_NOT_INITIALIZED = 3
 
 
+def leave_driver_unstarted() -> None:
+    """Call before importing what asks torch whether there is a GPU, as inductor and TileLang do."""
+    os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
+
+
 def _has_started_cuda() -> bool:
     try:
         driver = ctypes.CDLL("libcuda.so.1", os.RTLD_NOLOAD)

@@ -10,7 +10,7 @@ from protocol_client import ADAPTERS, KERNELS
 def compare(python, device):
     environment = {**os.environ, "PYTHONPATH": str(ADAPTERS)}
     measured = json.loads(subprocess.check_output([python, KERNELS / "both_ensembles.py", device], env=environment))
-    assert len(measured) == 10
+    assert len(measured) == 12
     for name, (on_host, in_torch) in measured.items():
         assert in_torch["trace"] == on_host["trace"], name
         assert in_torch["truth"] == on_host["truth"], name

@@ -43,7 +43,7 @@ def test_importing_the_package_and_the_plugin_imports_no_framework(root):
 @pytest.mark.heavy
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def test_checks_under_xdist_end_in_one_report(kassay, python, with_package, device):
-    kassay.environment["CHECK_DEVICE"] = device
+    kassay.environment.update(CHECK_DEVICE=device, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")  # it may have an xdist too
     workers = "1" if device == "cpu" else "2"  # each imports torch
     done = run_pytest(kassay, python, CHECKS / "usage.py", "-p", "xdist.plugin", "-n", workers, "--kassay-out", "out")
     assert done.returncode == 0, done.stdout + done.stderr

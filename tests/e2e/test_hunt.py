@@ -214,6 +214,7 @@ def test_the_causes_that_are_kept_show_on_the_pinned_releases(kassay, python, ro
         "ptxas_vadd2_narrowed": "compiled",
         "triton_chained_narrow_dot": "compiled",
         "triton_empty_unrolled_loop": "compiled",
+        "triton_lagging_variable": "compiled",
         "triton_negative_quotient": "compiled",
         "tilelang_bool_vector": "compile-error",
         "tilelang_i64_to_f16": "compile-error",

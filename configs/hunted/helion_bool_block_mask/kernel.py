@@ -1,4 +1,5 @@
 import helion.language as hl
+import torch
 
 
 def kernel(x0, x1, out):

@@ -12,6 +12,6 @@ args:
   - {name: x0, dtype: u8, shape: [8, 1], file: x0.npy}
   - {name: x1, dtype: bool, shape: [8, 1], file: x1.npy}
   - {name: out, dtype: u8, shape: [8, 1], role: inout, file: out.npy}
-  - {name: out, dtype: u8, shape: [8, 1], role: hidden, file: out.npy}
+  - {name: right_out, dtype: u8, shape: [8, 1], role: hidden, file: right_out.npy}
 reference:
-  out: out
+  out: right_out

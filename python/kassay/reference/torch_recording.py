@@ -157,7 +157,7 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
         finally:
             self._spelling_out.remove(func)
             self._tracing.in_fused_operation, self._tracing.in_moments = was_fused, was_in_moments
-        if name_of(func) == "_softmax":
+        if name_of(func) == "_softmax" and self._tracing.wants_runs:
             return self._record(_recomputed, [result, args[0], args[0]], {}, Kind.RECOMPUTED)
         return result
 
@@ -196,7 +196,7 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
         return result
 
     def _origin_of_move(self, func: Any, operands: list[Place]) -> Origin:
-        name = name_of(func)
+        name = "" if func is _saturating_cast else name_of(func)
         if name.endswith("_like") or name.startswith("new_"):
             return Origin()
         # A mask or an index says which values are taken, and does not make them inexact.

@@ -46,6 +46,8 @@ FUNCTIONS = {
     "fourier": lambda x, w: torch.fft.rfft(x).abs(),
     "subnormal": lambda x, w: (x * 1e-6) * w,
     "in_place": in_place,
+    "softmax": with_gradient(lambda x, w: (x * w).softmax(-1)),
+    "fp8": lambda x, w: (x * w).to(torch.float8_e4m3fn).double(),
     "scalar": lambda x, w: (x * w).sum().exp2().log(),
 }
 

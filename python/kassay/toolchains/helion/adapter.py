@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from kassay_adapter import Build, Failure, Json, caches, compiling, installed, limits, serve, sources
+from kassay_adapter import Build, Failure, Json, caches, compiling, forking, installed, limits, serve, sources
 from kassay_adapter.dtypes import Dtype
 from kassay_adapter.patching import replaced
 from kassay_adapter.torch_adapter import Program, TorchAdapter
@@ -71,6 +71,7 @@ class HelionAdapter(TorchAdapter):
         if os.environ.get("HELION_INTERPRET", "0") not in ("", "0"):
             raise Failure("error", "HELION_INTERPRET is set, which would leave the compiler out of the test")
         caches.isolate()
+        forking.leave_driver_unstarted()
         # For kernels that a wrapper calls with no config. The second name is that of releases before 0.2.
         os.environ.update(HELION_AUTOTUNE_EFFORT="none", HELION_USE_DEFAULT_CONFIG="1")
         import helion  # noqa: F401

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from kassay_adapter import Build, Failure, Json, caches, installed, serve, sources
+from kassay_adapter import Build, Failure, Json, caches, forking, installed, serve, sources
 from kassay_adapter.plans import NoPlan
 from kassay_adapter.torch_adapter import TorchAdapter
 
@@ -38,8 +38,7 @@ class TileLangAdapter(TorchAdapter):
     def load(self, mode: str) -> None:
         caches.isolate()
         os.environ["TILELANG_PRINT_ON_COMPILATION"] = "0"
-        # TileLang asks torch for a GPU as it is imported. Asking the driver would keep this worker from forking.
-        os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
+        forking.leave_driver_unstarted()
         from kassay_adapter import launching, rehearsal  # noqa: F401
 
         from kassay.toolchains.tilelang import jit, plan  # noqa: F401
