@@ -12,7 +12,7 @@ from suite_files import write_suite
 LAYERS = ROOT / "benchmarks/suites/layers.py"
 
 
-def cold(bench: Bench, options: Namespace, name: str, inputs: dict[str, list[int]]) -> list[Figure]:
+def cold_and_warm(bench: Bench, options: Namespace, name: str, inputs: dict[str, list[int]]) -> list[Figure]:
     """The output has the shape of the first input."""
     first = next(iter(inputs.values()))
     outputs = {"y": first} | {f"d{arg}": shape for arg, shape in inputs.items()}
@@ -26,19 +26,23 @@ def cold(bench: Bench, options: Namespace, name: str, inputs: dict[str, list[int
         "args": args,
         "reference": {"python": f"{LAYERS}:{name}"},
     }
-    seconds = bench.passing_sweep(write_suite(suite, bench.folder), f"--compiler=torch={sys.executable}").seconds
-    return [Figure(f"{name} of {' x '.join(map(str, first))} with gradients, cold", seconds, "", seconds, " s")]
+    arguments = (write_suite(suite, bench.folder), f"--compiler=torch={sys.executable}")
+    work = f"{name} of {' x '.join(map(str, first))} with gradients"
+    # The cache keeps no bounds of tensors as large as those that a GPU is for.
+    runs = ("cold", "warm") if options.target == "cpu" else ("cold",)
+    times = {run: bench.passing_sweep(*arguments).seconds for run in runs}
+    return [Figure(f"{work}, {run}", seconds, "", seconds, " s") for run, seconds in times.items()]
 
 
 def rms_norm(bench: Bench, options: Namespace) -> list[Figure]:
     side = 4096 // options.shrink
-    return cold(bench, options, "rms_norm", {"x": [side, side], "w": [side]})
+    return cold_and_warm(bench, options, "rms_norm", {"x": [side, side], "w": [side]})
 
 
 def attention(bench: Bench, options: Namespace) -> list[Figure]:
-    return cold(bench, options, "attention", {name: [8, 4096 // options.shrink, 64] for name in "qkv"})
+    return cold_and_warm(bench, options, "attention", {name: [8, 4096 // options.shrink, 64] for name in "qkv"})
 
 
 def recurrence(bench: Bench, options: Namespace) -> list[Figure]:
     shape = [4 if options.tiny else 128, 256]
-    return cold(bench, options, "recurrence", {"x": shape, "gate": shape})
+    return cold_and_warm(bench, options, "recurrence", {"x": shape, "gate": shape})
