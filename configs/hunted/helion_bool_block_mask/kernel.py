@@ -1,5 +1,4 @@
 import helion.language as hl
-import torch
 
 
 def kernel(x0, x1, out):
