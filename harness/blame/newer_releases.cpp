@@ -74,8 +74,9 @@ class ReleaseSearch {
     }
     std::erase_if(newer, [&](const std::string& release) { return !is_newer_release(release, version_); });
     if (newer.empty()) {
+      const std::string why = inquiry_.request.offline ? "none was downloaded" : "no index was reached";
       inquiry_.result.blame.evidence.push_back(
-          {"A newer " + name_, source_.offline ? "not tried: no index was reached" : "there is none"});
+          {"A newer " + name_, source_.offline ? "not tried: " + why : "there is none"});
     }
     return newer;
   }

@@ -249,7 +249,8 @@ void SourceTester::fix_inputs(bool patterned) {
 void SourceTester::add_sanitizers(const AcceptedSource& whole) {
   Control memory = controls_.front();
   Control uninitialised = memory;
-  for (const char* flag : {"-O0", "-fsanitize=address,undefined", "-fsanitize-undefined-trap-on-error"}) {
+  for (const char* flag :
+       {"-O0", "-fsanitize=address,undefined", "-fsanitize-undefined-trap-on-error", "-D_GLIBCXX_ASSERTIONS"}) {
     memory.added_flags.emplace_back(flag);
   }
   for (const char* flag : {"-O0", "-Werror=uninitialized", "-Werror=return-type", "-ftrivial-auto-var-init=pattern"}) {

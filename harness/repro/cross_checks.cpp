@@ -25,7 +25,9 @@ class CrossChecker {
       compilers.insert(compilers.begin(), second->path);
     }
     if (request_.symptom.launches()) {
-      sanitize_host("ASan and UBSan", "-fsanitize=address,undefined -fno-sanitize-recover=all", compilers);
+      // Neither sees an index past the end of a std::array that is a member, or of a vector with room to spare.
+      sanitize_host("ASan and UBSan", "-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS",
+                    compilers);
     }
     if (request_.may_race) {
       sanitize_host("ThreadSanitizer", "-fsanitize=thread", compilers);
@@ -88,6 +90,7 @@ class CrossChecker {
   static std::string report_in(const std::string& output) {
     static const RE2 kReport(
         "ERROR: AddressSanitizer|runtime error:|WARNING: ThreadSanitizer|"
+        R"(std::.*: Assertion '.*' failed|)"
         "=== (?:Invalid |Error: (?:Potential|Race)|Misaligned|Out-of-range|Uninitialized|Barrier error)");
     std::string report;
     std::size_t lines = 0;

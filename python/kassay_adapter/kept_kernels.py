@@ -1,7 +1,7 @@
 """Triton's cache, in a folder that outlasts the run. Triton imports this, as `TRITON_CACHE_MANAGER` tells it to.
 
 The folder belongs to one build of the compiler and one environment. Triton's key for a kernel leaves out constants that
-it takes from other modules, so the contents of all that the user's code has read join that key.
+it takes from a module, so the variant's settings and all that its code has read join that key.
 """
 
 import hashlib
@@ -10,6 +10,7 @@ import sys
 
 from triton.runtime.cache import FileCacheManager
 
+from . import sources
 from .installed import scratch_folder
 from .reads import reads
 
@@ -23,7 +24,7 @@ def _may_keep() -> bool:
 class KeptKernels(FileCacheManager):  # type: ignore[misc,unused-ignore]
     def __init__(self, key: str, override: bool = False, dump: bool = False) -> None:
         if not (override or dump) and _may_keep():
-            name = hashlib.sha256((key + reads.fingerprint()).encode()).hexdigest()
+            name = hashlib.sha256((key + sources.variant_identity()).encode()).hexdigest()
             key = os.path.join(os.environ["KASSAY_KERNELS"], name)
         super().__init__(key, override, dump)
 

@@ -121,8 +121,9 @@ class Reads:
             self._stamps.pop(file, None)
         self._listed = None
 
-    def fingerprint(self) -> str:
-        return repr(sorted((file, _contents(file, self._stamps.get(file))) for file in self.files()))
+    def fingerprint(self, more_files: Iterable[str] = ()) -> str:
+        files = self.files() | set(more_files)
+        return repr(sorted((file, _contents(file, self._stamps.get(file))) for file in files))
 
     def _is_adapters(self, module: str) -> bool:
         top = module.partition(".")[0]

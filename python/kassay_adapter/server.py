@@ -169,6 +169,7 @@ class Session:
         if request.get("reload"):
             sources.unload_suites_code()
         kernel = Kernel.parse(request["kernel"], self._adapter.spell)
+        sources.note_settings(kernel)
         self._build = Build(request["mode"], kernel, [Arg.parse(arg) for arg in request["args"]], Path(request["out"]))
         return self._build
 

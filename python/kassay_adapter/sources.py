@@ -19,6 +19,7 @@ _CONSTANTS = {"true": True, "false": False, "null": None, "inf": float("inf"), "
 
 _search_folder: str | None = None
 _imported: set[str] = set()  # the files and modules that the current variant asked for
+_settings = ""  # of the current variant
 
 
 class StaleExtension(Failure):
@@ -129,6 +130,16 @@ def imported_anything() -> bool:
 
 def files_read() -> set[str]:
     return reads.files() | {file for file in _imported if os.path.isabs(file)}
+
+
+def note_settings(kernel: Kernel) -> None:
+    global _settings
+    _settings = repr((kernel.entry, kernel.call, kernel.keywords, kernel.options))
+
+
+def variant_identity() -> str:
+    """All that the current variant's Python can have taken a value from, but for its args and the environment."""
+    return _settings + reads.fingerprint(files_read())
 
 
 def forget_files_read() -> None:

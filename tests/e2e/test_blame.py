@@ -74,6 +74,15 @@ def test_a_kernels_own_fault_is_not_the_compilers(kassay, body, cause):
     assert finding["pass"] is None and finding["compiler"] is None
 
 
+def test_an_index_past_the_end_of_a_member_is_the_kernels_fault(kassay):
+    helper = "#include <array>\nstruct Pair { std::array<float, 4> low, high; };\nvolatile int four = 4;\n"
+    write_suite(kassay, f"{TRIPLE} static Pair p; int i = four; p.high[0] = 0; p.low[i] = 1; y[5] += 1 + p.high[0];")
+    source = next(kassay.folder.glob("*.cpp"))
+    source.write_text(helper + source.read_text())
+    [finding] = blame(kassay, "suite.yaml")
+    assert finding["layer"] == "kernel" and "ASan" in finding["reason"]
+
+
 def test_type_punning_is_not_the_compilers_fault(kassay):
     pun = "__attribute__((noinline)) static float pun(float* a, int* b) { *a = 1; *b = 0; return *a; }\n"
     write_suite(kassay, f"{TRIPLE} float t; float* volatile p = &t; y[5] += pun(p, (int*)p);")

@@ -61,6 +61,15 @@ def test_a_kernel_is_kept_until_a_constant_that_it_takes_changes(kassay, python,
 
 
 @pytest.mark.heavy
+def test_a_constant_that_tritons_key_leaves_out_is_compiled_anew(kassay, python):
+    run = runner(kassay, python, "triton", CALL)
+    for factor in (2, 3):
+        kassay.write("kernel.py", KERNEL + f"helper.FACTOR = tl.constexpr({factor})")
+        assert run("--compile-only")["verdict"] == "compiled"
+    assert len({file.read_bytes() for file in kept(kassay)}) == 2
+
+
+@pytest.mark.heavy
 def test_kept_kernels_keep_to_the_cap_and_can_be_declined(kassay, python):
     run = runner(kassay, python, "triton", CALL)
     assert run("--compile-only", "--recompile")["verdict"] == "compiled" and not kept(kassay)

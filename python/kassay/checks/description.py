@@ -15,6 +15,8 @@ from kassay.checks.current import ACCEPT_SUFFIX, Address
 from kassay.checks.held import Tensor
 from kassay.checks.inputs import DTYPE_NAMES, Input
 
+_STREAM_OF_GRADIENTS = 0x9E3779B9
+
 
 def fingerprint(call: Call) -> int:
     """A worker runs the test anew, and must come to the same tensors."""
@@ -104,7 +106,8 @@ def _upstream_arg(output: Output, generator: torch.Generator, folder: Path) -> J
 
 
 def _args(call: Call, folder: Path) -> list[Json]:
-    generator = torch.Generator().manual_seed(call.options.seed)
+    # With the test's own seed, a gradient would equal the first tensor that the test drew.
+    generator = torch.Generator().manual_seed(call.options.seed ^ _STREAM_OF_GRADIENTS)
     args = [_input_arg(one, call, folder) for one in call.inputs]
     args += [_upstream_arg(output, generator, folder) for output in call.outputs if output.upstream]
     returned = [(output.name, output.dtype, output.shape) for output in call.outputs]

@@ -25,7 +25,7 @@ sh "$copy/run.sh" --no-control >/dev/null 2>&1
 compile_only=$(grep -l 'PASS: it compiles' "$here/run.sh" "$here/$program")
 if [ "$program" = repro.cpp ] && [ -z "$compile_only" ]; then
   export ASAN_OPTIONS=detect_leaks=0 EXTRA_FLAGS="$EXTRA_FLAGS -DGUARD=0 -Werror=uninitialized -Werror=return-type \
--fsanitize=address,undefined -fno-sanitize-recover=all"
+-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
   # A variable that is never set may hold the right value by luck.
   if "${GOOD_COMPILER:-${CXX:-c++}}" -ftrivial-auto-var-init=pattern -fsyntax-only -xc++ /dev/null 2>/dev/null; then
     EXTRA_FLAGS="$EXTRA_FLAGS -ftrivial-auto-var-init=pattern"

@@ -342,3 +342,17 @@ def test_wrong_use_names_the_argument(name, value, error):
     right = {"kernel": torch.neg, "reference": torch.neg, "args": (randn(3),), "inputs": "given"}
     with pytest.raises(error, match=f"`{name}`"):
         kassay.check(**right | {name: value})
+
+
+def test_the_gradient_that_flows_in_is_not_the_tests_own_first_draw():
+    class Square(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            context.save_for_backward(x)
+            return x * x
+
+        @staticmethod
+        def backward(context, gradient):
+            return 2 * context.saved_tensors[0] ** 2
+
+    assert wrong_outputs(finding(Square.apply, lambda x: x * x, (randn(9, 48, grad=True),))) == {"x_grad"}
