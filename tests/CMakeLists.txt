@@ -16,8 +16,8 @@ if(KASSAY_TESTS)
   # The scheduler and the launch loop, with only the layers under them, which is all that ThreadSanitizer needs built.
   add_executable(sweep_tests EXCLUDE_FROM_ALL unit/sweep/schedule_test.cpp unit/sweep/launch_loop_test.cpp)
   target_include_directories(sweep_tests PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(sweep_tests PRIVATE references support dependencies results descriptors suite workers toolchains
-    inputs explore sweep ${KASSAY_MATRIX_KERNELS} GTest::gmock GTest::gmock_main)
+  target_link_libraries(sweep_tests PRIVATE references support dependencies results descriptors suite workers releases
+    toolchains inputs explore sweep ${KASSAY_MATRIX_KERNELS} GTest::gmock GTest::gmock_main)
   set_target_properties(sweep_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 
