@@ -50,9 +50,7 @@ def test_halving_finds_the_pass_of_clang(kassay):
     # Only once the call is inlined is its argument a constant.
     helper = "#ifndef __clang__\n#define __builtin_constant_p(i) 0\n#endif\n"
     helper += "static float fault(int i) { return __builtin_constant_p(i); }\n"
-    write_suite(kassay, f"{TRIPLE} y[5] += fault(7);")
-    source = next(kassay.folder.glob("*.cpp"))
-    source.write_text(helper + source.read_text())
+    write_suite_with_helper(kassay, helper, f"{TRIPLE} y[5] += fault(7);")
     [finding] = blame(kassay, "suite.yaml", f"--compiler=host={clang}")
     assert finding["layer"] == "host" and finding["pass"] in ("IPSCCPPass", "InlinerPass", "ipsccp", "inline")
 
@@ -74,20 +72,24 @@ def test_a_kernels_own_fault_is_not_the_compilers(kassay, body, cause):
     assert finding["pass"] is None and finding["compiler"] is None
 
 
-def test_an_index_past_the_end_of_a_member_is_the_kernels_fault(kassay):
-    helper = "#include <array>\nstruct Pair { std::array<float, 4> low, high; };\nvolatile int four = 4;\n"
-    write_suite(kassay, f"{TRIPLE} static Pair p; int i = four; p.high[0] = 0; p.low[i] = 1; y[5] += 1 + p.high[0];")
+def write_suite_with_helper(kassay, helper, body):
+    write_suite(kassay, body)
     source = next(kassay.folder.glob("*.cpp"))
     source.write_text(helper + source.read_text())
+
+
+def test_an_index_past_the_end_of_a_member_is_the_kernels_fault(kassay):
+    helper = "#include <array>\nstruct Pair { std::array<float, 4> low, high; };\nvolatile int four = 4;\n"
+    write_suite_with_helper(
+        kassay, helper, f"{TRIPLE} static Pair p; int i = four; p.high[0] = 0; p.low[i] = 1; y[5] += 1 + p.high[0];"
+    )
     [finding] = blame(kassay, "suite.yaml")
     assert finding["layer"] == "kernel" and "ASan" in finding["reason"]
 
 
 def test_type_punning_is_not_the_compilers_fault(kassay):
     pun = "__attribute__((noinline)) static float pun(float* a, int* b) { *a = 1; *b = 0; return *a; }\n"
-    write_suite(kassay, f"{TRIPLE} float t; float* volatile p = &t; y[5] += pun(p, (int*)p);")
-    source = next(kassay.folder.glob("*.cpp"))
-    source.write_text(pun + source.read_text())
+    write_suite_with_helper(kassay, pun, f"{TRIPLE} float t; float* volatile p = &t; y[5] += pun(p, (int*)p);")
     [finding] = blame(kassay, "suite.yaml")
     assert finding["layer"] in ("kernel", "unknown") and finding["workaround"] == "-fno-strict-aliasing"
 

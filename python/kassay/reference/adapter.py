@@ -242,7 +242,7 @@ class _Request:
 _unfinished: list[_Request] = []
 
 
-def forget_unfinished() -> None:
+def _forget_unfinished() -> None:
     while _unfinished:
         _unfinished.pop().forget()
 
@@ -255,11 +255,11 @@ def answer_with(function: Function, request: Json) -> Json:
         if asked.get("continues") and _unfinished:
             reply = _unfinished[0].run_further(asked)
         else:
-            forget_unfinished()
+            _forget_unfinished()
             _unfinished.append(_Request(function, request))
             reply = _unfinished[0].answer()
     if "trace" not in reply or asked["first"] + asked["count"] == asked["end"]:
-        forget_unfinished()
+        _forget_unfinished()
     return reply
 
 
