@@ -43,4 +43,21 @@ void in_ranges(std::int64_t count, std::int64_t grain, const std::function<void(
   }
 }
 
+void copy_bytes(void* to, const void* from, std::size_t bytes) {
+  in_ranges(static_cast<std::int64_t>(bytes), kBytesPerThread, [&](std::int64_t begin, std::int64_t end) {
+    std::copy_n(static_cast<const char*>(from) + begin, end - begin, static_cast<char*>(to) + begin);
+  });
+}
+
+bool same_bytes(const void* a, const void* b, std::size_t bytes) {
+  std::atomic<bool> same{true};
+  in_ranges(static_cast<std::int64_t>(bytes), kBytesPerThread, [&](std::int64_t begin, std::int64_t end) {
+    const auto* first = static_cast<const char*>(a);
+    if (!std::equal(first + begin, first + end, static_cast<const char*>(b) + begin)) {
+      same = false;
+    }
+  });
+  return same;
+}
+
 }  // namespace kassay

@@ -59,6 +59,12 @@ class SerialSection {
 
 inline constexpr std::int64_t kElementsPerThread = 1 << 18;
 
+inline constexpr std::int64_t kBytesPerThread = 1 << 23;
+
+// As memcpy and memcmp, on several threads.
+void copy_bytes(void* to, const void* from, std::size_t bytes);
+bool same_bytes(const void* a, const void* b, std::size_t bytes);
+
 template <typename Body>
 void for_each_index(std::int64_t count, const Body& body, std::int64_t grain = kElementsPerThread) {
   // Left to itself, g++ inlines little into these loops, and the calls cost more than the arithmetic.

@@ -101,9 +101,9 @@ class Ensemble {
 
  private:
   void each_run(RunMode mode, int first, int end, const std::function<void(Spread&, const Value&)>& add) {
-    for (; first < end; first += batch_) {
-      const RunRequest request{mode,   context_.precision, first, std::min(batch_, end - first),
-                               limit_, context_.specials,  end,   options_.trial};
+    while (first < end) {
+      const RunRequest request = next_request(mode, first, end);
+      first += request.count;
       Runs runs = function_(inputs_, request);
       if (!runs.trace) {
         result_.why_untraced = runs.why_untraced;
@@ -118,7 +118,34 @@ class Ensemble {
           add(spread, *run.at(name));
         }
       }
+      if (runs.sums) {
+        for (auto& [name, spread] : spreads_) {
+          spread.add_sums(request.count, runs.sums->at(name));
+        }
+      }
+      can_sum_ = runs.can_sum;
     }
+  }
+
+  [[nodiscard]] RunRequest next_request(RunMode mode, int first, int end) const {
+    RunRequest request{.mode = mode,
+                       .precision = context_.precision,
+                       .first = first,
+                       .count = std::min(batch_, end - first),
+                       .limit = limit_,
+                       .specials = context_.specials,
+                       .end = end,
+                       .trial = options_.trial,
+                       .summed = can_sum_ && mode == RunMode::kRounded};
+    if (request.summed) {
+      request.count = (first < kWeighingRuns ? std::min(kWeighingRuns, end) : end) - first;
+      for (const auto& [name, spread] : spreads_) {
+        if (const Array<double>* weights = spread.weights_for_sums()) {
+          request.weights[name] = weights;
+        }
+      }
+    }
+    return request;
   }
 
   void start(const Runs& runs) {
@@ -147,6 +174,7 @@ class Ensemble {
   const EnsembleOptions& options_;
   Context& context_;
   int batch_ = 1;
+  bool can_sum_ = false;
   double limit_ = 0;
   NamedValues truth_;
   std::map<std::string, Spread> spreads_;

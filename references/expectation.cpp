@@ -230,7 +230,7 @@ bool Expectation::accepts(const std::byte* actual) const {
   const std::byte* compared = unordered_ ? sorted.data() : actual;
   std::atomic<bool> accepted{true};
   with_width(bytes_of(dtype_), [&]<typename Word>(Word) {
-    in_ranges(size_, 16 * kElementsPerThread, [&](std::int64_t begin, std::int64_t end) {
+    in_ranges(size_, 4 * kElementsPerThread, [&](std::int64_t begin, std::int64_t end) {
       if (!all_between(compared, low_keys_.data(), high_keys_.data(), begin, end, KeyOrder<Word>(info_of(dtype_)))) {
         accepted = false;
       }

@@ -33,6 +33,15 @@ struct RunRequest {
   bool specials = false;  // Subnormals are being tested.
   int end = 0;            // If it is past this request's runs, the next request goes on from there.
   bool trial = false;     // The runs only help to choose the inputs.
+  bool summed = false;    // RunSums will do in place of the runs.
+  // For those, the weights of each output whose gains are being measured.
+  std::map<std::string, const Array<double>*> weights;
+};
+
+// What Spread and Gains would add up over some runs of a real output.
+struct RunSums {
+  Array<double> squares;
+  Array<double> squares_of_lines;  // Empty unless the request had its weights.
 };
 
 struct OutputTrace {
@@ -54,8 +63,10 @@ struct Runs {
   // These two are empty if the function cannot be seen into.
   std::vector<NamedValues> disturbed;
   std::optional<Trace> trace;
-  std::string why_untraced;  // For a Python function.
-  std::string why_on_host;   // For one that is large enough for the GPU.
+  bool can_sum = false;  // Its runs are dear to hand over, so later requests should be `summed`.
+  std::optional<std::map<std::string, RunSums>> sums;  // In place of `disturbed`.
+  std::string why_untraced;                            // For a Python function.
+  std::string why_on_host;                             // For one that is large enough for the GPU.
 };
 
 using ReferenceFunction = std::function<Runs(const NamedValues& inputs, const RunRequest& request)>;

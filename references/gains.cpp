@@ -23,13 +23,18 @@ std::string Bias::description() const {
                      gain > 0 ? "large" : "small", 100 * limit);
 }
 
+std::int64_t count_lines(const Shape& shape) {
+  const std::int64_t columns = shape.empty() ? 1 : shape.back();
+  return 1 + element_count(shape) / std::max<std::int64_t>(columns, 1) + columns;
+}
+
 Gains::Gains(const Shape& shape, DType dtype, Array<double> centres, Array<double> weights)
     : dtype_(dtype),
       columns_(shape.empty() ? 1 : shape.back()),
       rows_(element_count(shape) / columns_),
       centres_(std::move(centres)),
       weights_(std::move(weights)),
-      squares_(1 + rows_ + columns_),
+      squares_(count_lines(shape)),
       missed_(squares_.size()) {}
 
 template <typename Term>
@@ -71,6 +76,13 @@ void Gains::add_run(const Array<double>& stored) {
     squares_[line] += sums[line] * sums[line];
   }
   ++runs_;
+}
+
+void Gains::add_runs(int runs, const Array<double>& squares_of_lines) {
+  for (std::size_t line = 0; line < squares_.size(); ++line) {
+    squares_[line] += squares_of_lines.at(line);
+  }
+  runs_ += runs;
 }
 
 void Gains::add_variances(const Array<double>& variances) {

@@ -22,6 +22,9 @@ struct Bias {
   [[nodiscard]] std::string description() const;
 };
 
+// The whole, the rows and the columns of an output.
+std::int64_t count_lines(const Shape& shape);
+
 // The gain of a line of elements is sum(weight * (actual - centre)) / sum(weight * centre). An error that hides in the
 // rounding of each element stands out in that. Rows are all the leading axes, and columns the last.
 class Gains {
@@ -39,6 +42,8 @@ class Gains {
 
   // Learning: runs of a correct kernel, as stored; then what they may have missed in each element; then the limits.
   void add_run(const Array<double>& stored);
+  // The same for `runs` that were summed elsewhere, by line: the whole, then the rows, then the columns.
+  void add_runs(int runs, const Array<double>& squares_of_lines);
   void add_variances(const Array<double>& variances);
   void leave_out(std::int64_t i) { weights_[i] = 0; }
   // Each of the three kinds of line raises a false alarm with at most this chance. No limit is below `least`.
@@ -48,6 +53,7 @@ class Gains {
   [[nodiscard]] std::optional<Bias> bias_in(const std::byte* actual) const;
   // The weight of element i. With the centres, that is all that it takes to work out a Bias's gain again.
   [[nodiscard]] double weight(std::int64_t i) const { return weights_[i]; }
+  [[nodiscard]] const Array<double>& weights() const { return weights_; }
   // Infinite for a line that is not tested.
   [[nodiscard]] double limit(Bias::Line line, std::int64_t index) const;
   [[nodiscard]] double centre(std::int64_t i) const { return centres_[i]; }

@@ -62,14 +62,16 @@ Array<T> scaled_magnitudes(const Array<double>& values, double largest, bool ski
   return scaled;
 }
 
-template <typename T>
-Array<double> bound_magnitudes(MatrixKernel<T>* kernel, const Array<double>& a, const Array<double>& b,
+template <typename T, typename Multiply>
+Array<double> bound_magnitudes(const Multiply& multiply, const Array<double>& a, const Array<double>& b,
                                const ProductShape& shape, bool skip_non_finite) {
   const double a_scale = std::max(largest_magnitude(a), 0x1p-500);
   const double b_scale = std::max(largest_magnitude(b), 0x1p-500);
-  const Array<T> scaled = multiply_batches(kernel, scaled_magnitudes<T>(a, a_scale, skip_non_finite),
-                                           scaled_magnitudes<T>(b, b_scale, skip_non_finite), shape);
-  const double factor = a_scale * b_scale * (1 + static_cast<double>(shape.k + 3) * std::numeric_limits<T>::epsilon());
+  const Array<T> scaled =
+      multiply(scaled_magnitudes<T>(a, a_scale, skip_non_finite), scaled_magnitudes<T>(b, b_scale, skip_non_finite));
+  // It follows the shape alone, so that a helper leaves the bound as it is.
+  const double step = shape.k <= kLongestSingleSum ? 0x1p-23 : 0x1p-52;
+  const double factor = a_scale * b_scale * (1 + static_cast<double>(shape.k + 3) * step);
   Array<double> magnitudes(scaled.size());
   for_each_index(std::ssize(scaled), [&](std::int64_t i) {
     const double magnitude = scaled[i] * factor;
@@ -97,20 +99,33 @@ double largest_magnitude(const Array<double>& values) {
   return largest;
 }
 
-Array<double> multiply_matrices(const Array<double>& a, const Array<double>& b, const ProductShape& shape) {
+Array<double> multiply_matrices(const Array<double>& a, const Array<double>& b, const ProductShape& shape,
+                                ProductHelp& help) {
+  if (auto product = help.product(a, b, shape)) {
+    return std::move(*product);
+  }
   return multiply_batches(best_matrix_kernels().f64, a, b, shape);
 }
 
-Array<double> multiply_exact_in_f32(const Array<double>& a, const Array<double>& b, const ProductShape& shape) {
+Array<double> multiply_exact_in_f32(const Array<double>& a, const Array<double>& b, const ProductShape& shape,
+                                    ProductHelp& help) {
+  if (auto product = help.product(a, b, shape)) {
+    return std::move(*product);
+  }
   return converted<double>(
       multiply_batches(best_matrix_kernels().f32, converted<float>(a), converted<float>(b), shape));
 }
 
 Array<double> multiply_magnitudes(const Array<double>& a, const Array<double>& b, const ProductShape& shape,
-                                  bool skip_non_finite) {
-  const MatrixKernels kernels = best_matrix_kernels();
-  return shape.k <= kLongestSingleSum ? bound_magnitudes(kernels.f32, a, b, shape, skip_non_finite)
-                                      : bound_magnitudes(kernels.f64, a, b, shape, skip_non_finite);
+                                  bool skip_non_finite, ProductHelp& help) {
+  if (shape.k > kLongestSingleSum || help.takes(shape)) {
+    const auto in_f64 = [&](const auto& x, const auto& y) { return multiply_matrices(x, y, shape, help); };
+    return bound_magnitudes<double>(in_f64, a, b, shape, skip_non_finite);
+  }
+  const auto in_f32 = [&](const auto& x, const auto& y) {
+    return multiply_batches(best_matrix_kernels().f32, x, y, shape);
+  };
+  return bound_magnitudes<float>(in_f32, a, b, shape, skip_non_finite);
 }
 
 }  // namespace kassay

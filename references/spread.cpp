@@ -25,7 +25,9 @@ Spread::Spread(ValuePtr truth, ValuePtr defined, EnsembleOutput output, OutputTr
       settings_(settings),
       limit_(student_limit(kEnsembleRuns,
                            settings.chance / static_cast<double>(std::max<std::int64_t>(truth_->size(), 1)))),
-      squares_(truth_->reals.size(), 0) {}
+      squares_(truth_->reals.size()) {
+  for_each_index(std::ssize(squares_), [&](std::int64_t i) { squares_[i] = 0; });
+}
 
 bool Spread::counts(std::int64_t i) const {
   return std::isfinite(truth_->number(i)) && std::isfinite(variance(i)) && (!defined_ || defined_->integers[i] != 0);
@@ -42,8 +44,25 @@ void Spread::add_rounded(const Value& run) {
   if (gains_ && !settings_.free_runs_follow) {
     gains_->add_run(as_stored(run));
   }
+  count_runs(1);
+}
+
+void Spread::add_sums(int runs, const RunSums& sums) {
+  for_each_index(std::ssize(squares_), [&](std::int64_t i) { squares_[i] += sums.squares[i]; });
+  if (weights_for_sums() != nullptr) {
+    gains_->add_runs(runs, sums.squares_of_lines);
+  }
+  count_runs(runs);
+}
+
+const Array<double>* Spread::weights_for_sums() const {
+  return gains_ && !settings_.free_runs_follow ? &gains_->weights() : nullptr;
+}
+
+void Spread::count_runs(int runs) {
+  runs_ += runs;
   const bool is_quantity = truth_->is_real() || (settings_.free_runs_follow && output_.dtype != DType::kBool);
-  if (++runs_ == kWeighingRuns && settings_.gains && is_quantity && truth_->size() > 0) {
+  if (runs_ == kWeighingRuns && settings_.gains && is_quantity && truth_->size() > 0) {
     choose_weights();
   }
 }

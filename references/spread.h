@@ -23,6 +23,10 @@ class Spread {
   void add_rounded(const Value& run);
   void add_free(const Value& run);
   void add_tie(const Value& run);
+  // In place of add_rounded(). They may not reach across the end of the weighing runs.
+  void add_sums(int runs, const RunSums& sums);
+  // Null unless the rounded runs that come next measure gains.
+  [[nodiscard]] const Array<double>* weights_for_sums() const;
   // Only the infinities that `other` has too are expected of a kernel.
   void keep_infinities_of(const Value& other);
   // And so for NaN, when special values are being tested.
@@ -41,6 +45,7 @@ class Spread {
   [[nodiscard]] double spacing(double value) const;
   [[nodiscard]] Array<double> as_stored(const Value& value) const;
   [[nodiscard]] ValuePtr with_errors(const Value& centre, double least, Context& context) const;
+  void count_runs(int runs);
   void choose_weights();
   void finish_gains(const Expectation& expected, double least, const Precision& precision);
 

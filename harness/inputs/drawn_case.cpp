@@ -70,6 +70,10 @@ Shortfall shortfall_of(const Draw& draw, const Expected& expected) {
 void take_expected(DrawnCase& drawn, Expected expected) {
   drawn.expected = std::move(expected.outputs);
   drawn.trace = std::move(expected.trace);
+  drawn.has_products_from_gpu = expected.context.products.was_used;
+  if (const std::string& trouble = expected.context.products.trouble; !trouble.empty()) {
+    drawn.notes.push_back("the reference's products could not be made on the GPU, so they took longer: " + trouble);
+  }
   if (!expected.why_on_host.empty()) {
     drawn.notes.push_back("the reference's runs could not be made on the GPU, so they took longer: " +
                           expected.why_on_host);

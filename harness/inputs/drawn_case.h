@@ -12,6 +12,7 @@ struct DrawnCase {
   InputKind kind = InputKind::kExact;
   Tensors inputs;  // Every tensor that holds data before the launch, hidden ones too.
   Expectations expected;
+  bool has_products_from_gpu = false;
   Trace trace;
   std::string narrowing;           // What the inputs were cut down to, if that is far from their kind.
   std::vector<std::string> notes;  // What a user should know of the inputs or the bounds.

@@ -138,6 +138,7 @@ Expected work_out(const ReferenceQuestion& question, const FunctionCaller& call)
     options.trial = trial;
     expect_of_function(invocation, inputs, std::move(options), call, expected);
   } else {
+    expected.context.products.helper = call.product_helper;
     expect_of_expressions(question, expected);
   }
   for (const Arg* arg : checked_args(invocation)) {

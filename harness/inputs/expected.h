@@ -44,6 +44,8 @@ struct FunctionCaller {
       call;
   // As work_out(), for a reference function. It may remember an earlier answer.
   std::function<Expected(const ReferenceQuestion&)> answer;
+  // For expressions. It may be null.
+  std::shared_ptr<ProductHelper> product_helper;
 };
 
 Expected expect_outputs(const Invocation& invocation, const Tensors& inputs, InputKind kind, const Precision& precision,

@@ -24,6 +24,11 @@ TestData::TestData(Invocation invocation, const std::vector<std::string>& chosen
       draws_further_(draws_further),
       cases_(kinds_.size()) {}
 
+void TestData::keep_to_least_memory() {
+  has_spare_memory_ = false;
+  call_.product_helper.reset();  // It takes copies of the operands.
+}
+
 void TestData::prepare(std::size_t kind) {
   if (const std::lock_guard lock(mutex_); !failure_.empty()) {
     return;
@@ -57,8 +62,11 @@ void TestData::prepare(std::size_t kind) {
 }
 
 TestCase TestData::ready_to_launch(DrawnCase drawn) const {
-  TestCase test_case{
-      .kind = drawn.kind, .image = make_image(invocation_, drawn), .draw = drawn.number, .purpose = drawn.purpose};
+  TestCase test_case{.kind = drawn.kind,
+                     .image = make_image(invocation_, drawn),
+                     .draw = drawn.number,
+                     .purpose = drawn.purpose,
+                     .has_products_from_gpu = drawn.has_products_from_gpu};
   const InputKind typical = std::ranges::count(kinds_, InputKind::kNormal) > 0 ? InputKind::kNormal : kinds_.front();
   if (drawn.kind == typical && drawn.number == 0 && has_rounding_models(invocation_)) {
     add_models(drawn, test_case);
@@ -89,6 +97,8 @@ void TestData::add_models(const DrawnCase& drawn, TestCase& test_case) const {
 }
 
 void TestData::finish() {
+  // Later references confirm or explain a finding, which is for the host to do.
+  call_.product_helper.reset();
   std::ranges::sort(notes_);
   notes_.erase(std::ranges::unique(notes_).begin(), notes_.end());
   if (!narrowings_.empty()) {
@@ -180,6 +190,11 @@ const Expectations& TestData::expected_under(const TestCase& test_case, const st
     release_pages_of_files();
   }
   return relaxed_.at(key);
+}
+
+const Expectations& TestData::expected_by_host(const TestCase& test_case) {
+  return test_case.has_products_from_gpu ? expected_under(test_case, "host", judged_precision(invocation_))
+                                         : test_case.expected;
 }
 
 std::string TestData::fault_of_reference(const TestCase& test_case, const std::string& output) {

@@ -20,6 +20,7 @@ struct TestCase {
   std::vector<Expectations> expected_by_tighter_models;
   int draw = 0;         // The number of a further draw of its kind.
   std::string purpose;  // What that is for.
+  bool has_products_from_gpu = false;
 };
 
 // The inputs and references that all variants of one size and dtype share.
@@ -31,7 +32,7 @@ class TestData {
   // Each kind will wait on disk, from when it is ready.
   void spill_kinds() { spills_ = true; }
   // Whoever launches on it then makes no long batches, and no references that only explain a finding.
-  void keep_to_least_memory() { has_spare_memory_ = false; }
+  void keep_to_least_memory();
   [[nodiscard]] bool has_spare_memory() const { return has_spare_memory_; }
   // Each kind is prepared once, on any thread. Then `finish` is called once, before anything below.
   [[nodiscard]] std::size_t kind_count() const { return kinds_.size(); }
@@ -59,6 +60,8 @@ class TestData {
   // is as in a ReferenceQuestion.
   const Expectations& expected_under(const TestCase& test_case, const std::string& name, const Precision& precision,
                                      bool trial = false);
+  // As `expected`, with no part of it from a GPU.
+  const Expectations& expected_by_host(const TestCase& test_case);
   // How the reference function itself fails the checks of an output, when it is run in the kernel's dtypes; empty if it
   // does not.
   std::string fault_of_reference(const TestCase& test_case, const std::string& output);

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
 #include "harness/inputs/second_opinions.h"
 #include "harness/support/text.h"
 #include "references/mismatch.h"
@@ -15,7 +13,7 @@ constexpr std::int64_t kErrorMapCells = 32;
 constexpr std::int64_t kLargestImageReadAgain = 64 << 20;
 
 bool is_untouched(const ByteRange& range, const TestCase& test_case, const std::byte* after) {
-  return std::memcmp(test_case.image.data() + range.begin, after + range.begin, range.end - range.begin) == 0;
+  return same_bytes(test_case.image.data() + range.begin, after + range.begin, range.end - range.begin);
 }
 
 ErrorMap map_errors(const std::string& output, const Mismatch& mismatch) {
@@ -102,7 +100,15 @@ std::optional<Mismatch> mismatch_by_accept(const Invocation& invocation, const T
 
 // Before a kernel is accused, the reference itself must pass the same check.
 std::string doubt_about(TestData& data, const TestCase& test_case, const Arg& arg, const std::byte* after) {
-  const std::string fault = is_unwritten(arg, test_case, after) ? "" : data.fault_of_reference(test_case, arg.name());
+  if (is_unwritten(arg, test_case, after)) {
+    return "";
+  }
+  if (test_case.has_products_from_gpu &&
+      data.expected_by_host(test_case).at(arg.name()).accepts(DenseView(after, arg).data())) {
+    return fmt::format("{} fails its check on {} inputs, but only while the reference's products come from the GPU",
+                       arg.name(), name_of(test_case.kind));
+  }
+  const std::string fault = data.fault_of_reference(test_case, arg.name());
   if (fault.empty()) {
     return "";
   }

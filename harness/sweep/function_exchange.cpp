@@ -60,10 +60,11 @@ Trace parse_trace(const Json& json) {
 }  // namespace
 
 FunctionExchange::FunctionExchange(const Tensors& inputs, std::vector<const Arg*> outputs, const RunRequest& run,
-                                   bool python, SharedMemory& memory)
+                                   bool python, bool may_sum, SharedMemory& memory)
     : inputs_(inputs),
       outputs_(std::move(outputs)),
       python_(python),
+      may_sum_(may_sum),
       run_(run),
       runs_(python ? run.count : 0),
       memory_(memory) {
@@ -76,6 +77,10 @@ FunctionExchange::FunctionExchange(const Tensors& inputs, std::vector<const Arg*
   }
   stride_ = bytes_ - input_bytes;
   bytes_ += runs_ * stride_;
+  for (std::size_t i = 0; may_sum && i < outputs_.size(); ++i) {
+    request_["outputs"][i]["lines_at"] = bytes_;
+    bytes_ += count_lines(outputs_[i]->shape) * sizeof(double);
+  }
   memory_.reserve(bytes_);
   request_["memory"] = {{"path", memory_.path()}, {"bytes", bytes_}};
   for (const auto& tensor : request_["inputs"]) {
@@ -83,8 +88,10 @@ FunctionExchange::FunctionExchange(const Tensors& inputs, std::vector<const Arg*
   }
   // An element that the function leaves out must not look like a zero.
   for (const auto& tensor : request_["outputs"]) {
-    std::memset(data_of(tensor), dtype_of(tensor) == DType::kF64 ? 0xff : 0,
-                element_count(tensor["shape"]) * bytes_of(dtype_of(tensor)));
+    const int filling = dtype_of(tensor) == DType::kF64 ? 0xff : 0;
+    in_ranges(
+        element_count(tensor["shape"]) * bytes_of(dtype_of(tensor)), kBytesPerThread,
+        [&](std::int64_t begin, std::int64_t end) { std::memset(data_of(tensor) + begin, filling, end - begin); });
   }
   if (runs_ > 0) {
     request_["ensemble"] = {{"model", model_json(run.precision, run.specials)},
@@ -104,14 +111,22 @@ FunctionExchange::FunctionExchange(const Tensors& inputs, std::vector<const Arg*
 }
 
 bool FunctionExchange::is_continued_by(const Tensors& inputs, const RunRequest& run) const {
-  return is_unfinished() && run.first == run_.first + runs_ && run.count <= runs_ && run.mode == run_.mode &&
-         run.precision == run_.precision && inputs == inputs_;
+  return is_unfinished() && run.first == run_.first + runs_ && (run.summed || run.count <= runs_) &&
+         run.mode == run_.mode && run.precision == run_.precision && inputs == inputs_;
 }
 
 void FunctionExchange::go_on(const RunRequest& run) {
   run_ = run;
   runs_ = run.count;
   request_["ensemble"].update({{"first", run.first}, {"count", runs_}, {"limit", run.limit}, {"continues", true}});
+  request_["ensemble"]["summed"] = run.summed;
+  request_["ensemble"]["weighed"] = Json::array();
+  for (const Json& tensor : request_["outputs"]) {
+    if (const auto weights = run.weights.find(tensor["name"]); weights != run.weights.end()) {
+      copy_bytes(data_of(tensor) + stride_, weights->second->data(), weights->second->size() * sizeof(double));
+      request_["ensemble"]["weighed"].push_back(tensor["name"]);
+    }
+  }
 }
 
 Runs FunctionExchange::results(const Json& reply) {
@@ -120,13 +135,40 @@ Runs FunctionExchange::results(const Json& reply) {
   }
   Runs runs{
       .truth = truth_, .why_untraced = reply.value("why_untraced", ""), .why_on_host = reply.value("why_on_host", "")};
-  if (reply.contains("trace")) {
-    runs.trace = parse_trace(reply["trace"]);
-    for (int run = 1; run <= runs_; ++run) {
-      runs.disturbed.push_back(outputs_of_run(run));
-    }
+  if (!reply.contains("trace")) {
+    return runs;
+  }
+  runs.trace = parse_trace(reply["trace"]);
+  runs.can_sum = may_sum_ && reply.value("can_sum", false);
+  if (request_["ensemble"].value("summed", false)) {
+    runs.sums = sums();
+    return runs;
+  }
+  for (int run = 1; run <= runs_; ++run) {
+    runs.disturbed.push_back(outputs_of_run(run));
   }
   return runs;
+}
+
+std::map<std::string, RunSums> FunctionExchange::sums() const {
+  const auto read = [](const std::byte* from, std::int64_t count) {
+    Array<double> values(count);
+    copy_bytes(values.data(), from, count * sizeof(double));
+    return values;
+  };
+  std::map<std::string, RunSums> sums;
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    const Arg& arg = *outputs_[i];
+    const Json& tensor = request_["outputs"][i];
+    RunSums& of_output = sums[arg.name()];
+    if (is_float(arg.dtype)) {
+      of_output.squares = read(data_of(tensor) + stride_, element_count(arg.shape));
+    }
+    if (run_.weights.contains(arg.name())) {
+      of_output.squares_of_lines = read(memory_.data() + tensor["lines_at"].get<std::size_t>(), count_lines(arg.shape));
+    }
+  }
+  return sums;
 }
 
 Json FunctionExchange::place(const std::string& name, const Shape& shape, DType dtype) {

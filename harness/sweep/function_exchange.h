@@ -8,8 +8,9 @@ namespace kassay {
 // One `reference` request, with its tensors laid out in memory that the worker shares. docs/protocol.md has the format.
 class FunctionExchange {
  public:
+  // Only if `may_sum` is there room for RunSums.
   FunctionExchange(const Tensors& inputs, std::vector<const Arg*> outputs, const RunRequest& run, bool python,
-                   SharedMemory& memory);
+                   bool may_sum, SharedMemory& memory);
 
   Json& request() { return request_; }
   [[nodiscard]] bool is_unfinished() const { return runs_ > 0 && run_.first + runs_ < run_.end; }
@@ -23,10 +24,12 @@ class FunctionExchange {
   Json place(const std::string& name, const Shape& shape, DType dtype);
   [[nodiscard]] std::byte* data_of(const Json& tensor) const;
   [[nodiscard]] Tensors outputs_of_run(std::size_t run) const;
+  [[nodiscard]] std::map<std::string, RunSums> sums() const;
 
   Tensors inputs_;
   std::vector<const Arg*> outputs_;
   bool python_;
+  bool may_sum_;
   RunRequest run_;
   int runs_;
   Tensors truth_;

@@ -4,6 +4,7 @@
 #include "harness/inputs/data_size.h"
 #include "harness/support/hash.h"
 #include "harness/support/text.h"
+#include "harness/sweep/gpu_products.h"
 #include "harness/sweep/targets.h"
 
 namespace kassay {
@@ -158,8 +159,13 @@ std::shared_ptr<TestData> JobRunner::test_data(const Job& job) {
       !may_prove_replay(suite.kernel, options_)) {
     job.route.toolchain->warm_up_runtime(source_.runtime_gpus(job));
   }
+  FunctionCaller caller = resources_.functions.caller();
+  // The host's check of a product is too coarse for an f64 kernel.
+  if (job.route.target == "cuda" && !job.invocation.precision.wide) {
+    caller.product_helper = std::make_shared<GpuProducts>(resources_.devices);
+  }
   return std::make_shared<TestData>(job.invocation, options_.settings.inputs, options_.settings.seed,
-                                    resources_.functions.caller());
+                                    std::move(caller));
 }
 
 void JobRunner::launch(const Job& job, const BinaryPtr& binary, const std::shared_ptr<TestData>& data,

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
 #include <ranges>
 #include <set>
 
@@ -145,7 +144,7 @@ class LaunchLoop {
     const std::vector<Fault> violations = violations_in(reply.body);
     std::vector<bool> right;
     for (std::size_t i = 0; i < conditions.size(); ++i) {
-      if (i > 0 && std::memcmp(staged.result(i), staged.result(i - 1), invocation_.image_bytes) == 0) {
+      if (i > 0 && same_bytes(staged.result(i), staged.result(i - 1), invocation_.image_bytes)) {
         right.push_back(right.back());
       } else {
         right.push_back(violations.empty() && check(test_case, staged.result(i)));

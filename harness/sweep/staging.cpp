@@ -61,9 +61,7 @@ StagedCase::StagedCase(const Invocation& invocation, const TestCase& test_case,
                        const std::vector<LaunchConditions>& launches, std::optional<std::uint32_t> shared_fill,
                        SharedMemory& stage)
     : bytes_(test_case.image.size()), launches_(launches.size()), slots_(stage.reserve((launches_ + 1) * bytes_)) {
-  in_ranges(std::ssize(test_case.image), 32 << 20, [&](std::int64_t begin, std::int64_t end) {
-    std::memcpy(slots_ + begin, test_case.image.data() + begin, end - begin);
-  });
+  copy_bytes(slots_, test_case.image.data(), bytes_);
   // A slot that a worker fails to fill must not pass for what an earlier variant left in it.
   for (std::size_t slot = 1; slot <= launches_; ++slot) {
     slots_[slot * bytes_] = ~test_case.image[0];

@@ -42,6 +42,9 @@ bool is_worth_gpu(const UserFunction& function, const Invocation& invocation) {
   return has_gpu_kernel && elements >= kFewestElementsForGpu && !invocation.precision.wide && !function.is_of_check();
 }
 
+// A worker cannot round to 4 bits as a store does, and it gives no values for an output that `accept` judges.
+bool can_be_summed(const Arg* output) { return !is_packed(output->dtype) && !output->spec->accept; }
+
 std::uint64_t next_serial() {
   static std::atomic<std::uint64_t> serial{0};
   return serial++;
@@ -146,7 +149,9 @@ std::unique_ptr<FunctionExchange> UserFunctions::new_exchange(const UserFunction
       inputs.try_emplace(name, value.tensor());
     }
   }
-  auto exchange = std::make_unique<FunctionExchange>(inputs, outputs, run, python, memory);
+  const bool offers_gpu = python && run.count > 0 && is_worth_gpu(function, invocation);
+  const bool may_sum = offers_gpu && std::ranges::all_of(outputs, can_be_summed);
+  auto exchange = std::make_unique<FunctionExchange>(inputs, outputs, run, python, may_sum, memory);
   Json& request = exchange->request();
   const auto& reference = invocation.suite->reference_function;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -155,7 +160,7 @@ std::unique_ptr<FunctionExchange> UserFunctions::new_exchange(const UserFunction
   request.update({{"function", function.file.string() + ":" + function.name},
                   {"constants", constants_json},
                   {"file", python ? "" : library_for(function).string()}});
-  if (request.contains("ensemble") && is_worth_gpu(function, invocation)) {
+  if (offers_gpu) {
     Json& gpu = request["ensemble"]["gpu"];
     gpu["threads"] = std::max(compilers_->setup().jobs / kFunctionsOnGpu, 1);
     for (int seat = 0; seat < kFunctionsOnGpu; ++seat) {

@@ -16,6 +16,7 @@
 #include "harness/workers/call.h"
 #include "harness/workers/contention.h"
 #include "harness/workers/device_memory.h"
+#include "harness/workers/device_product.h"
 #include "harness/workers/known_variants.h"
 
 namespace kassay {
@@ -147,6 +148,21 @@ class CudaLauncher {
       // After a device fault, only a new process can use the device.
       Json reply = failure_reply({launched ? "crash" : "error", cuda_.describe(failure.code), failure.code}, *setup);
       reply["retire"] = true;
+      return reply;
+    }
+  }
+
+  Json multiply(const Json& request) {
+    try {
+      if (!product_) {
+        product_.emplace(cuda_, stream_);
+      }
+      product_->multiply(stage_at(request.at("path")).data(),
+                         {request.at("batch"), request.at("m"), request.at("k"), request.at("n")});
+      return {{"status", "ok"}};
+    } catch (const CudaFailure& failure) {
+      Json reply = status_reply("error", cuda_.describe(failure.code));
+      reply["retire"] = true;  // That frees its memory too.
       return reply;
     }
   }
@@ -408,6 +424,7 @@ class CudaLauncher {
   std::optional<DeviceMemory> memory_;
   std::string no_memory_;
   std::string no_late_inputs_;
+  std::optional<DeviceProduct> product_;
   DeviceBuffer image_;
   std::map<std::string, std::pair<ino_t, Mapping>> stages_;
   std::map<std::string, CUmodule> modules_;
@@ -429,6 +446,9 @@ int serve_cuda(int device) {
       }
       if (!launcher) {
         launcher.emplace(*cuda, device);
+      }
+      if (request["op"] == "multiply") {
+        return launcher->multiply(request);
       }
       return request["op"] == "load" ? Json{{"status", "ok"}} : launcher->serve(request);
     } catch (const CudaFailure& failure) {

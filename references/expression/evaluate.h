@@ -9,6 +9,7 @@
 
 #include "references/expression/syntax.h"
 #include "references/precision.h"
+#include "references/product_help.h"
 
 namespace kassay {
 
@@ -59,6 +60,7 @@ struct Context {
   std::function<ValuePtr(const std::string& operation, const ValuePtr& result)> after_operation;
   // The same for a Recording, which also needs the arguments.
   std::function<ValuePtr(Step)> record;
+  ProductHelp products;
 
   double overflow_bits = 0;  // By how much some value was too large for its type.
   double inexact_bits = 0;   // By how much some sum of exact terms was too large to be exact.

@@ -29,10 +29,11 @@ Array<double> reach_of(const Value& value) {
 }
 
 // |a| eb + ea (|b| + eb), or nothing for exact operands.
-Array<double> inherited_errors(const Value& a, const Value& b, const ProductShape& sizes) {
-  Array<double> errors = a.errors.empty() ? Array<double>() : multiply_magnitudes(a.errors, reach_of(b), sizes, false);
+Array<double> inherited_errors(const Value& a, const Value& b, const ProductShape& sizes, ProductHelp& help) {
+  Array<double> errors =
+      a.errors.empty() ? Array<double>() : multiply_magnitudes(a.errors, reach_of(b), sizes, false, help);
   if (!b.errors.empty()) {
-    const Array<double> from_b = multiply_magnitudes(reach_of(a), b.errors, sizes, false);
+    const Array<double> from_b = multiply_magnitudes(reach_of(a), b.errors, sizes, false, help);
     errors.resize(from_b.size(), 0);
     for_each_index(std::ssize(errors), [&](std::int64_t i) { errors[i] += from_b[i]; });
   }
@@ -113,8 +114,8 @@ ValuePtr real_product(const ValuePtr& given_a, const ValuePtr& given_b, const Pr
   }
   const ValuePtr a = matrix_operand(given_a, model, context);
   const ValuePtr b = matrix_operand(given_b, model, context);
-  OpenSum open{.magnitudes = multiply_magnitudes(a->reals, b->reals, sizes, true)};
-  const Array<double> inherited = inherited_errors(*a, *b, sizes);
+  OpenSum open{.magnitudes = multiply_magnitudes(a->reals, b->reals, sizes, true, context.products)};
+  const Array<double> inherited = inherited_errors(*a, *b, sizes, context.products);
   bool exact_in_f32 = false;
   if (inherited.empty()) {
     const int a_quantum = quantum_of(a->reals);
@@ -126,7 +127,8 @@ ValuePtr real_product(const ValuePtr& given_a, const ValuePtr& given_b, const Pr
     exact_in_f32 = fits_f32_digits(largest, open.quantum) && fits_f32_digits(largest_magnitude(a->reals), a_quantum) &&
                    fits_f32_digits(largest_magnitude(b->reals), b_quantum);
   }
-  result.reals = (exact_in_f32 ? multiply_exact_in_f32 : multiply_matrices)(a->reals, b->reals, sizes);
+  result.reals =
+      (exact_in_f32 ? multiply_exact_in_f32 : multiply_matrices)(a->reals, b->reals, sizes, context.products);
   const NonZeroCounts counts(*a, *b, sizes);
   // One more than the additions, for products that round. In f64 accumulation they may still be made in f32.
   const double spare = 1 + (accumulator.step() < model.unit() ? model.unit() / accumulator.step() : 0);
@@ -162,14 +164,16 @@ ValuePtr integer_matrix_product(const Value& a, const Value& b, const ProductSha
   }
   const Value real_a = maybe_rounded(a, format_of(DType::kF64), 0, context);
   const Value real_b = maybe_rounded(b, format_of(DType::kF64), 0, context);
-  const double largest = largest_magnitude(multiply_magnitudes(real_a.reals, real_b.reals, sizes, true));
+  const double largest =
+      largest_magnitude(multiply_magnitudes(real_a.reals, real_b.reals, sizes, true, context.products));
   context.note_overflow(std::log2(largest / static_cast<double>(highest_of(dtype))));
-  const auto in_doubles = largest < 0x1p53 ? multiply_matrices(real_a.reals, real_b.reals, sizes) : Array<double>();
+  const auto in_doubles =
+      largest < 0x1p53 ? multiply_matrices(real_a.reals, real_b.reals, sizes, context.products) : Array<double>();
   for_each_index(result.size(), [&](std::int64_t i) {
     result.integers[i] = in_doubles.empty() ? wide_dot(a, b, sizes, i) : truncate_to_integer(in_doubles[i]);
   });
   if (!a.errors.empty() || !b.errors.empty()) {
-    result.errors = inherited_errors(real_a, real_b, sizes);
+    result.errors = inherited_errors(real_a, real_b, sizes, context.products);
   }
   return share(std::move(result));
 }

@@ -1,4 +1,6 @@
-"""A large torch reference whose runs are made on the GPU. Here torch's CPU tensors stand in for a GPU's."""
+"""Large references that the GPU helps with. Where a test needs none, torch's CPU tensors stand in for a GPU's."""
+
+import re
 
 import pytest
 
@@ -55,3 +57,54 @@ def test_the_host_has_the_last_word(kassay, python, gain_on_gpu):
     right, wrong = kassay.run("suite.yaml", f"--compiler=on_cpu={python}", status=1)
     assert (right["verdict"], wrong["verdict"]) == ("pass", "wrong")
     assert ("are not the host's" in str(right.get("notes"))) == (gain_on_gpu != 1)
+
+
+BIASED = """
+def kernel(x, gain):
+    y = x.float() / x.float().square().sum(-1, keepdim=True).sqrt()
+    y[700] *= gain
+    return y.bfloat16()
+"""
+
+
+@pytest.mark.heavy
+def test_runs_that_are_summed_there_give_the_limits_that_the_host_would(kassay, python):
+    kassay.write("on_cpu.py", ADAPTER)
+    kassay.write("kernel.py", BIASED)
+    kassay.write("suite.yaml", SUITE.replace("f32", "bf16").replace("1.001", "1.013"))
+    seen = []
+    for available in ("True", "False"):
+        reference = REFERENCE.replace("GAIN_ON_GPU", "1").replace("lambda: True", f"lambda: {available}")
+        kassay.write("reference.py", reference)
+        right, wrong = kassay.run("suite.yaml", f"--compiler=on_cpu={python}", status=1)
+        assert right["verdict"] == "pass"
+        limit = re.search(r"row 700 is 1.3% too large, where rounding explains (.*?)%", wrong["detail"])
+        seen.append([right["outputs"]["y"]["smallest_error"], float(limit[1])])
+    assert seen[0] == pytest.approx(seen[1], rel=0.1)
+
+
+PRODUCT = """
+def kernel(a, b, gain):
+    c = (a.double() @ b.double()).float()
+    c[1, -1, -1] *= gain
+    return c
+"""
+PRODUCT_SUITE = """
+kernel: {toolchain: torch, call: "kernel.py:kernel", params: {gain: gain}}
+axes: {gain: [1.0, 2.0]}
+inputs: [exact, normal]
+args:
+  - {name: a, dtype: bf16, shape: [2, 2077, 2051]}
+  - {name: b, dtype: bf16, shape: [2, 2051, 2101]}
+  - {name: c, dtype: f32, shape: [2, 2077, 2101], role: out, returned: 0}
+reference: {c: a @ b}
+"""
+
+
+@pytest.mark.gpu
+def test_a_large_product_is_made_there_and_its_finding_stands_on_the_host(kassay):
+    kassay.write("kernel.py", PRODUCT)
+    kassay.write("suite.yaml", PRODUCT_SUITE)
+    right, wrong = kassay.run("suite.yaml", status=1)
+    assert (right["verdict"], wrong["verdict"]) == ("pass", "wrong")
+    assert "on the GPU" not in str(right.get("notes"))

@@ -209,9 +209,36 @@ class _Request:
         return {**self.run_further(self._request["ensemble"]), "why_on_host": why_on_host}
 
     def run_further(self, asked: Json) -> Json:
-        for number, values in enumerate(self._ensemble.runs(asked), 1):
-            self._store(values, number * asked["stride"])
-        return {"trace": self._ensemble.description()}
+        if asked.get("summed"):
+            self._store_sums(asked)
+        else:
+            for number, values in enumerate(self._ensemble.runs(asked), 1):
+                self._store(values, number * asked["stride"])
+        return {"trace": self._ensemble.description(), "can_sum": self._seat is not None}
+
+    def _store_sums(self, asked: Json) -> None:
+        import numpy as np
+        import torch
+
+        from kassay.reference.summing import RunSums
+
+        device = self._ensemble.device
+        outputs, sums = self._request["outputs"], {}
+        for i, tensor in enumerate(outputs):
+            if tensor["dtype"] == "f64":
+                truth, weights = (torch.from_numpy(self._view(tensor, shift)) for shift in (0, asked["stride"]))
+                stored_dtype = getattr(torch, DTYPES[tensor["declared"]].name)
+                is_weighed = tensor["name"] in asked["weighed"]
+                sums[i] = RunSums(truth.to(device), stored_dtype, weights.to(device) if is_weighed else None)
+        for values in self._ensemble.runs(asked):
+            for i, of_output in sums.items():
+                of_output.add(torch.asarray(values[i]).double().expand(outputs[i]["shape"]))
+        for i, of_output in sums.items():
+            name = outputs[i]["name"]
+            _store(name, of_output.squares(), self._view(outputs[i], asked["stride"]))
+            if name in asked["weighed"]:
+                lines = of_output.squares_of_lines
+                _store(name, lines, np.ndarray(len(lines), np.float64, self._memory, outputs[i]["lines_at"]))
 
     def forget(self) -> None:
         self._ensemble = None

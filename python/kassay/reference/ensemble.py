@@ -23,6 +23,8 @@ def with_origins(request: Json, model: Model, inputs: dict[str, Array]) -> Input
 
 
 class Ensemble:
+    device = "cpu"
+
     def __init__(self, request: Json, call: CallReference, inputs: dict[str, Array], torch: bool) -> None:
         model = Model.parse(request["ensemble"]["model"])
         self._is_measured = False

@@ -63,6 +63,9 @@ class Rounding:
         dropped = _F64_DIGITS - to.digits
         self._half = 0 if to.truncates else 1 << dropped >> 1
         self._mask = -(1 << dropped)
+        # Twice the format's own, so that once the stretch is undone they are no finer than it.
+        self._normal = 2.0 ** (to.min_exponent + 1)
+        self._spacing = 2 * self._normal * (1 if to.flushes else to.unit)
 
     def apply(self, values: Array, random: np.random.Generator) -> Array:
         """Rounds to the format's grid, stretched by a random factor.
@@ -71,6 +74,8 @@ class Rounding:
         a kernel. Independent noise would average out over a constant row, and a kernel's errors do not.
         """
         stretch = 2.0 ** random.random()
+        if not is_numpy(values) and values.is_cuda:
+            return self._round_on_gpu(values, stretch)
         if not is_numpy(values) or values.size <= _ELEMENTS_IN_CACHE or not values.flags.c_contiguous:
             return self._round_stretched(as_result(values * stretch), stretch)
         rounded = np.empty_like(values)
@@ -78,6 +83,14 @@ class Rounding:
             given, part = (array.reshape(-1)[start : start + _ELEMENTS_IN_CACHE] for array in (values, rounded))
             self._round_stretched(np.multiply(given, stretch, out=part), stretch)
         return rounded
+
+    def _round_on_gpu(self, values: Array, stretch: float) -> Array:
+        from kassay.reference.gpu_rounding import round_stretched
+
+        limits = {}
+        if self._leaves_range:
+            limits = {"normal": self._normal, "spacing": self._spacing, "largest": self.format.largest}
+        return round_stretched(values, stretch=stretch, half=float(self._half), mask=float(self._mask), **limits)
 
     def _round_stretched(self, rounded: Array, stretch: float) -> Array:
         """In place."""
@@ -91,10 +104,8 @@ class Rounding:
 
     def _limit_range(self, rounded: Array) -> None:
         library, sizes = library_of(rounded), abs(rounded)
-        # Twice the format's own, so that once the stretch is undone they are no finer than it.
-        normal = 2.0 ** (self.format.min_exponent + 1)
-        spacing = 2 * normal * (1 if self.format.flushes else self.format.unit)
-        limited = library.where(sizes < normal, library.round(rounded / spacing) * spacing, rounded)
+        subnormal = library.round(rounded / self._spacing) * self._spacing
+        limited = library.where(sizes < self._normal, subnormal, rounded)
         rounded[...] = library.where(sizes > self.format.largest, rounded * np.inf, limited)
 
 

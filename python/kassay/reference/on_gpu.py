@@ -89,6 +89,7 @@ class GpuEnsemble(Ensemble):
             with torch.device(DEVICE), torch.autograd.set_multithreading_enabled(False):
                 return call(given)
 
+        self.device = DEVICE
         moved = {name: torch.from_numpy(array).to(DEVICE) for name, array in inputs.items()}
         super().__init__(request, call_on_gpu, moved, torch=True)
         self._shifts: list[Any] = [None] * len(self.truth)
