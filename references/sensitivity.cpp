@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <mutex>
+
 #include "references/encoding.h"
 
 namespace kassay {
@@ -72,29 +74,38 @@ std::string accepted_probe(const std::vector<const Expectation*>& kinds) {
 
 constexpr float kNeverDefined = -1;
 
-// For each element, the relative width of its narrowest interval.
-Array<float> narrowest_intervals(const std::vector<const Expectation*>& kinds) {
-  Array<float> widths(kinds[0]->size(), kNeverDefined);
-  for (const Expectation* kind : kinds) {
-    const double typical = root_mean_square(*kind);
-    for_each_index(kind->size(), [&](std::int64_t i) {
-      if (widths[i] == 0 || !kind->is_defined(i)) {
-        return;
-      }
-      const double value = kind->reference().number(i);
-      // A NaN or an infinity in the right place says little of the arithmetic, but it is a check.
-      double width = 1;
-      if (!kind->is_checked(i)) {
-        width = kInfinity;
-      } else if (std::isfinite(value)) {
-        width = (kind->highest(i) - kind->lowest(i)) / 2 / std::max(std::abs(value), typical);
-      }
-      const auto narrowed = static_cast<float>(std::isnan(width) ? kInfinity : width);
-      widths[i] = widths[i] == kNeverDefined ? narrowed : std::min(widths[i], narrowed);
-    });
-    release_pages_of_files();
+// Half of an interval, as a share of its element or of a `typical` one.
+float relative_width(const Expectation& kind, std::int64_t i, double typical) {
+  const double value = kind.reference().number(i);
+  // A NaN or an infinity in the right place says little of the arithmetic, but it is a check.
+  double width = 1;
+  if (!kind.is_checked(i)) {
+    width = kInfinity;
+  } else if (std::isfinite(value)) {
+    width = (kind.highest(i) - kind.lowest(i)) / 2 / std::max(std::abs(value), typical);
   }
-  return widths;
+  return static_cast<float>(std::isnan(width) ? kInfinity : width);
+}
+
+// Lowers each element's width to that on this kind of input, and gives the largest on this kind.
+float narrow_to_kind(Array<float>& widths, const Expectation& kind) {
+  const double typical = root_mean_square(kind);
+  std::mutex mutex;
+  float widest = kNeverDefined;
+  in_ranges(kind.size(), kElementsPerThread, [&](std::int64_t begin, std::int64_t end) {
+    float in_range = kNeverDefined;
+    for (std::int64_t i = begin; i < end; ++i) {
+      if (kind.is_defined(i)) {
+        const float width = relative_width(kind, i, typical);
+        widths[i] = widths[i] == kNeverDefined ? width : std::min(widths[i], width);
+        in_range = std::max(in_range, width);
+      }
+    }
+    const std::lock_guard lock(mutex);
+    widest = std::max(widest, in_range);
+  });
+  release_pages_of_files();
+  return widest;
 }
 
 }  // namespace
@@ -105,7 +116,11 @@ Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds, bo
   if (kinds[0]->size() == 0 || std::ranges::any_of(kinds, &Expectation::is_exact)) {
     return result;
   }
-  const Array<float> widths = narrowest_intervals(kinds);
+  Array<float> widths(kinds[0]->size(), kNeverDefined);
+  double on_best_kind = kInfinity;
+  for (const Expectation* kind : kinds) {
+    on_best_kind = std::min<double>(on_best_kind, narrow_to_kind(widths, *kind));
+  }
   const float widest = std::ranges::max(widths);
   if (widest == kNeverDefined) {
     result.blind_spot = "its `defined` mask is false everywhere";
@@ -114,12 +129,8 @@ Sensitivity measure_sensitivity(const std::vector<const Expectation*>& kinds, bo
                                     std::ranges::count(widths, widest), widths.size());
   }
   result.bound = std::max(widest, 0.0F);
-  double best = kInfinity;
-  for (std::size_t i = 0; i < kinds.size() && on_one_kind; ++i) {
-    best = std::min<double>(best, std::ranges::max(narrowest_intervals({kinds[i]})));
-  }
-  if (std::isfinite(best)) {
-    result.bound = std::max(result.bound, best);
+  if (on_one_kind && std::isfinite(on_best_kind)) {
+    result.bound = std::max(result.bound, on_best_kind);
   }
   return result;
 }

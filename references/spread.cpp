@@ -114,11 +114,23 @@ void Spread::keep_nans_of(const Value& other) {
 double Spread::noise() const {
   double errors = 0;
   double values = 0;
-  for (std::int64_t i = 0; i < std::ssize(squares_); ++i) {
-    if (counts(i)) {
-      errors += variance(i);
-      values += truth_->reals[i] * truth_->reals[i];
+  // Blocks of one length, so that the sums are the same on any number of threads.
+  std::vector<std::pair<double, double>> by_block(std::ssize(squares_) / kElementsPerThread + 1);
+  const auto sum_block = [&](std::int64_t block) {
+    std::pair<double, double> sums;
+    const std::int64_t end = std::min((block + 1) * kElementsPerThread, std::ssize(squares_));
+    for (std::int64_t i = block * kElementsPerThread; i < end; ++i) {
+      if (counts(i)) {
+        sums.first += variance(i);
+        sums.second += truth_->reals[i] * truth_->reals[i];
+      }
     }
+    by_block[block] = sums;
+  };
+  for_each_index(std::ssize(by_block), sum_block, 1);
+  for (const auto& [of_errors, of_values] : by_block) {
+    errors += of_errors;
+    values += of_values;
   }
   return errors > 0 ? std::sqrt(errors / values) : 0;
 }

@@ -157,7 +157,7 @@ std::shared_ptr<TestData> JobRunner::test_data(const Job& job) {
   const Suite& suite = *job.invocation.suite;
   if (job.route.in_runtime() && suite.reference_function && !options_.caller &&
       !may_prove_replay(suite.kernel, options_)) {
-    job.route.toolchain->warm_up_runtime(source_.runtime_gpus(job));
+    job.route.toolchain->warm_up_runtime(source_.compile_job(job), source_.runtime_gpus(job));
   }
   FunctionCaller caller = resources_.functions.caller();
   // The host's check of a product is too coarse for an f64 kernel.

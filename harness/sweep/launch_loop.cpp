@@ -17,6 +17,8 @@ namespace {
 constexpr std::int64_t kLargestBatchBytes = 256 << 20;
 // As many as the plan of memory counts on.
 constexpr int kLaunchesInShortBatch = 3;
+// In a batch, a result that repeats the one before it is not checked again. A worker pins a stage of four of these.
+constexpr std::int64_t kLargestBatchedImage = 512 << 20;
 // A result that is always wrong gets this many more chances to show that it is a race.
 constexpr int kLaunchesToConfirm = 12;
 constexpr int kLaunchesToConfirmLarge = 2;
@@ -106,11 +108,18 @@ class LaunchLoop {
     }
   }
 
+  [[nodiscard]] int batch_length() const {
+    std::int64_t length = kLargestBatchBytes / invocation_.image_bytes;
+    if (!data_.has_spare_memory()) {
+      length = std::min<std::int64_t>(length, kLaunchesInShortBatch);
+    } else if (invocation_.image_bytes <= kLargestBatchedImage) {
+      length = std::max<std::int64_t>(length, kLaunchesInShortBatch);
+    }
+    return static_cast<int>(std::clamp<std::int64_t>(length, 1, options_.launches_in_batch));
+  }
+
   void launch_on(const TestCase& test_case, int launches) {
-    const int longest = data_.has_spare_memory() ? options_.launches_in_batch
-                                                 : std::min(options_.launches_in_batch, kLaunchesInShortBatch);
-    const auto batch =
-        static_cast<int>(std::clamp<std::int64_t>(kLargestBatchBytes / invocation_.image_bytes, 1, longest));
+    const int batch = batch_length();
     for (int done = 0; done < launches && !record_.broken;) {
       std::vector<LaunchConditions> conditions;
       for (int number = done; number < std::min(done + batch, launches); ++number) {

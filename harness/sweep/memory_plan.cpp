@@ -7,7 +7,7 @@ namespace {
 
 // A large reference fills the cores by itself. A few at once cover its serial steps, and more only need fresh memory.
 constexpr std::uint64_t kLargeWorkingBytes = std::uint64_t{2} << 30U;
-constexpr std::size_t kMostLargeKindsAtOnce = 3;
+constexpr std::size_t kMostLargeKindsAtOnce = 4;
 // A smaller kind is mostly arrays that cannot be spilled.
 constexpr std::uint64_t kSmallestSpilledKind = 8 * kSmallestLargeArray;
 // The slots of a launch, and the worker's own copy.

@@ -161,13 +161,20 @@ std::unique_ptr<FunctionExchange> UserFunctions::new_exchange(const UserFunction
                   {"constants", constants_json},
                   {"file", python ? "" : library_for(function).string()}});
   if (offers_gpu) {
-    Json& gpu = request["ensemble"]["gpu"];
-    gpu["threads"] = std::max(compilers_->setup().jobs / kFunctionsOnGpu, 1);
-    for (int seat = 0; seat < kFunctionsOnGpu; ++seat) {
-      gpu["seats"].push_back((folder_.path() / fmt::format("seat-{}", seat)).string());
-    }
+    request["ensemble"]["gpu"] = {{"seats", seats("gpu")},
+                                  {"host_seats", seats("host")},
+                                  {"threads", std::max(compilers_->setup().jobs / kFunctionsOnGpu, 1)}};
   }
   return exchange;
+}
+
+std::vector<std::string> UserFunctions::seats(const std::string& place) const {
+  std::vector<std::string> files;
+  files.reserve(kFunctionsOnGpu);
+  for (int seat = 0; seat < kFunctionsOnGpu; ++seat) {
+    files.push_back(folder_.path() / fmt::format("{}-seat-{}", place, seat));
+  }
+  return files;
 }
 
 Reply UserFunctions::ask(const UserFunction& function, const Suite& suite, const Json& request, double timeout,

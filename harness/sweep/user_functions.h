@@ -44,6 +44,8 @@ class UserFunctions : public std::enable_shared_from_this<UserFunctions> {
   std::unique_ptr<FunctionExchange> new_exchange(const UserFunction& function, const Invocation& invocation,
                                                  Tensors inputs, const std::vector<const Arg*>& outputs,
                                                  const RunRequest& run, SharedMemory& memory);
+  // Files that workers lock, to take turns.
+  [[nodiscard]] std::vector<std::string> seats(const std::string& place) const;
   Reply ask(const UserFunction& function, const Suite& suite, const Json& request, double timeout, Series& series);
   [[nodiscard]] std::optional<std::string> chosen_interpreter(const Suite& suite) const;
   WorkerPool& python_pool(const Suite& suite);

@@ -71,6 +71,7 @@ class AdapterToolchain : public Toolchain {
     info_.identity = identity.hash;
     loaded_ = identity.files;
     can_probe_ = hello.value("probe", false);
+    can_preload_ = hello.value("preload", false);
     can_fork_ = hello.value("fork", false) && !setup.caller;
     if (!setup.kept_kernels.empty() && hello.value("keeps_kernels", false)) {
       kept_kernels_.emplace(setup.kept_kernels, setup.kept_kernels_bytes, info_.identity);
@@ -137,16 +138,31 @@ class AdapterToolchain : public Toolchain {
                                                           const std::vector<std::string>& gpus) override {
     WorkerPool::Lease worker(job.worker, [](Worker* /*borrowed*/) {});
     if (!worker) {
-      worker = pool_for("run", gpus).lease(job.isolation == Isolation::kProcess);
+      const bool unused = job.isolation == Isolation::kProcess;
+      if (unused) {
+        starter_for("run").forget_prepared();  // It may have imported another suite's code.
+      }
+      worker = pool_for("run", gpus).lease(unused);
     }
     Binary binary = compile_on(*worker, job, "run");
     return {std::move(worker), std::move(binary)};
   }
 
   // A failure here is met again, and reported, by the first compile.
-  void warm_up_runtime(const std::vector<std::string>& gpus) override {
-    std::call_once(warmed_,
-                   [&] { warming_ = std::async(std::launch::async, [this, gpus] { pool_for("run", gpus).lease(); }); });
+  void warm_up_runtime(const CompileJob& job, const std::vector<std::string>& gpus) override {
+    const auto& call = job.invocation.suite->kernel.call;
+    Json preload;
+    if (can_preload_ && call && !call->is_of_check() && gpus.size() <= 1) {
+      preload = request_for(job, "run");
+      preload.update({{"op", "preload"}, {"out", scratch_.path().string()}});
+    }
+    const auto warm_up = [this, gpus, preload, timeout = job.timeout] {
+      if (!preload.is_null()) {
+        starter_for("run").prepare(preload, timeout);
+      }
+      pool_for("run", gpus).lease();
+    };
+    std::call_once(warmed_, [&] { warming_ = std::async(std::launch::async, warm_up); });
   }
 
  private:
@@ -167,9 +183,14 @@ class AdapterToolchain : public Toolchain {
     return request;
   }
 
-  WorkerPool& pool_for(const std::string& mode, const std::vector<std::string>& gpus) {
+  WorkerStarter& starter_for(const std::string& mode) {
     const auto load = [this, mode](const Environment& added) { return load_worker(mode, added); };
-    const auto start = [starter = std::make_shared<WorkerStarter>(load, can_fork_), gpus](int seat) {
+    const std::lock_guard lock(mutex_);
+    return starters_.try_emplace(mode, load, can_fork_).first->second;
+  }
+
+  WorkerPool& pool_for(const std::string& mode, const std::vector<std::string>& gpus) {
+    const auto start = [starter = &starter_for(mode), gpus](int seat) {
       Environment added;
       if (gpus.size() > 1) {
         added["CUDA_VISIBLE_DEVICES"] = gpus[seat % gpus.size()];
@@ -231,11 +252,13 @@ class AdapterToolchain : public Toolchain {
   CompilerInfo info_;
   std::vector<std::pair<std::string, bool>> targets_;
   bool can_probe_ = false;
+  bool can_preload_ = false;
   bool can_fork_ = false;
   std::optional<KeptKernels> kept_kernels_;
   std::mutex mutex_;
   std::string load_failure_;
-  Dependencies loaded_;  // The compiler, and all that any of its workers has imported.
+  Dependencies loaded_;                            // The compiler, and all that any of its workers has imported.
+  std::map<std::string, WorkerStarter> starters_;  // By mode.
   std::map<std::string, WorkerPool> pools_;
   std::once_flag warmed_;
   std::future<void> warming_;  // Last, so that it ends before what it uses.

@@ -87,8 +87,8 @@ class Toolchain {
   [[nodiscard]] virtual bool has_runtime() const { return false; }
   [[nodiscard]] virtual std::pair<WorkerPool::Lease, Binary> compile_in_runtime(const CompileJob& job,
                                                                                 const std::vector<std::string>& gpus);
-  // Starts such a worker in the background.
-  virtual void warm_up_runtime(const std::vector<std::string>& /*gpus*/) {}
+  // Starts such a worker in the background, and has it import the job's wrapper for all that follow.
+  virtual void warm_up_runtime(const CompileJob& /*job*/, const std::vector<std::string>& /*gpus*/) {}
   // The names that `autotune_config: all` stands for. Throws std::runtime_error if they cannot be listed.
   virtual std::vector<std::string> autotune_configs(const CompileJob& /*job*/,
                                                     const std::vector<std::string>& /*gpus*/) {

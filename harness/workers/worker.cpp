@@ -128,12 +128,37 @@ bool Worker::is_usable() const {
 }
 
 std::unique_ptr<Worker> WorkerStarter::start(const Environment& added) {
-  auto worker = try_fork(added);
+  std::unique_lock lock(mutex_);
+  auto worker = prepared_ && added.empty() ? fork_prepared() : nullptr;
+  if (!worker) {
+    worker = fork_original(added);
+  }
+  lock.unlock();
   return worker ? std::move(worker) : load_(added);
 }
 
-std::unique_ptr<Worker> WorkerStarter::try_fork(const Environment& added) {
+void WorkerStarter::prepare(const Json& request, double timeout_seconds) {
   const std::lock_guard lock(mutex_);
+  if (auto copy = fork_original({}); copy && copy->ask(request, timeout_seconds).ok()) {
+    prepared_ = std::move(copy);
+  }
+}
+
+void WorkerStarter::forget_prepared() {
+  const std::lock_guard lock(mutex_);
+  prepared_.reset();
+}
+
+// One that declines, as it does once an import has started CUDA, is still a good worker.
+std::unique_ptr<Worker> WorkerStarter::fork_prepared() {
+  if (auto copy = prepared_->fork({})) {
+    return copy;
+  }
+  auto itself = std::move(prepared_);
+  return itself->is_usable() ? std::move(itself) : nullptr;
+}
+
+std::unique_ptr<Worker> WorkerStarter::fork_original(const Environment& added) {
   if (!can_fork_) {
     return nullptr;
   }

@@ -57,14 +57,20 @@ class WorkerStarter {
 
   WorkerStarter(Load load, bool can_fork) : load_(std::move(load)), can_fork_(can_fork) {}
   std::unique_ptr<Worker> start(const Environment& added);
+  // Later workers start as copies of one that has also answered this, if it can.
+  void prepare(const Json& request, double timeout_seconds);
+  void forget_prepared();
 
  private:
-  std::unique_ptr<Worker> try_fork(const Environment& added);
+  // These two need the lock.
+  std::unique_ptr<Worker> fork_original(const Environment& added);
+  std::unique_ptr<Worker> fork_prepared();
 
   Load load_;
   std::mutex mutex_;
   bool can_fork_;
   std::unique_ptr<Worker> original_;
+  std::unique_ptr<Worker> prepared_;
 };
 
 // Up to `size` workers, started as they are needed and replaced when they die.

@@ -11,6 +11,9 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
+from .progress import Progress
+from .request import Json
+
 _CUDA_ERROR_NOT_INITIALIZED = 3
 
 
@@ -27,7 +30,7 @@ def _has_started_cuda() -> bool:
     return bool(driver.cuDeviceGetCount(ctypes.byref(ctypes.c_int())) != _CUDA_ERROR_NOT_INITIALIZED)
 
 
-def can_fork() -> bool:
+def _can_fork() -> bool:
     """A copy has none of the other threads, and cannot use a driver that its original has started."""
     return threading.active_count() == 1 and not _has_started_cuda()
 
@@ -52,8 +55,17 @@ def _watch_over(worker: int, kassay: socket.socket) -> NoReturn:
     os._exit(0)
 
 
-def fork_worker(connection: socket.socket, environment: dict[str, str]) -> None:
-    """Answers `fork`, and returns in both workers. In the copy, `connection` and the output are its own."""
+def answer_fork(request: Json, connection: socket.socket, progress: Progress) -> bool:
+    """False unless the request is a `fork` that could be done. Otherwise it returns in both workers."""
+    if request.get("op") != "fork" or not _can_fork():
+        return False
+    _fork_worker(connection, request.get("environment", {}))
+    progress.adopt()
+    return True
+
+
+def _fork_worker(connection: socket.socket, environment: dict[str, str]) -> None:
+    """Returns in both workers. In the copy, `connection` and the output are its own."""
     sys.stdout.flush()
     sys.stderr.flush()
     channel, own_channel = socket.socketpair()

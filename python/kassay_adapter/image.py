@@ -30,5 +30,5 @@ class Image:
         self.space: Json = memory.get("space", {})
         self.placements: list[Json] = memory.get("placements", [])
         slots = memory.get("launches", 0) + 1
-        whole = map_file(memory["path"], slots * self.size)
+        whole = map_file(memory["path"], slots * self.size, at_once=True)
         self.initial, *self.results = (whole[slot * self.size : (slot + 1) * self.size] for slot in range(slots))

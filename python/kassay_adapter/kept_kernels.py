@@ -7,6 +7,7 @@ it takes from a module, so the variant's settings and all that its code has read
 import hashlib
 import os
 import sys
+from typing import Any
 
 from triton.runtime.cache import FileCacheManager
 
@@ -23,10 +24,23 @@ def _may_keep() -> bool:
 
 class KeptKernels(FileCacheManager):  # type: ignore[misc,unused-ignore]
     def __init__(self, key: str, override: bool = False, dump: bool = False) -> None:
+        self._tritons_key = key
         if not (override or dump) and _may_keep():
             name = hashlib.sha256((key + sources.variant_identity()).encode()).hexdigest()
             key = os.path.join(os.environ["KASSAY_KERNELS"], name)
         super().__init__(key, override, dump)
+
+    def get_file(self, filename: str) -> Any:
+        return self._for_launchers().get_file(filename) if filename.endswith(".so") else super().get_file(filename)
+
+    def put(self, data: Any, filename: str, binary: bool = True) -> Any:
+        if filename.endswith(".so"):
+            return self._for_launchers().put(data, filename, binary)
+        return super().put(data, filename, binary)
+
+    def _for_launchers(self) -> Any:
+        """Triton's key for these is a hash of their whole C source, so variants can share them."""
+        return FileCacheManager(os.path.join(os.environ["KASSAY_KERNELS"], self._tritons_key))
 
     def has_file(self, filename: str) -> bool:
         """An autotuner's trials can spoil a kernel's args, so they are made again in each run."""

@@ -6,6 +6,8 @@ import os
 import socket
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from . import forking, sources
@@ -35,6 +37,10 @@ class Adapter:
     def load(self, mode: str) -> None:
         """Imports the compiler."""
 
+    def preload(self, build: Build) -> None:
+        """Imports the user's code and calls none of it, so that copies of this worker need not."""
+        raise Failure("error", "this adapter preloads nothing")
+
     def spell(self, dtype: Dtype) -> object:
         """What a dtype in `params`, `options` or `entry` becomes."""
         return dtype.name
@@ -58,6 +64,17 @@ class Adapter:
 
     def reference(self, request: Json) -> Json:
         raise Failure("error", "this adapter computes no references")
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """What an import makes lives for good, so looking for garbage in it is wasted time, now and later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class Session:
@@ -125,9 +142,16 @@ class Session:
                 if request.get("protocol") != PROTOCOL:
                     raise Failure("error", f"this adapter speaks protocol {PROTOCOL}, not {request.get('protocol')}")
                 probes = type(self._adapter).compile_trivial_kernel is not Adapter.compile_trivial_kernel
-                return {"protocol": PROTOCOL, "probe": probes, **self._adapter.hello()}
+                preloads = type(self._adapter).preload is not Adapter.preload
+                return {"protocol": PROTOCOL, "probe": probes, "preload": preloads, **self._adapter.hello()}
             case "load":
-                return self._load(request.get("mode", "run"))
+                with _importing():
+                    self._adapter.load(request.get("mode", "run"))
+                return {}
+            case "preload":
+                with _importing():
+                    self._adapter.preload(self._start_build(request))
+                return {}
             case "compile":
                 return self._compile(request)
             case "probe":
@@ -145,16 +169,6 @@ class Session:
                 return self._adapter.reference(request)
             case unknown:
                 raise Failure("error", f"unknown request {unknown!r}")
-
-    def _load(self, mode: str) -> Json:
-        # What an import makes lives for good, so looking for garbage in it is wasted time, now and later.
-        gc.disable()
-        try:
-            self._adapter.load(mode)
-        finally:
-            gc.freeze()
-            gc.enable()
-        return {}
 
     def _start_reading(self) -> None:
         if not reads.is_watching:
@@ -195,9 +209,7 @@ def serve(adapter: Adapter) -> None:
         progress = Progress(connection)
         for line in requests:
             request = json.loads(line)
-            if request.get("op") == "fork" and forking.can_fork():
-                forking.fork_worker(connection, request.get("environment", {}))
-                progress.adopt()
+            if forking.answer_fork(request, connection, progress):
                 continue
             with progress.reported(request.get("progress", False)):
                 reply = session.answer(request)

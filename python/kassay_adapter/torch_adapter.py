@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from . import sources
+from . import forking, sources
 from .failure import Failure
 from .image import Image
 from .request import Arg, Build, Json
@@ -28,6 +28,10 @@ class TorchAdapter(Adapter):
 
         require_gpu(build.kernel.arch)
         return "cuda"
+
+    def preload(self, build: Build) -> None:
+        forking.leave_driver_unstarted()
+        sources.find_function(str(build.kernel.call), build.kernel.folder)
 
     def compile_copy(self, build: Build, source: str, grid: tuple[int, ...] | None = None) -> None:
         """For `compile_trivial_kernel`: the module `source` has a kernel `copy`, from x to y, both 64 floats."""

@@ -60,3 +60,41 @@ def test_each_ending_is_told_and_no_process_is_left(kassay, has_thread, loads):
 
     processes = (kassay.folder / "compiles").read_text().split()
     wait_until(lambda: not any(map(is_alive, processes)), "the workers to end")
+
+
+LIBRARY = """
+import os, threading, time
+
+with open(os.environ["IMPORTS"], "a") as log:
+    print("imported", file=log)
+if HAS_THREAD:
+    threading.Thread(target=time.sleep, args=[600], daemon=True).start()
+"""
+WRAPPER = """
+import time
+import slow_library
+
+def kernel(x, gain):
+    time.sleep(0.02)
+    return x * gain
+"""
+WRAPPER_SUITE = """
+kernel: {toolchain: torch, target: cpu, call: "wrapper.py:kernel", params: {gain: gain}}
+axes: {gain: [1, 1.0]}
+inputs: [normal]
+args: [{name: x, dtype: f32, shape: [8]}, {name: y, dtype: f32, shape: [8], role: out, returned: 0}]
+reference: {python: "reference.py:reference"}
+"""
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("has_thread", "imports"), [(False, 1), (True, 2)], ids=["forked", "declined"])
+def test_a_wrappers_library_is_imported_once_for_all_workers(kassay, python, has_thread, imports):
+    kassay.write("site/slow_library.py", LIBRARY.replace("HAS_THREAD", str(has_thread)))
+    kassay.write("own/wrapper.py", WRAPPER)
+    kassay.write("own/reference.py", "def reference(x):\n    return x\n")
+    kassay.write("own/suite.yaml", WRAPPER_SUITE)
+    variables = [f"--env=PYTHONPATH={kassay.folder / 'site'}", f"--env=IMPORTS={kassay.folder / 'imports'}"]
+    variants = kassay.run("own/suite.yaml", f"--compiler=torch={python}", "--jobs=2", *variables)
+    assert [variant["verdict"] for variant in variants] == ["pass", "pass"]
+    assert len((kassay.folder / "imports").read_text().splitlines()) == imports

@@ -36,9 +36,7 @@ class _Worker:
     def serve(self) -> None:
         while self._request is not None:
             address = _address_in(self._request)
-            if self._request.get("op") == "fork" and forking.can_fork():
-                forking.fork_worker(self._channel.connection, self._request["environment"])
-                self._progress.adopt()
+            if forking.answer_fork(self._request, self._channel.connection, self._progress):
                 self._request = self._channel.receive()
             elif address is None:
                 self._answer(self._outside_tests)

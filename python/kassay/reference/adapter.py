@@ -13,9 +13,8 @@ from kassay_adapter.dtypes import DTYPES
 from kassay_adapter.image import map_file
 from kassay_adapter.request import spelled
 
+from kassay.reference.heap import keep_freed_memory
 from kassay.reference.user_lines import Function, returning_line, showing_line
-
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from <malloc.h>
 
 
 def _wants_torch(function: Function) -> bool:
@@ -189,9 +188,10 @@ class _Request:
 
         if not on_gpu.is_available():
             return ""
-        self._seat = on_gpu.Seat(self._request["ensemble"]["gpu"]["seats"])
         try:
-            self._ensemble = on_gpu.GpuEnsemble(self._request, self._call_for_outputs, self._inputs)
+            of_host = on_gpu.true_values_on_host(self._request, self._call_for_outputs, self._inputs)
+            self._seat = on_gpu.Seat(self._request["ensemble"]["gpu"]["seats"])
+            self._ensemble = on_gpu.GpuEnsemble(self._request, self._call_for_outputs, self._inputs, of_host)
             return ""
         except Exception as error:
             why = str(error).partition("\n")[0]
@@ -302,13 +302,6 @@ class ReferenceAdapter(Adapter):
         return answer_with(sources.find_function(request["function"], request.get("folder", ".")), request)
 
 
-def _keep_freed_memory() -> None:
-    """Each run frees large arrays and makes them again, and fresh pages would cost more than its arithmetic."""
-    library = ctypes.CDLL("libc.so.6")
-    library.mallopt(_M_MMAP_MAX, 0)
-    library.mallopt(_M_TRIM_THRESHOLD, -1)
-
-
 if __name__ == "__main__":
-    _keep_freed_memory()
+    keep_freed_memory()
     serve(ReferenceAdapter())

@@ -17,6 +17,7 @@ from kassay_adapter import Json
 
 from kassay.reference.arrays import Array
 from kassay.reference.ensemble import Ensemble, with_origins
+from kassay.reference.heap import release_freed_memory
 from kassay.reference.model import CallReference, Model
 from kassay.reference.operation import Tracing
 from kassay.reference.torch_recording import TorchRecording
@@ -48,9 +49,9 @@ class Seat:
     """Only a few workers use the GPU at once, each with its share of the memory."""
 
     def __init__(self, seats: list[str]) -> None:
-        self._file = _wait_for_seat(seats)
         if DEVICE == "cuda":
             torch.cuda.set_per_process_memory_fraction(_SHARE_OF_MEMORY / len(seats))
+        self._file = _wait_for_seat(seats)
 
     def leave(self) -> None:
         """Call once nothing refers to the tensors."""
@@ -72,19 +73,27 @@ def _agree(host: Any, own: Any, run: Any) -> bool:
     return bool(_finite(host - own).norm() <= allowed)
 
 
-def _true_values_on_host(request: Json, call: CallReference, inputs: dict[str, Array]) -> list[Array]:
-    model = Model.parse(request["ensemble"]["model"])
+def true_values_on_host(request: Json, call: CallReference, inputs: dict[str, Array]) -> list[Array] | None:
+    """None for a trial, which only chooses the inputs. Other workers have the GPU meanwhile."""
+    asked = request["ensemble"]
+    if asked["trial"]:
+        return None
+    model = Model.parse(asked["model"])
     tracing = Tracing(model)
     tracing.wants_runs = False
-    torch.set_num_threads(request["ensemble"]["gpu"]["threads"])
-    try:
-        return TorchRecording(tracing, call, with_origins(request, model, inputs)).truth
-    finally:
-        torch.set_num_threads(1)
+    with _wait_for_seat(asked["gpu"]["host_seats"]):
+        torch.set_num_threads(asked["gpu"]["threads"])
+        try:
+            return TorchRecording(tracing, call, with_origins(request, model, inputs)).truth
+        finally:
+            torch.set_num_threads(1)
+            release_freed_memory()  # or every worker that has had a seat would keep as much
 
 
 class GpuEnsemble(Ensemble):
-    def __init__(self, request: Json, call: CallReference, inputs: dict[str, Array]) -> None:
+    def __init__(
+        self, request: Json, call: CallReference, inputs: dict[str, Array], of_host: list[Array] | None
+    ) -> None:
         def call_on_gpu(given: Any) -> list[Any]:
             with torch.device(DEVICE), torch.autograd.set_multithreading_enabled(False):
                 return call(given)
@@ -94,9 +103,8 @@ class GpuEnsemble(Ensemble):
         super().__init__(request, call_on_gpu, moved, torch=True)
         self._shifts: list[Any] = [None] * len(self.truth)
         one_run = self._run("rounded", 0, 0)  # it also shows that the memory will do
-        # A trial only chooses the inputs.
-        if not request["ensemble"]["trial"]:
-            self._move_to(_true_values_on_host(request, call, inputs), one_run)
+        if of_host is not None:
+            self._move_to(of_host, one_run)
 
     def _move_to(self, of_host: list[Array], one_run: list[Array]) -> None:
         for i, (values, own, run) in enumerate(zip(of_host, self.truth, one_run, strict=True)):

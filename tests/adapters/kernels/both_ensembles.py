@@ -58,7 +58,7 @@ def measure(function, make):
     )
     asked = {"model": MODEL, "mode": "rounded", "first": 0, "count": 38, "limit": 8, "trial": False}
     request = {
-        "ensemble": {**asked, "gpu": {"threads": 1}},
+        "ensemble": {**asked, "gpu": {"threads": 1, "host_seats": ["/dev/null"]}},
         "inputs": [{"name": name, "declared": "f16"} for name in inputs],
         "outputs": [{"name": "y", "declared": "f32"}],
     }
@@ -71,9 +71,13 @@ def measure(function, make):
     return {"trace": ensemble.description(), "truth": float(truth.norm()), "errors": list(map(float, errors))}
 
 
+def make_on_gpu(*given):
+    return on_gpu.GpuEnsemble(*given, on_gpu.true_values_on_host(*given))
+
+
 torch.set_default_dtype(torch.float64)
 on_host = {name: measure(one, lambda *given: Ensemble(*given, torch=True)) for name, one in FUNCTIONS.items()}
 on_gpu.DEVICE = sys.argv[1]
 if on_gpu.DEVICE == "cpu":
     torch_tape.stays_in_torch = lambda tensor: True
-print(json.dumps({name: [on_host[name], measure(one, on_gpu.GpuEnsemble)] for name, one in FUNCTIONS.items()}))
+print(json.dumps({name: [on_host[name], measure(one, make_on_gpu)] for name, one in FUNCTIONS.items()}))
