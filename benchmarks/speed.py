@@ -6,6 +6,7 @@ Every row starts from empty caches. A row that fails is reported, the others sti
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
@@ -38,12 +39,14 @@ ROWS: dict[str, Callable[[Bench, argparse.Namespace], list[Figure]]] = {
 def main() -> int:
     parser = command_line(__doc__)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
-    parser.add_argument("--pytest-workers", nargs="+", type=int, default=[1, 4, 16], help="the best of these counts")
+    parser.add_argument("--pytest-workers", nargs="+", type=int, default=[4, 16], help="the best of these counts")
+    parser.add_argument("--warm-pytest-workers", nargs="+", type=int, default=[1, 4], help="and of these, when warm")
     parser.add_argument("--tuner-backend", choices=["cupy", "nvcuda"], default="cupy")
     parser.add_argument("--shrink", type=int, default=1, help="divides the 4096 of rms-norm and attention")
     parser.add_argument("--target", choices=["cuda", "cpu"], default="cuda", help="of the rows for references")
     parser.add_argument("--tiny", action="store_true", help="try the script on tiny sweeps; the figures mean nothing")
     options = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or a torch that has no .pyc files is compiled at each import
     figures: list[Figure] = []
     failures: dict[str, str] = {}
     for name in options.rows:

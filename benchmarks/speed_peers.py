@@ -33,9 +33,9 @@ def write_job(bench: Bench, suite: Json, variants: list[Json]) -> Path:
     return path
 
 
-def pytest_seconds(bench: Bench, test: str, job: Path, workers: int) -> float:
+def pytest_seconds(bench: Bench, test: str, job: Path, workers: int, cache: int) -> float:
     # Other plugins that happen to be installed would only slow pytest down.
-    env = {**bench.caches(f"pytest-{workers}"), "BENCHMARK_JOB": str(job), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env = {**bench.caches(f"pytest-{cache}"), "BENCHMARK_JOB": str(job), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     parallel = ["-p", "xdist.plugin", "-n", str(workers)] if workers > 1 else []
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *parallel]
     return timed([*command, PEERS / test], env)
@@ -61,7 +61,11 @@ def beside_pytest(bench: Bench, options: Namespace, suite: Json, test: str, ways
         }
         variants = next(iter(sweeps.values())).variants
         job = write_job(bench, suite, variants)
-        peers = {f"pytest, workers = {n}": pytest_seconds(bench, test, job, n) for n in options.pytest_workers}
+        # Each cold run has a cache of its own, and the warm ones take the first of those.
+        cache_of = {n: n for n in options.pytest_workers}
+        if caches == "warm":
+            cache_of = dict.fromkeys(options.warm_pytest_workers, options.pytest_workers[0])
+        peers = {f"pytest, workers = {n}": pytest_seconds(bench, test, job, n, one) for n, one in cache_of.items()}
         figures += [speedup(f"{len(variants)} {way}, {caches}", one.seconds, peers) for way, one in sweeps.items()]
     return figures
 
