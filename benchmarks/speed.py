@@ -29,7 +29,6 @@ ROWS: dict[str, Callable[[Bench, argparse.Namespace], list[Figure]]] = {
     "memory": speed_scaling.memory,
     "memory-limit": speed_scaling.memory_limit,
     "large-gemm": speed_scaling.large_gemm,
-    "large-gemm-three-kinds": speed_scaling.large_gemm_three_kinds,
     "rms-norm": speed_references.rms_norm,
     "attention": speed_references.attention,
     "recurrence": speed_references.recurrence,

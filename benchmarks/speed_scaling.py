@@ -85,16 +85,11 @@ def memory_limit(bench: Bench, options: Namespace) -> list[Figure]:
     ]
 
 
-def large_gemm(bench: Bench, options: Namespace, *arguments: str) -> list[Figure]:
+def large_gemm(bench: Bench, options: Namespace) -> list[Figure]:
     side = 256 if options.tiny else 8192
     tile = [{"tile_m": 64, "tile_n": 64, "tile_k": 64}]
     size = [{"m": side, "n": side, "k": side}]
     suite = load_suite("cuda/gemm_int4.yaml", threads=256, out_dtype="f32", tile=tile, size=size)
-    seconds = bench.passing_sweep(write_suite(suite, bench.folder), *arguments).seconds
-    work = f"a {side}-cubed bf16 x int4 GEMM, cold, {' '.join(arguments) or 'every kind of input'}"
+    seconds = bench.passing_sweep(write_suite(suite, bench.folder)).seconds
+    work = f"a {side}-cubed bf16 x int4 GEMM, cold, every kind of input"
     return [Figure(work, seconds, "", seconds, " s")]
-
-
-def large_gemm_three_kinds(bench: Bench, options: Namespace) -> list[Figure]:
-    """Each kind checks every element."""
-    return large_gemm(bench, options, "--inputs=exact,normal,wide")

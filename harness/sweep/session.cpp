@@ -23,6 +23,16 @@ std::uint64_t memory_limit(const SweepOptions& options) {
   return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE) / 2;
 }
 
+void warn_of_uncounted_memory(const std::vector<Variant>& variants, const SweepOptions& options) {
+  const auto has_function = [](const Variant& variant) { return variant.suite->reference_function.has_value(); };
+  const auto first = std::ranges::find_if(variants, has_function);
+  if (first != variants.end() && options.memory_bytes > 0 && options.on_notice && !options.settings.compile_only) {
+    options.on_notice(
+        first->suite->name +
+        ": --memory cannot limit what a reference function allocates. With lower --jobs, fewer run at once");
+  }
+}
+
 bool will_replay_on_gpu(const std::vector<Variant>& variants, const SweepOptions& options) {
   return !options.settings.compile_only && std::ranges::any_of(variants, [&](const Variant& variant) {
     const KernelSpec& kernel = variant.suite->kernel;
@@ -109,6 +119,7 @@ RunResults Session::sweep(const std::vector<Variant>& variants, const SweepOptio
   if (!options.settings.compile_only) {
     require_references(variants);
   }
+  warn_of_uncounted_memory(variants, options);
   ResultCollector results(variants, options);
   set_reference_threads(job_count(options));
   const std::uint64_t memory = memory_limit(options);

@@ -92,3 +92,10 @@ def test_a_slow_reference_shows_its_progress(kassay):
     write_suite(kassay, reference={"python": "slow.py:reference"}, inputs=["exact", "normal"])
     printed = kassay("run", "suite.yaml", "--jobs=1", f"--compiler=python={sys.executable}", status=0).stdout
     assert "tiny: the reference is ready for 0 of 2 kinds of input" in printed
+
+
+def test_a_function_is_said_to_be_beyond_the_limit_of_memory(kassay):
+    kassay.write("reference.py", "def reference(x):\n    return x\n")
+    write_suite(kassay, "", **{**ATTENTION, "reference": {"python": "reference.py:reference"}})
+    assert "cannot limit" in kassay("run", "suite.yaml", "--memory=1GB", status=1).stdout
+    assert "cannot limit" not in kassay("run", "suite.yaml", status=1).stdout
