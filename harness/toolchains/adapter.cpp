@@ -99,7 +99,7 @@ class AdapterToolchain : public Toolchain {
   }
 
   Binary compile(const CompileJob& job) override {
-    return compile_on(*pool_for(mode_for(job), {}).lease(), job, mode_for(job));
+    return compile_on(*lease_for(job, mode_for(job), {}), job, mode_for(job));
   }
 
   Binary probe(const CompileJob& job, const std::vector<std::string>& gpus) override {
@@ -109,14 +109,14 @@ class AdapterToolchain : public Toolchain {
     const TemporaryFolder out;
     const Json request{{"op", "probe"},        {"progress", true}, {"mode", mode_for(job)},
                        {"target", job.target}, {"arch", job.arch}, {"out", out.path().string()}};
-    return binary_from(pool_for(mode_for(job), gpus).lease()->ask(request, job.timeout), job);
+    return binary_from(lease_for(job, mode_for(job), gpus)->ask(request, job.timeout), job);
   }
 
   std::vector<std::string> autotune_configs(const CompileJob& job, const std::vector<std::string>& gpus) override {
     const TemporaryFolder out;
     Json request = request_for(job, mode_for(job));
-    request.update({{"op", "configs"}, {"out", out.path().string()}});
-    const Reply reply = pool_for(mode_for(job), gpus).lease()->ask(request, job.timeout);
+    request.update({{"op", "configs"}, {"out", out.path().string()}, {"tenant", tenant_of(job)}});
+    const Reply reply = lease_for(job, mode_for(job), gpus)->ask(request, job.timeout);
     return reply.require_ok("the configs cannot be listed").value("configs", std::vector<std::string>());
   }
 
@@ -138,11 +138,7 @@ class AdapterToolchain : public Toolchain {
                                                           const std::vector<std::string>& gpus) override {
     WorkerPool::Lease worker(job.worker, [](Worker* /*borrowed*/) {});
     if (!worker) {
-      const bool unused = job.isolation == Isolation::kProcess;
-      if (unused) {
-        starter_for("run").forget_prepared();  // It may have imported another suite's code.
-      }
-      worker = pool_for("run", gpus).lease(unused);
+      worker = lease_for(job, "run", gpus);
     }
     Binary binary = compile_on(*worker, job, "run");
     return {std::move(worker), std::move(binary)};
@@ -154,7 +150,7 @@ class AdapterToolchain : public Toolchain {
     Json preload;
     if (can_preload_ && call && !call->is_of_check() && gpus.size() <= 1) {
       preload = request_for(job, "run");
-      preload.update({{"op", "preload"}, {"out", scratch_.path().string()}});
+      preload.update({{"op", "preload"}, {"out", scratch_.path().string()}, {"tenant", tenant_of(job)}});
     }
     const auto warm_up = [this, gpus, preload, timeout = job.timeout] {
       if (!preload.is_null()) {
@@ -181,6 +177,25 @@ class AdapterToolchain : public Toolchain {
     request["kernel"]["target"] = job.target;
     request["kernel"]["arch"] = job.arch;
     return request;
+  }
+
+  // Kernels of one file share what it sets as it is imported, so they can share a worker that it has altered.
+  static std::string tenant_of(const CompileJob& job) {
+    const KernelSpec& kernel = job.invocation.suite->kernel;
+    return kernel.call ? kernel.call->file.string() : kernel.source;
+  }
+
+  WorkerPool::Lease lease_for(const CompileJob& job, const std::string& mode, const std::vector<std::string>& gpus) {
+    WorkerPool& pool = pool_for(mode, gpus);
+    if (job.isolation != Isolation::kProcess) {
+      WorkerPool::Lease worker = pool.lease();
+      if (worker->altered_by().empty() || worker->altered_by() == tenant_of(job)) {
+        return worker;
+      }
+      worker->retire();
+    }
+    starter_for(mode).forget_prepared();  // It may have imported another suite's code.
+    return pool.lease(true);
   }
 
   WorkerStarter& starter_for(const std::string& mode) {
@@ -229,6 +244,7 @@ class AdapterToolchain : public Toolchain {
     Json request = request_for(job, mode);
     request["out"] = out.path().string();
     request["progress"] = true;
+    request["tenant"] = tenant_of(job);
     if (job.isolation == Isolation::kReload) {
       request["reload"] = true;
     }

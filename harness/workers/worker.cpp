@@ -105,6 +105,7 @@ Reply Worker::ask(const Json& request, double timeout_seconds) {
     reply.body = std::move(body);
     const bool is_harmed = reply.status() == "crash" && !reply.body.value("unharmed", false);
     retired_ = was_retired || is_harmed || reply.body.value("retire", false);
+    altered_by_ = reply.body.value("altered_by", altered_by_);
   } else {
     reply.body = status_reply("error", "a worker's reply is not a JSON object with a status: " + abridged(line, 200));
   }
@@ -118,7 +119,9 @@ std::unique_ptr<Worker> Worker::fork(const Environment& environment) {
     return nullptr;
   }
   auto process = std::make_unique<Process>(std::move(received_[1]), std::move(received_[2]));
-  return std::make_unique<Worker>(std::move(received_[0]), std::move(process));
+  auto copy = std::make_unique<Worker>(std::move(received_[0]), std::move(process));
+  copy->altered_by_ = altered_by_;
+  return copy;
 }
 
 bool Worker::is_usable() const {

@@ -40,6 +40,8 @@ class Worker {
   // A copy of this worker, with these variables added to its environment. Null if it declines or has died.
   std::unique_ptr<Worker> fork(const Environment& environment);
   [[nodiscard]] bool is_usable() const;
+  // The `tenant` whose code changed settings of the whole process; empty if none has.
+  [[nodiscard]] const std::string& altered_by() const { return altered_by_; }
   // It will not be handed out again.
   void retire() { retired_ = true; }
 
@@ -47,6 +49,7 @@ class Worker {
   Descriptor channel_;
   std::unique_ptr<Process> process_;  // Null if it is not kassay's child.
   bool retired_ = false;
+  std::string altered_by_;
   std::vector<Descriptor> received_;  // With the last reply.
 };
 

@@ -24,8 +24,8 @@ _FRAMEWORKS = {"numpy", "scipy", "jax", "jaxlib", "torch", "torchgen", "functorc
 _FRAMEWORKS |= {"sympy", "mpmath", "gmpy2", "networkx", "optree", "jinja2", "filelock", "tqdm", "setuptools"}  # torch's
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _STARTS_PROGRAM = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"}
-# Modules that start a program or load a library on their caller's behalf.
-_GO_BETWEENS = {__name__, "subprocess", "os", "ctypes", "torch._ops", "torch.utils.cpp_extension"}
+# Modules that start a program, load a library or set a variable on their caller's behalf.
+_GO_BETWEENS = {__name__, "subprocess", "os", "collections.abc", "ctypes", "torch._ops", "torch.utils.cpp_extension"}
 
 
 def _stamp(file: str) -> Stamp | None:
@@ -61,6 +61,7 @@ class Reads:
 
     def __init__(self) -> None:
         self.is_whole = True  # until the user's code starts a program, which may read anything
+        self.has_set_variable = False  # of the environment
         self._covered: tuple[str, ...] = ()
         self._loaded_before: set[str] = set()
         self._named_packages: set[str] = set()
@@ -165,6 +166,8 @@ class Reads:
             self._on_open(arguments[0], is_write=False)
         elif event in _STARTS_PROGRAM and self._is_called_by_user():
             self.is_whole = False
+        elif event in ("os.putenv", "os.unsetenv") and self._is_called_by_user():
+            self.has_set_variable = True
 
     def _on_open(self, path: Any, is_write: bool) -> None:
         if isinstance(path, int):

@@ -18,6 +18,7 @@ from .image import Image
 from .progress import Progress
 from .reads import reads
 from .request import Arg, Build, Json, Kernel
+from .settings import ProcessSettings
 
 PROTOCOL = 1
 _SOCKET = 3
@@ -87,6 +88,8 @@ class Session:
         self._declared: list[str] | None = None  # the adapter's own `depends` for the variant
         self._spoiled = False  # it must not be given another variant
         self._growth = Growth()
+        self._settings: ProcessSettings | None = None
+        self._tenant: str | None = None
 
     def answer(self, request: Json) -> Json:
         op = request.get("op")
@@ -108,6 +111,8 @@ class Session:
             reply["depends"] = depends
         elif op == "launch":
             reply["depends_unknown"] = True
+        if self._tenant and self._settings and self._settings.have_changed():
+            reply["altered_by"] = self._tenant
         if self._spoiled or (self._build and self._build.spoils_worker):
             reply["retire"] = True
         return reply
@@ -179,6 +184,8 @@ class Session:
     def _start_build(self, request: Json) -> Build:
         self._build, self._launchable = None, False
         self._growth.count_variant()
+        self._settings = self._settings or ProcessSettings()
+        self._tenant = request.get("tenant")
         self._start_reading()
         if request.get("reload"):
             sources.unload_suites_code()
