@@ -5,6 +5,11 @@
 #include "harness/generator/tiles.h"
 
 namespace kassay::generator {
+namespace {
+
+constexpr int kTriesOfStyle = 3;
+
+}  // namespace
 
 Builder::Builder(const Dialect& dialect, Random random, std::map<std::string, std::string> settings)
     : dialect_(dialect), random_(random), program_{.settings = std::move(settings)} {
@@ -45,14 +50,21 @@ int Builder::add(Statement statement) {
 }
 
 int Builder::add_styled(Statement statement) {
-  if (const auto styles = dialect_.styles.find(statement.kind); styles != dialect_.styles.end() && one_in(2)) {
-    Statement styled = statement;
-    styled.style = choose(styles->second);
-    if (attempt([&] { add(styled); })) {
-      return program_.size() - 1;
+  const auto styles = dialect_.styles.find(statement.kind);
+  const auto add_as = [&](const std::string& style) {
+    statement.style = style;
+    return attempt([&] { add(statement); });
+  };
+  if (styles != dialect_.styles.end() && one_in(2)) {
+    for (int tries = 0; tries < kTriesOfStyle; ++tries) {
+      if (add_as(choose(styles->second))) {
+        return program_.size() - 1;
+      }
     }
   }
-  return add(std::move(statement));
+  const bool may_be_odd = statement.kind == Kind::kReduce || statement.kind == Kind::kDot;
+  require(add_as("") || (may_be_odd && std::ranges::any_of(dialect_.odd_styles, add_as)), "it fits in no style");
+  return program_.size() - 1;
 }
 
 bool Builder::attempt(const std::function<void()>& action) {

@@ -19,6 +19,8 @@ constexpr auto kBuiltins = std::to_array<BuiltinInfo>({
     {Builtin::kRem, "rem", 2, Domain::kIntegers},
     {Builtin::kFloorDiv, "floordiv", 2, Domain::kIntegers},
     {Builtin::kFloorMod, "floormod", 2, Domain::kIntegers},
+    {Builtin::kCeilDiv, "ceildiv", 2, Domain::kIntegers},
+    {Builtin::kFloatRem, "fmod", 2, Domain::kFloats},
     {Builtin::kAnd, "and", 2, Domain::kBits},
     {Builtin::kOr, "or", 2, Domain::kBits},
     {Builtin::kXor, "xor", 2, Domain::kBits},
@@ -39,6 +41,12 @@ constexpr auto kBuiltins = std::to_array<BuiltinInfo>({
     {Builtin::kMaxSignedHalves, "vmaxs2", 2, Domain::kU32},
     {Builtin::kMinUnsignedHalves, "vminu2", 2, Domain::kU32},
     {Builtin::kAbsDiffBytes, "vabsdiffu4", 2, Domain::kU32},
+    {Builtin::kCube, "cube", 1, Domain::kFloats},
+    {Builtin::kCopySign, "copysign", 2, Domain::kFloats},
+    {Builtin::kFloor, "floor", 1, Domain::kFloats},
+    {Builtin::kCeil, "ceil", 1, Domain::kFloats},
+    {Builtin::kTrunc, "trunc", 1, Domain::kFloats},
+    {Builtin::kRound, "round", 1, Domain::kFloats},
     {Builtin::kArgMax, "argmax", 0, Domain::kNumbers},
     {Builtin::kArgMin, "argmin", 0, Domain::kNumbers},
     {Builtin::kAbsMax, "absmax", 0, Domain::kSigned},
@@ -71,6 +79,22 @@ Integer divided(Builtin builtin, DType dtype, Integer a, Integer b) {
     --quotient;
   }
   return builtin == Builtin::kDiv || builtin == Builtin::kFloorDiv ? quotient : a - quotient * b;
+}
+
+// It is written as a sum and a division, so the sum must fit.
+Integer divided_upwards(DType dtype, Integer a, Integer b) {
+  require(b > 0 && a + b <= highest_of(dtype) && a > lowest_of(DType::kI64), "no ceiling of this quotient");
+  return divided(Builtin::kFloorDiv, dtype, a + b - 1, b);
+}
+
+Integer rounded_quarter(Builtin builtin, Integer a) {
+  const Integer below = a >> 2;
+  const Integer quarters = a & 3;
+  if (builtin == Builtin::kRound) {
+    return below + (quarters == 3 || (quarters == 2 && below % 2 != 0) ? 1 : 0);
+  }
+  const bool goes_up = builtin == Builtin::kCeil || (builtin == Builtin::kTrunc && a < 0);
+  return below + (goes_up && quarters > 0 ? 1 : 0);
 }
 
 Integer shifted(Builtin builtin, DType dtype, Integer a, Integer b) {
@@ -159,6 +183,22 @@ Integer apply(Builtin builtin, DType dtype, const std::array<Integer, 3>& operan
     case Builtin::kFloorDiv:
     case Builtin::kFloorMod:
       return divided(builtin, dtype, a, b);
+    case Builtin::kCeilDiv:
+      return divided_upwards(dtype, a, b);
+    case Builtin::kFloatRem:
+      require(b != 0, "division by zero");
+      return a % b;
+    case Builtin::kCube:
+      require(magnitude(a) <= highest_of(DType::kI16), "a cube overflows");
+      return fitted(fitted(a * a, dtype) * a, dtype);
+    case Builtin::kCopySign:
+      require(b != 0, "a zero may have either sign");
+      return b < 0 ? -magnitude(a) : magnitude(a);
+    case Builtin::kFloor:
+    case Builtin::kCeil:
+    case Builtin::kTrunc:
+    case Builtin::kRound:
+      return rounded_quarter(builtin, a);
     case Builtin::kAnd:
       return a & b;
     case Builtin::kOr:

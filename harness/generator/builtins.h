@@ -22,6 +22,8 @@ enum class Builtin {
   kRem,
   kFloorDiv,  // Downwards, as in Python.
   kFloorMod,
+  kCeilDiv,   // By a positive number.
+  kFloatRem,  // With the sign of the first operand.
   kAnd,
   kOr,
   kXor,
@@ -42,6 +44,12 @@ enum class Builtin {
   kMaxSignedHalves,
   kMinUnsignedHalves,
   kAbsDiffBytes,
+  kCube,
+  kCopySign,
+  kFloor,  // These four round a quarter of their operand, and the last takes ties to even.
+  kCeil,
+  kTrunc,
+  kRound,
   kArgMax,  // From here on only for reductions. The first of equal elements wins.
   kArgMin,
   kAbsMax,
@@ -63,7 +71,8 @@ using kassay::info_of;
 
 bool is_in(Domain domain, DType dtype);
 inline bool compares(Builtin builtin) { return builtin >= Builtin::kLess && builtin <= Builtin::kUnequal; }
-inline bool divides(Builtin builtin) { return builtin >= Builtin::kDiv && builtin <= Builtin::kFloorMod; }
+inline bool divides(Builtin builtin) { return builtin >= Builtin::kDiv && builtin <= Builtin::kCeilDiv; }
+inline bool rounds_quarter(Builtin builtin) { return builtin >= Builtin::kFloor && builtin <= Builtin::kRound; }
 inline bool finds_index(Builtin builtin) { return builtin == Builtin::kArgMax || builtin == Builtin::kArgMin; }
 inline bool shifts(Builtin builtin) {
   return builtin == Builtin::kShl || builtin == Builtin::kShr || builtin == Builtin::kRotate;

@@ -101,6 +101,21 @@ Program without_statements(const Program& program, const std::set<int>& dropped)
   return kept;
 }
 
+bool can_append(const Dialect& dialect, const Program& program, const Program& function) {
+  const bool clash = dialect.is_exclusive != nullptr && dialect.is_exclusive(program) && dialect.is_exclusive(function);
+  return !clash && program.settings == function.settings &&
+         parameter_count(program) + parameter_count(function) <= kMostParameters;
+}
+
+void append_function(Program& program, const Program& function) {
+  const int first = program.size();
+  for (const Statement& statement : function.statements) {
+    for (int& operand : program.statements.emplace_back(statement).operands) {
+      operand += first;
+    }
+  }
+}
+
 bool cut_at(Program& program, int id, const Known& known) {
   const Type type = program[id].type;
   if (!has_value(program[id]) || opens_block(program[id]) || type.rank() > 2) {
@@ -161,7 +176,7 @@ std::optional<Program> without_constructs(const Dialect& dialect, const Program&
   }
   const Program rest = without_statements(edited, dropped);
   auto watched = tidied(dialect, with_stores(rest, lost));
-  const bool fits = watched && std::ranges::count_if(watched->statements, is_parameter) <= kMostParameters;
+  const bool fits = watched && parameter_count(*watched) <= kMostParameters;
   return fits ? watched : tidied(dialect, rest);
 }
 

@@ -15,6 +15,11 @@ std::optional<Program> tidied(const Dialect& dialect, const Program& program);
 // Without these statements. What still refers to one of them is left invalid.
 Program without_statements(const Program& program, const std::set<int>& dropped);
 
+// Whether a suite and the dialect can take both together.
+bool can_append(const Dialect& dialect, const Program& program, const Program& function);
+// Its outputs come after those of `program`, whose settings then hold for both.
+void append_function(Program& program, const Program& function);
+
 // Turns a statement into an input that holds the values which it had, so that all behind it can go. False if it cannot.
 bool cut_at(Program& program, int id, const Known& known);
 

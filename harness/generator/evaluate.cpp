@@ -1,6 +1,7 @@
 #include "harness/generator/evaluate.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "harness/generator/tiles.h"
 
@@ -110,20 +111,57 @@ class Evaluator {
     return result;
   }
 
+  // Where an atomic's `i`th element goes. Nothing if it is masked, or guarded and outside.
+  [[nodiscard]] std::optional<Integer> atomic_index(int id, std::size_t i) const {
+    const Statement& statement = program_[id];
+    if (!is_dense_atomic(program_, id)) {
+      return operand(id, 0).values[i];
+    }
+    const std::int64_t width = statement.type.shape.back();
+    const std::int64_t pitch = statement.memory->shape.back();
+    const Integer column = operand(id, 0).values[0] + i % width;
+    require(column >= 0 && (column < pitch || statement.guarded), "an atomic is out of bounds");
+    const Tensor* mask = optional_operand(id, 2);
+    if (column >= pitch || (mask != nullptr && mask->values[i] == 0)) {
+      return std::nullopt;
+    }
+    return Integer{i / width} * pitch + column;
+  }
+
   // The additions may come in any order, so the sizes of the terms must fit together.
   Tensor combined(int id) {
     const Statement& statement = program_[id];
     Tensor result = known_[id].last;
     std::vector<Integer>& sizes = atomic_sizes_.try_emplace(id, result.values).first->second;
-    for (std::size_t i = 0; i < operand(id, 0).values.size(); ++i) {
-      const Integer index = operand(id, 0).values[i];
+    for (std::size_t i = 0; i < operand(id, 1).values.size(); ++i) {
+      const std::optional<Integer> index = atomic_index(id, i);
+      if (!index) {
+        continue;
+      }
       const Integer term = operand(id, 1).values[i];
-      require(index >= 0 && index < std::ssize(result.values), "an atomic is out of bounds");
-      const auto place = static_cast<std::size_t>(index);
+      require(*index >= 0 && *index < std::ssize(result.values), "an atomic is out of bounds");
+      const auto place = static_cast<std::size_t>(*index);
       result.values[place] = apply(statement.builtin, statement.type.dtype, {result.values[place], term});
       sizes[place] = magnitude(sizes[place]) + magnitude(term);
       require(statement.builtin != Builtin::kAdd || sums_exactly(sizes[place], statement.type.dtype),
               "a sum depends on its order");
+    }
+    return result;
+  }
+
+  [[nodiscard]] Tensor folded(int id) const {
+    const Statement& statement = program_[id];
+    const DType dtype = program_.operand(id, 0).type.dtype;
+    Tensor result = along_lines(statement, dtype, operand(id, 0));
+    const Tensor* start = optional_operand(id, 1);
+    if (start == nullptr) {
+      return result;
+    }
+    const Integer sizes = known_[statement.operands[0]].range.size() * operand(id, 0).shape[statement.axis] +
+                          known_[statement.operands[1]].range.size();
+    require(statement.builtin != Builtin::kAdd || sums_exactly(sizes, dtype), "a sum depends on its order");
+    for (std::size_t i = 0; i < result.values.size(); ++i) {
+      result.values[i] = apply(statement.builtin, dtype, {result.values[i], start->values[i]});
     }
     return result;
   }
@@ -154,7 +192,7 @@ class Evaluator {
       case Kind::kReduce:
       case Kind::kScan:
       case Kind::kSort:
-        return along_lines(statement, program_.operand(id, 0).type.dtype, operand(id, 0));
+        return folded(id);
       case Kind::kDot:
         return dot(program_.operand(id, 0).type.dtype, operand(id, 0), operand(id, 1), operand(id, 2));
       case Kind::kVariable:

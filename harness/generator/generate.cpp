@@ -10,6 +10,7 @@ using Settings = std::map<std::string, std::string>;
 
 constexpr int kMostStores = 4;
 constexpr int kTriesOfCell = 6;
+constexpr int kOneIsDoubtful = 12;  // Of the matrix's programs.
 
 // One construct on one dtype.
 struct MatrixRow {
@@ -24,9 +25,10 @@ std::vector<MatrixRow> matrix_rows(const Dialect& dialect) {
     if (!family.in_matrix || !dialect.weights.contains(family.name)) {
       continue;
     }
+    const auto repeats = dialect.matrix_repeats.find(family.name);
     for (const Construct& construct : family.constructs) {
       for (const DType dtype : dtypes) {
-        rows.push_back({&construct, dtype});
+        rows.insert(rows.end(), repeats == dialect.matrix_repeats.end() ? 1 : repeats->second, {&construct, dtype});
       }
     }
   }
@@ -65,7 +67,18 @@ class MatrixColumn {
     return {distinct.begin(), distinct.end()};
   }
   // 0 stands for a single axis.
-  static Shape heights(const Dialect& dialect) { return dialect.most_rank > 1 ? Shape{0, 4, 16, 64} : Shape{0}; }
+  static Shape heights(const Dialect& dialect) {
+    if (dialect.most_rank == 1) {
+      return {0};
+    }
+    Shape heights{0, 4, 16, 64};
+    for (const std::int64_t odd : {3, 48}) {
+      if (std::ranges::count(dialect.extents, odd) > 0) {
+        heights.push_back(odd);
+      }
+    }
+    return heights;
+  }
 
   template <typename T>
   T next(const std::vector<T>& values) {
@@ -120,44 +133,47 @@ std::optional<Program> random_function(const Dialect& dialect, Random& random, c
   return finished(builder);
 }
 
-// Unless the two together would be too much for a suite or for the dialect.
-void append(const Dialect& dialect, std::optional<Program>& program, std::optional<Program> function) {
-  if (!program || !function) {
-    program = program ? program : function;
-    return;
+void append(const Dialect& dialect, std::optional<Program>& program, const std::optional<Program>& function) {
+  if (!program) {
+    program = function;
+  } else if (function && can_append(dialect, *program, *function)) {
+    append_function(*program, *function);
   }
-  Program longer = *program;
-  for (Statement& statement : function->statements) {
-    for (int& operand : statement.operands) {
-      operand += program->size();
-    }
-    longer.statements.push_back(std::move(statement));
+}
+
+Settings settings_of(const std::optional<Program>& program) { return program ? program->settings : Settings(); }
+
+// The first function's settings hold for all.
+std::optional<Program> matrix_program(const Dialect& dialect, std::uint64_t seed, std::int64_t number) {
+  const std::vector<MatrixRow> rows = matrix_rows(dialect);
+  const int functions = std::max(dialect.functions, dialect.matrix_functions);
+  std::optional<Program> program;
+  for (int function = 0; function < functions; ++function) {
+    append(dialect, program, matrix_function(dialect, seed, number * functions + function, rows, settings_of(program)));
   }
-  try {
-    require(std::ranges::count_if(longer.statements, is_parameter) <= kMostParameters, "too many parameters");
-    dialect.write(longer);
-    program = std::move(longer);
-  } catch (const Invalid&) {  // NOLINT(bugprone-empty-catch)
-    // The next function may be smaller.
-  }
+  return program;
 }
 
 }  // namespace
 
 std::optional<Program> generate(const Dialect& dialect, std::uint64_t seed, std::int64_t number) {
-  std::optional<Program> program;
-  const std::vector<MatrixRow> rows = matrix_rows(dialect);
-  Random random(mixed(seed), number);
-  const int functions = std::max(dialect.functions, is_in_matrix(number) ? dialect.matrix_functions : 1);
-  for (int function = 0; function < functions; ++function) {
-    const std::int64_t cell = number / kNumbersInGroup * functions + function;
-    // The first function's settings hold for all.
-    const Settings fixed = program ? program->settings : Settings();
-    append(dialect, program,
-           is_in_matrix(number) ? matrix_function(dialect, seed, cell, rows, fixed)
-                                : random_function(dialect, random, fixed));
+  if (!is_in_matrix(number)) {
+    Random random(mixed(seed), number);
+    std::optional<Program> program;
+    for (int function = 0; function < dialect.functions; ++function) {
+      append(dialect, program, random_function(dialect, random, settings_of(program)));
+    }
+    return program;
   }
-  return program;
+  const std::int64_t turn = number / kNumbersInGroup;
+  if (!dialect.doubtful) {
+    return matrix_program(dialect, seed, turn);
+  }
+  const std::int64_t doubtful_turns = (turn + 1) / kOneIsDoubtful;
+  if ((turn + 1) % kOneIsDoubtful == 0) {
+    return matrix_program(*dialect.doubtful, seed, doubtful_turns);
+  }
+  return matrix_program(dialect, seed, turn - doubtful_turns);
 }
 
 }  // namespace kassay::generator

@@ -72,6 +72,8 @@ std::vector<int> function_bounds(const Program& program) {
   return bounds;
 }
 
+std::int64_t parameter_count(const Program& program) { return std::ranges::count_if(program.statements, is_parameter); }
+
 std::string parameter_name(const Program& program, int id) {
   if (!is_output(program[id])) {
     return fmt::format("{}{}", program[id].kind == Kind::kArgument ? 's' : 'x', id);

@@ -46,8 +46,8 @@ enum class Kind {
   kTranspose,  // A tile, with `axis` and the next swapped.
   kReshape,    // A tile.
   kFlip,       // A tile, reversed along `axis`.
-  kReduce,     // A tile, which `builtin` folds along `axis`.
-  kScan,       // The same, with every partial result.
+  kReduce,     // A tile, which `builtin` folds along `axis`, and maybe a tile that the results are folded onto.
+  kScan,       // A tile, folded in the same way, with every partial result.
   kSort,       // A tile, sorted along its last axis.
   kGather,     // A tile, and indices along its `axis`.
   kDot,        // Two matrices, and what their product is added to.
@@ -58,7 +58,8 @@ enum class Kind {
   kElse,
   kEnd,
   kStore,   // A tile, and maybe a mask, outside which `memory` stays.
-  kAtomic,  // Indices into `memory`, and what `builtin` combines with it there.
+  kAtomic,  // Indices into `memory`, and what `builtin` combines with it there. Or, for a dense one: an offset
+            // along the last axis, the tile, and maybe a mask.
 };
 
 struct Statement {
@@ -70,7 +71,7 @@ struct Statement {
   Integer number = 0;  // For a load or a fetch: what stands in for an element that is masked or outside.
   std::int64_t step = 1;
   bool backwards = false;  // A scan from the end, or a sort that descends.
-  bool guarded = false;    // A load's window may reach past its memory.
+  bool guarded = false;    // A window may reach past its memory.
   std::shared_ptr<const Tensor> memory;
   std::string style;  // One of the dialect's ways to write it, which all mean the same. Empty: the plain one.
 };
@@ -99,11 +100,16 @@ inline bool is_parameter(const Statement& statement) {
   return statement.memory || statement.kind == Kind::kArgument || is_output(statement);
 }
 
+inline bool is_dense_atomic(const Program& program, int id) {
+  return program[id].kind == Kind::kAtomic && program.operand(id, 0).type.rank() == 0;
+}
+
 std::vector<int> outputs_of(const Program& program);
 // For each statement, the loop or branch that it lies in, or -1. A kElse or kEnd lies in the block that it belongs to.
 std::vector<int> enclosing_blocks(const Program& program);
 // Where each function starts, and then the end. Functions share no value.
 std::vector<int> function_bounds(const Program& program);
+std::int64_t parameter_count(const Program& program);
 std::string parameter_name(const Program& program, int id);
 
 // What a statement does, such as "reduce" or "loop_pipelined". Empty for what every program has.

@@ -75,14 +75,16 @@ bool fits(const Statement& statement, const std::vector<Type>& operands) {
              element_count(operands[0].shape) == element_count(type.shape);
     case Kind::kReduce:
       return is_in(info_of(statement.builtin).domain, operands[0].dtype) &&
+             (operands.size() == 1 || operands[1] == type) &&
              type == Type{finds_index(statement.builtin) ? DType::kI32 : operands[0].dtype,
                           without_axis(operands[0].shape, axis)};
     case Kind::kScan:
     case Kind::kSort:
       return type.dtype != DType::kBool && operands[0] == type && axis < type.rank();
     case Kind::kFlip:
-    case Kind::kVariable:
       return operands[0] == type && axis < type.rank();
+    case Kind::kVariable:
+      return operands[0] == type;
     case Kind::kGather:
       return operands[1] == indices && with_extent(operands[0], axis, 1) == with_extent(type, axis, 1);
     case Kind::kDot:
@@ -96,8 +98,9 @@ bool fits(const Statement& statement, const std::vector<Type>& operands) {
     case Kind::kStore:
       return type.rank() > 0 && operands[0] == type && (operands.size() == 1 || operands[1] == mask);
     case Kind::kAtomic:
-      return type.rank() > 0 && is_in(info_of(statement.builtin).domain, type.dtype) && operands[0] == indices &&
-             operands[1] == type;
+      return type.rank() > 0 && is_in(info_of(statement.builtin).domain, type.dtype) &&
+             (operands[0] == indices || operands[0] == kIndex) && operands[1] == type &&
+             (operands.size() == 2 || operands[2] == mask);
     default:
       return true;
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -13,6 +14,14 @@ namespace {
 
 constexpr std::size_t kMostNumbers = 20;
 
+// A message may name a value or an arg, and those are numbered anew with every edit.
+std::string symptom_of(const VariantResult& result) {
+  static const RE2 kName(R"(\b(?:[vxs]\d+\w*|out_\d+)\b)");
+  std::string symptom = cause_key_in(result, "");
+  RE2::GlobalReplace(&symptom, kName, "NAME");
+  return symptom;
+}
+
 }  // namespace
 
 bool is_same_symptom(const VariantResult& first, const VariantResult& second) {
@@ -21,7 +30,7 @@ bool is_same_symptom(const VariantResult& first, const VariantResult& second) {
   }
   // A crash's signature may name an arg, and those are numbered.
   return first.verdict == second.verdict &&
-         (first.verdict == Verdict::kCrash || cause_key_in(first, "") == cause_key_in(second, ""));
+         (first.verdict == Verdict::kCrash || symptom_of(first) == symptom_of(second));
 }
 
 bool is_same_cause(const HuntCause& known, const HuntCause& later) {

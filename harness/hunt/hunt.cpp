@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "harness/history/known_issues.h"
+#include "harness/hunt/cause_files.h"
 #include "harness/hunt/causes.h"
 #include "harness/hunt/program_source.h"
 #include "harness/hunt/steering.h"
@@ -29,7 +30,10 @@ constexpr std::int64_t kOneIsWatchedLater = 32;
 constexpr double kBatchSeconds = 15;
 constexpr int kProgramsOfJob = 6;  // In a batch, even if that takes longer.
 constexpr double kProgressSeconds = 10;
-constexpr double kTriageShare = 0.3;  // Of --seconds, kept back while failures wait.
+constexpr double kTriageShare = 0.3;       // Of --seconds, kept back while failures or reports wait.
+constexpr double kRoundTriageShare = 0.3;  // Of the time that is left, for reducing after a round.
+constexpr double kLastTriageShare = 0.6;   // The same at the end. Reports have the rest.
+constexpr double kBudgetsOfPlenty = 4;     // With less time left, reports wait until the search is over.
 constexpr double kNoLimit = 1e9;
 constexpr std::size_t kMostMessages = 50;
 
@@ -122,7 +126,8 @@ class Hunter {
       }
       save();
     }
-    triage(options_, runner_, hunt_, deadline_);
+    triage(options_, runner_, hunt_, deadline_after(seconds_left() * kLastTriageShare));
+    report_causes();
   }
 
   void save() {
@@ -155,16 +160,50 @@ class Hunter {
     hunt_.causes = std::move(left);
   }
 
+  [[nodiscard]] double seconds_left() const { return -seconds_since(deadline_); }
+
+  [[nodiscard]] bool is_owed_report(const HuntCause& cause) const {
+    return cause.is_new && cause.report.empty() && !reported_.contains(cause.suite);
+  }
+
+  // Blame may show that a cause is an earlier one.
+  void report_causes() {
+    save();
+    std::vector<HuntCause*> owed;
+    for (HuntCause& cause : hunt_.causes) {
+      if (is_owed_report(cause)) {
+        owed.push_back(&cause);
+        reported_.insert(cause.suite);
+      }
+    }
+    write_reports(options_, runner_, owed, deadline_);
+    std::vector<HuntCause> distinct;
+    for (const HuntCause& cause : hunt_.causes) {
+      const bool is_blamed = std::ranges::count(owed, &cause) > 0 && !cause.pass.empty();
+      if (HuntCause* earlier = is_blamed ? find_cause(distinct, cause) : nullptr) {
+        add_programs(*earlier, cause.programs, cause.numbers);
+      } else {
+        distinct.push_back(cause);
+      }
+    }
+    hunt_.causes = std::move(distinct);
+  }
+
   [[nodiscard]] bool has_time() const {
     const auto is_puzzle = [&](const HuntFailure& failure) {
       return !names_its_cause(failure.result) || find_cause(hunt_.causes, {.result = failure.result}) == nullptr;
     };
-    const bool keeps_back = std::ranges::any_of(hunt_.waiting, is_puzzle);
-    return -seconds_since(deadline_) > (keeps_back ? kTriageShare * options_.seconds : 0);
+    const bool keeps_back =
+        std::ranges::any_of(hunt_.waiting, is_puzzle) ||
+        std::ranges::any_of(hunt_.causes, [&](const HuntCause& cause) { return is_owed_report(cause); });
+    return seconds_left() > (keeps_back ? kTriageShare * options_.seconds : 0);
   }
 
   void end_round() {
-    triage(options_, runner_, hunt_, deadline_);
+    triage(options_, runner_, hunt_, deadline_after(seconds_left() * kRoundTriageShare));
+    if (seconds_left() > kBudgetsOfPlenty * options_.cause_seconds) {
+      report_causes();
+    }
     if (options_.steers) {
       hunt_.steering = steering_after(hunt_);
     }
@@ -196,7 +235,7 @@ class Hunter {
   // Long enough to keep the jobs busy while the slowest program ends, and short enough to keep to the deadline.
   void choose_batch_size(double seconds_each) {
     const double wanted = std::max(kBatchSeconds, seconds_each * kProgramsOfJob * runner_.jobs());
-    const double seconds = std::clamp(-seconds_since(deadline_) / 2, 0.0, wanted);
+    const double seconds = std::clamp(seconds_left() / 2, 0.0, wanted);
     batch_size_ =
         std::clamp<std::int64_t>(static_cast<std::int64_t>(seconds / seconds_each), runner_.jobs(), 16 * batch_size_);
   }
@@ -205,13 +244,11 @@ class Hunter {
     if (!dialect_.shows_passes || !hunt_.settings.bundle.empty()) {
       return;
     }
-    std::vector<NamedProgram> watched;
-    for (std::int64_t i = 0; i < std::ssize(drawn.programs); ++i) {
-      const std::int64_t count = hunt_.programs + i;
-      if (count % (count < kLongestRound ? kOneIsWatched : kOneIsWatchedLater) == 0) {
-        watched.push_back(drawn.programs[i]);
-      }
+    std::size_t due = 0;
+    for (std::int64_t count = hunt_.programs; count < hunt_.programs + std::ssize(drawn.programs); ++count) {
+      due += count % (count < kLongestRound ? kOneIsWatched : kOneIsWatchedLater) == 0 ? 1 : 0;
     }
+    const std::vector<NamedProgram> watched = least_watched(hunt_.coverage, drawn.programs, due);
     const auto passes = runner_.watch_passes(watched);
     for (std::size_t i = 0; i < watched.size(); ++i) {
       count_passes(hunt_.coverage, watched[i].program, passes[i]);
@@ -268,6 +305,7 @@ class Hunter {
   double earlier_seconds_;
   Clock::time_point deadline_;
   std::int64_t batch_size_;
+  std::set<std::string> reported_;  // The suites whose reports have been tried.
 };
 
 }  // namespace

@@ -14,6 +14,10 @@ namespace {
 
 constexpr std::int64_t kProgramsInWorkspace = 2000;
 
+void add_flag(Suite& suite, const std::string& flag) {
+  suite.kernel.flags.emplace_back(YamlNode{.kind = YamlNode::Kind::kScalar, .scalar = flag});
+}
+
 }  // namespace
 
 ProgramRunner::ProgramRunner(const generator::Dialect& dialect, SweepOptions options)
@@ -34,6 +38,9 @@ std::vector<Suite> ProgramRunner::written(const std::vector<NamedProgram>& progr
       const auto& [name, program] = programs[i];
       suites[i] = load_suite(generator::write_suite(dialect_, program, name, "A generated program.", folder / name));
       suites[i].is_replayed = dialect_.can_replay != nullptr && dialect_.can_replay(program);
+      if (!dialect_.hunt_flag.empty() && options_.settings.bundle.empty()) {
+        add_flag(suites[i], dialect_.hunt_flag);
+      }
     }
   });
   return suites;
@@ -95,7 +102,7 @@ std::vector<std::map<std::string, bool>> ProgramRunner::watch_passes(const std::
   const TemporaryFolder folder;
   std::vector<Suite> suites = written(programs);
   for (Suite& suite : suites) {
-    suite.kernel.flags.emplace_back(YamlNode{.kind = YamlNode::Kind::kScalar, .scalar = "--kassay-watch"});
+    add_flag(suite, "--kassay-watch");
   }
   SweepOptions options = options_;
   options.out = folder.path() / "out";

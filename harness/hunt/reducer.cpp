@@ -12,6 +12,8 @@ namespace {
 
 using generator::Program;
 
+constexpr std::size_t kCandidatesInCompile = 6;  // They cost about as much again as starting the compiler.
+
 // Goes round the passes, and starts the one anew whose candidate keeps the fault. It ends after a round with none.
 class ProgramReducer {
  public:
@@ -25,8 +27,10 @@ class ProgramReducer {
   ProgramReducer(const ProgramReducer&) = delete;
   ProgramReducer& operator=(const ProgramReducer&) = delete;
 
-  // Adds up to `most` to `batch`. False if there are no more.
-  bool add_candidates(std::size_t most, std::vector<Program>& batch) {
+  // Adds enough for so many compiles to `batch`. False if there are no more.
+  bool add_candidates(std::size_t compiles, std::vector<EditedProgram>& batch) {
+    const bool can_share = can_share_compile(dialect_, failing_);
+    const std::size_t most = can_share ? compiles * kCandidatesInCompile : compiles;
     candidates_.clear();
     first_in_batch_ = batch.size();
     while (candidates_.size() < most && passes_left_ > 0) {
@@ -42,7 +46,7 @@ class ProgramReducer {
       const std::string text = hash_text(dialect_.write(*smaller) + dump_json(dialect_.keys(*smaller)));
       if (!cured_.contains(text) && std::ranges::count(candidates_, text, &Candidate::text) == 0) {
         candidates_.push_back({pass_, text});
-        batch.push_back(*smaller);
+        batch.push_back({*smaller, can_share});
       }
     }
     failing_.is_reduced = candidates_.empty();
@@ -50,10 +54,10 @@ class ProgramReducer {
   }
 
   // What comes after the first that fails is forgotten, since fewer jobs would not have tried it.
-  void take_results(const std::vector<Program>& batch, const std::vector<VariantResult>& results) {
+  void take_results(const std::vector<EditedProgram>& batch, const std::vector<VariantResult>& results) {
     for (std::size_t i = 0; i < candidates_.size(); ++i) {
       if (is_same_symptom(failing_.result, results[first_in_batch_ + i])) {
-        failing_ = {batch[first_in_batch_ + i], results[first_in_batch_ + i]};
+        failing_ = {batch[first_in_batch_ + i].program, results[first_in_batch_ + i]};
         return start_at(candidates_[i].pass);
       }
       cured_.insert(candidates_[i].text);
@@ -115,11 +119,11 @@ void reduce_programs(const generator::Dialect& dialect, ProgramRunner& runner,
   }
   while (!reducers.empty() && Clock::now() < deadline) {
     const std::size_t share = std::max<std::size_t>(runner.jobs() / reducers.size(), 1);
-    std::vector<Program> batch;
+    std::vector<EditedProgram> batch;
     for (auto reducer = reducers.begin(); reducer != reducers.end();) {
       reducer = reducer->add_candidates(share, batch) ? std::next(reducer) : reducers.erase(reducer);
     }
-    const std::vector<VariantResult> results = runner.run_edited(batch);
+    const std::vector<VariantResult> results = run_together(dialect, runner, batch);
     for (ProgramReducer& reducer : reducers) {
       reducer.take_results(batch, results);
     }

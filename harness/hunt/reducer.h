@@ -1,15 +1,9 @@
 #pragma once
 
-#include "harness/hunt/program_runner.h"
+#include "harness/hunt/functions.h"
 #include "harness/support/process.h"
 
 namespace kassay {
-
-struct FailingProgram {
-  generator::Program program;
-  VariantResult result;
-  bool is_reduced = false;
-};
 
 // With only the output that was wrong, if it has others and one was.
 std::optional<generator::Program> wrong_part_of(const generator::Dialect& dialect, const FailingProgram& failing);

@@ -70,6 +70,31 @@ void count_constructs(HuntCoverage& coverage, const generator::Program& program)
   }
 }
 
+std::vector<NamedProgram> least_watched(const HuntCoverage& coverage, std::vector<NamedProgram> programs,
+                                        std::size_t count) {
+  Counts watched;
+  for (const auto& [construct, passes] : coverage.passes_by_construct) {
+    watched[construct] = passes.at("");
+  }
+  const auto rarest = [&](const NamedProgram& one) {
+    std::int64_t least = std::numeric_limits<std::int64_t>::max();
+    for (const std::string& construct : generator::constructs_of(one.program)) {
+      least = std::min(least, watched[construct]);
+    }
+    return least;
+  };
+  std::vector<NamedProgram> chosen;
+  while (chosen.size() < count) {
+    const auto next = std::ranges::min_element(programs, {}, rarest);
+    for (const std::string& construct : generator::constructs_of(next->program)) {
+      ++watched[construct];
+    }
+    chosen.push_back(std::move(*next));
+    programs.erase(next);
+  }
+  return chosen;
+}
+
 void count_passes(HuntCoverage& coverage, const generator::Program& program,
                   const std::map<std::string, bool>& passes) {
   if (passes.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/generator/dialect.h"
+#include "harness/hunt/program_runner.h"
 #include "harness/results/hunt_results.h"
 
 namespace kassay {
@@ -10,6 +11,9 @@ std::optional<generator::Program> steered_program(const generator::Dialect& dial
                                                   std::int64_t number, const Steering& steering);
 
 void count_constructs(HuntCoverage& coverage, const generator::Program& program);
+// So many of the programs, for the constructs in them whose passes have been watched least.
+std::vector<NamedProgram> least_watched(const HuntCoverage& coverage, std::vector<NamedProgram> programs,
+                                        std::size_t count);
 void count_passes(HuntCoverage& coverage, const generator::Program& program, const std::map<std::string, bool>& passes);
 
 // Avoids the causes, and favours the constructs that are rare or that lead to passes which seldom change anything.

@@ -1,28 +1,36 @@
 #include "harness/hunt/triage.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <list>
 #include <span>
 
 #include "harness/generator/edits.h"
-#include "harness/hunt/cause_draft.h"
+#include "harness/generator/generate.h"
+#include "harness/hunt/cause_files.h"
 #include "harness/hunt/causes.h"
 #include "harness/hunt/reducer.h"
 #include "harness/hunt/steering.h"
 #include "harness/results/results_json.h"
 #include "harness/results/signature.h"
+#include "harness/support/text.h"
 
 namespace kassay {
 namespace {
 
-constexpr double kReductionShare = 0.7;  // Of a cause's time. Blame gets what is left.
-constexpr int kJobsOfReduction = 2;
+constexpr double kReductionShare = 0.5;  // Of a cause's time. Blame has the rest.
+constexpr int kJobsOfReduction = 2;      // If each candidate needs a compile of its own.
+constexpr std::size_t kMostTurns = 3;    // Suspects that look unlike mostly turn out to share a few causes.
 constexpr std::size_t kMostCauses = 200;
+constexpr std::size_t kMostNotes = 30;
 
+// A failing program, or one wrong function of it.
 struct Suspect {
   std::int64_t number;
   FailingProgram failing;
+  std::optional<FailingProgram> whole;  // For a function, until it has failed alone.
 };
 
 class Triage {
@@ -37,7 +45,14 @@ class Triage {
   void run() {
     for (const HuntFailure& failure : hunt_.waiting) {
       const auto program = steered_program(dialect_, hunt_.settings.seed, failure.number, hunt_.steering);
-      suspects_.push_back({failure.number, {program.value(), failure.result}});
+      const FailingProgram whole{program.value(), failure.result};
+      const std::vector<FailingProgram> functions = wrong_functions(whole);
+      for (const FailingProgram& function : functions) {
+        suspects_.push_back({failure.number, function, whole});
+      }
+      if (functions.empty()) {
+        suspects_.push_back({failure.number, whole});
+      }
     }
     for (std::size_t known = 0; !suspects_.empty();) {
       if (known < hunt_.causes.size()) {
@@ -51,14 +66,27 @@ class Triage {
  private:
   [[nodiscard]] double seconds_left() const { return std::max(-seconds_since(deadline_), 0.0); }
 
-  void forget(std::int64_t number) {
-    std::erase_if(suspects_, [&](const Suspect& suspect) { return suspect.number == number; });
-    std::erase_if(hunt_.waiting, [&](const HuntFailure& failure) { return failure.number == number; });
+  void forget(const Suspect& suspect) {
+    const std::int64_t number = suspect.number;
+    suspects_.remove_if([&](const Suspect& other) { return &other == &suspect; });
+    if (std::ranges::count(suspects_, number, &Suspect::number) == 0) {
+      std::erase_if(hunt_.waiting, [&](const HuntFailure& failure) { return failure.number == number; });
+    }
   }
 
-  void give(std::int64_t number, HuntCause& cause) {
-    add_programs(cause, 1, {number});
-    forget(number);
+  // Two bugs may need the same constructs, so the notes say on what else the fault was seen.
+  void give(const Suspect& suspect, HuntCause& cause) {
+    std::vector<std::string>& notes = cause.result.notes;
+    if (cause.programs > 0 && is_miscomputation(cause.result.verdict) && notes.size() < kMostNotes) {
+      notes.push_back(fmt::format("also in program {}, with {}: {}", suspect.number,
+                                  fmt::join(generator::constructs_of(suspect.failing.program, true), ", "),
+                                  first_line(suspect.failing.result.detail)));
+    }
+    if (counted_.emplace(cause.suite, suspect.number).second &&
+        std::ranges::count(cause.numbers, suspect.number) == 0) {
+      add_programs(cause, 1, {suspect.number});
+    }
+    forget(suspect);
   }
 
   // A suspect without the constructs of some causes. If its fault goes with them, it is the first one's.
@@ -92,129 +120,117 @@ class Triage {
 
   // If a program's fault stays without the causes' constructs, the search goes on without them.
   void give_suspects_to(std::span<HuntCause> causes) {
-    std::vector<std::pair<std::int64_t, HuntCause*>> settled;
+    std::vector<std::pair<Suspect*, HuntCause*>> settled;
     std::vector<std::pair<Suspect*, HuntCause*>> tried;
-    std::vector<generator::Program> programs;
+    std::vector<EditedProgram> programs;
     for (Suspect& suspect : suspects_) {
       auto [cause, rest] = alibi_for(suspect.failing, causes);
       if (cause != nullptr && !rest) {
-        settled.emplace_back(suspect.number, cause);
+        settled.emplace_back(&suspect, cause);
       } else if (cause != nullptr && seconds_left() > 0) {
         tried.emplace_back(&suspect, cause);
-        programs.push_back(std::move(*rest));
+        programs.push_back({std::move(*rest), can_share_compile(dialect_, suspect.failing)});
       }
     }
-    const std::vector<VariantResult> results = runner_.run_edited(programs);
+    const std::vector<VariantResult> results = run_together(dialect_, runner_, programs);
     for (std::size_t i = 0; i < tried.size(); ++i) {
       const auto [suspect, cause] = tried[i];
       if (standing_of(results[i].verdict, hunt_.settings.compile_only) == Standing::kFine) {
-        settled.emplace_back(suspect->number, cause);
+        settled.emplace_back(suspect, cause);
       } else if (is_same_symptom(cause->result, results[i])) {
-        suspect->failing = {programs[i], results[i]};
+        suspect->failing = {programs[i].program, results[i]};
+        suspect->whole.reset();
       }
     }
-    for (const auto& [number, cause] : settled) {
-      give(number, *cause);
+    for (const auto& [suspect, cause] : settled) {
+      give(*suspect, *cause);
     }
   }
 
-  // The smallest, and with more jobs those that seem to have other causes. Most steps of a reduction need few jobs.
-  [[nodiscard]] std::vector<Suspect> unlike_suspects() const {
-    std::vector<std::pair<const Suspect*, generator::Program>> parts;
-    parts.reserve(suspects_.size());
-    for (const Suspect& suspect : suspects_) {
+  // Those that seem to have causes of their own, smallest first.
+  std::vector<Suspect*> unlike_suspects() {
+    std::vector<std::pair<Suspect*, generator::Program>> parts;
+    for (Suspect& suspect : suspects_) {
       parts.emplace_back(&suspect, wrong_part_of(dialect_, suspect.failing).value_or(suspect.failing.program));
     }
-    std::ranges::stable_sort(parts, {}, [](const auto& part) { return part.second.size(); });
-    std::vector<Suspect> chosen;
+    std::ranges::stable_sort(parts, {}, [](const auto& part) {
+      return std::pair(generator::constructs_of(part.second).size(), part.second.size());
+    });
+    std::vector<Suspect*> unlike;
     std::vector<HuntCause> guesses;
     for (const auto& [suspect, part] : parts) {
       const HuntCause guess{.result = suspect->failing.result, .constructs = generator::constructs_of(part)};
-      if (std::ssize(chosen) < std::max(runner_.jobs() / kJobsOfReduction, 1) && !find_cause(guesses, guess)) {
-        chosen.push_back(*suspect);
+      if (find_cause(guesses, guess) == nullptr) {
+        unlike.push_back(suspect);
         guesses.push_back(guess);
       }
     }
-    return chosen;
+    return unlike;
   }
 
-  // What is left is shared among the symptoms that wait.
-  [[nodiscard]] double seconds_for_causes(std::size_t at_once) const {
-    std::vector<const VariantResult*> symptoms;
-    for (const Suspect& suspect : suspects_) {
-      const VariantResult& result = suspect.failing.result;
-      if (std::ranges::none_of(symptoms, [&](const auto* other) { return is_same_symptom(*other, result); })) {
-        symptoms.push_back(&result);
-      }
-    }
-    const std::size_t turns = (symptoms.size() + at_once - 1) / at_once;
-    const double share = seconds_left() / static_cast<double>(turns);
-    return hunt_.causes.size() < kMostCauses ? std::min(options_.cause_seconds, share) : 0;
-  }
-
-  // Those that fail alike once more, and can be reduced. A time limit that is not met again is no finding.
-  std::vector<FailingProgram*> try_again(std::vector<Suspect>& chosen) {
+  // Those that fail alike once more, and can be reduced. Two kinds leave `chosen`: a time limit that is not met again,
+  // which is no finding, and a function that is right alone, whose whole program has the next turn.
+  std::vector<FailingProgram*> try_again(std::vector<Suspect*>& chosen) {
     std::vector<generator::Program> programs;
     programs.reserve(chosen.size());
-    for (const Suspect& suspect : chosen) {
-      programs.push_back(suspect.failing.program);
+    for (const Suspect* suspect : chosen) {
+      programs.push_back(suspect->failing.program);
     }
     const std::vector<VariantResult> results = runner_.run_edited(programs);
+    const std::vector<Suspect*> tried = std::exchange(chosen, {});
     std::vector<FailingProgram*> reducible;
-    for (std::size_t i = 0; i < chosen.size(); ++i) {
-      auto& [number, failing] = chosen[i];
+    for (std::size_t i = 0; i < tried.size(); ++i) {
+      auto& [number, failing, whole] = *tried[i];
+      const bool fails_alike = is_same_symptom(failing.result, results[i]);
       if (failing.result.verdict == Verdict::kTimeout && !is_finding(results[i].verdict)) {
         hunt_.gaps.push_back(fmt::format("program {} timed out once, and not again", number));
-        forget(number);
-      } else if (is_same_symptom(failing.result, results[i]) && !is_too_slow(results[i], options_)) {
-        options_.say(fmt::format("Reducing program {}: {}", number, failing.result.signature));
-        reducible.push_back(&failing);
+        forget(*tried[i]);
+      } else if (!fails_alike && whole && whole->program.size() > failing.program.size()) {
+        failing = *std::exchange(whole, std::nullopt);
+      } else {
+        chosen.push_back(tried[i]);
+        if (fails_alike && !is_too_slow(results[i], options_)) {
+          options_.say(fmt::format("Reducing program {}: {}", number, failing.result.signature));
+          reducible.push_back(&failing);
+        }
       }
     }
     return reducible;
   }
 
-  void investigate(std::vector<Suspect> chosen) {
-    const double seconds = seconds_for_causes(chosen.size());
-    const auto start = Clock::now();
+  // As many as the jobs can reduce at once. The time that is left is shared with those that wait.
+  void investigate(std::vector<Suspect*> chosen) {
+    const std::size_t at_once = std::max(runner_.jobs() / (dialect_.isolates_functions ? 1 : kJobsOfReduction), 1);
+    const std::size_t turns = std::min((chosen.size() + at_once - 1) / at_once, kMostTurns);
+    const double budget = hunt_.causes.size() < kMostCauses ? options_.cause_seconds * kReductionShare : 0;
+    const double seconds = std::min(budget, seconds_left() / static_cast<double>(turns));
+    chosen.resize(std::min(chosen.size(), at_once));
     const std::vector<FailingProgram*> reducible = seconds > 0 ? try_again(chosen) : std::vector<FailingProgram*>();
-    reduce_programs(dialect_, runner_, reducible, deadline_after(seconds * kReductionShare));
-    std::list<CauseDraft> drafts;
-    std::vector<HuntCause> drafted;
-    for (const Suspect& suspect : chosen) {
-      HuntCause cause{.result = suspect.failing.result, .reduced = suspect.failing.is_reduced};
-      if (std::ranges::count(reducible, &suspect.failing) > 0) {
-        cause.constructs = generator::constructs_of(suspect.failing.program);
-        cause.detailed_constructs = generator::constructs_of(suspect.failing.program, true);
+    reduce_programs(dialect_, runner_, reducible, deadline_after(seconds));
+    const std::size_t earlier = hunt_.causes.size();
+    for (Suspect* suspect : chosen) {
+      const auto& [number, failing, whole] = *suspect;
+      HuntCause cause{.result = failing.result, .reduced = failing.is_reduced};
+      // A function of the matrix is nearly as small as it will go, so it can be told from others with no time at all.
+      const bool is_small = budget > 0 && whole && generator::is_in_matrix(number);
+      if (std::ranges::count(reducible, &failing) > 0 || (is_small && seconds <= 0)) {
+        cause.constructs = generator::constructs_of(failing.program);
+        cause.detailed_constructs = generator::constructs_of(failing.program, true);
       }
-      const auto waiting = std::ranges::find(suspects_, suspect.number, &Suspect::number);
-      if (waiting == suspects_.end()) {
-        continue;
+      HuntCause* known = find_cause(hunt_.causes, cause);
+      if (known == nullptr) {
+        add_cause(std::move(cause), *suspect);
+      } else if (known < hunt_.causes.data() + earlier) {
+        give(*suspect, *known);
       }
-      if (HuntCause* known = find_cause(hunt_.causes, cause)) {
-        give(suspect.number, *known);
-      } else if (find_cause(drafted, cause) != nullptr) {
-        waiting->failing = suspect.failing;
-      } else {
-        drafted.push_back(cause);
-        drafts.emplace_back(options_, std::move(cause), suspect.number, suspect.failing.program);
-      }
-    }
-    write_reports(drafts, runner_, std::max(seconds - seconds_since(start), 0.0));
-    for (CauseDraft& draft : drafts) {
-      add_cause(draft);
+      // One that is like a cause of this turn gets an alibi in the next.
     }
   }
 
-  // Blame may have shown that it is a known one.
-  void add_cause(CauseDraft& draft) {
-    HuntCause& cause = draft.cause();
-    if (HuntCause* known = find_cause(hunt_.causes, cause)) {
-      return give(draft.number(), *known);
-    }
-    move_cause(cause, draft.folder(), options_.sweep.out);
+  void add_cause(HuntCause cause, const Suspect& suspect) {
+    write_cause(options_, cause, suspect.number, suspect.failing.program);
     options_.say(fmt::format("{} {}: {}", name_of(cause.result.verdict), cause.name, cause.result.signature));
-    give(draft.number(), hunt_.causes.emplace_back(std::move(cause)));
+    give(suspect, hunt_.causes.emplace_back(std::move(cause)));
     write_hunt(hunt_, options_.sweep.out);
   }
 
@@ -223,7 +239,8 @@ class Triage {
   ProgramRunner& runner_;
   HuntResults& hunt_;
   Clock::time_point deadline_;
-  std::vector<Suspect> suspects_;  // One for each waiting failure.
+  std::list<Suspect> suspects_;
+  std::set<std::pair<std::string, std::int64_t>> counted_;  // By suite: a program counts once for a cause.
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 namespace kassay {
 
-// Gives each waiting failure to a cause. A new cause is reduced, blamed, and written under the hunt's folder with its
-// report. Past the deadline, failures are only grouped by symptom. `hunt` is whole wherever Ctrl-C stops this.
+// Gives each waiting failure to a cause. A new cause is reduced, and its suite written under the hunt's folder.
+// Past the deadline, failures are grouped with no compile. `hunt` is whole wherever Ctrl-C stops this.
 void triage(const HuntOptions& options, ProgramRunner& runner, HuntResults& hunt, Clock::time_point deadline);
 
 }  // namespace kassay

@@ -122,8 +122,11 @@ void CppWriter::write_statement(int id) {
     lines_.open("else {");
   } else if (statement.kind == Kind::kEnd) {
     lines_.close("}");
+  } else if (statement.kind == Kind::kAssign) {
+    lines_.add(fmt::format("{} = {};", operand(id, 0, {}), operand(id, 1, {})));
   } else {
-    lines_.add(fmt::format("const {} {} = {};", name_of(statement.type.dtype), value_name(id), expression(id, {})));
+    lines_.add(fmt::format("{}{} {} = {};", statement.kind == Kind::kVariable ? "" : "const ",
+                           name_of(statement.type.dtype), value_name(id), expression(id, {})));
   }
 }
 

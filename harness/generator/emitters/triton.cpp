@@ -143,6 +143,12 @@ class TritonWriter {
       return lines_.open(fmt::format("while {} {} {}:", value_name(id), statement.step > 0 ? '<' : '>',
                                      value(statement.operands[1], true)));
     }
+    if (statement.style == "static") {
+      require(program_.operand(id, 0).kind == Kind::kConstant && program_.operand(id, 1).kind == Kind::kConstant,
+              "a static loop needs constant bounds");
+      return lines_.open(fmt::format("for {} in tl.static_range({}, {}):", value_name(id), joined(operands(id, true)),
+                                     statement.step));
+    }
     lines_.open(fmt::format("for {} in tl.range({}, {}{}):", value_name(id), joined(operands(id, true)), statement.step,
                             kOptions.at(statement.style)));
   }
@@ -286,7 +292,7 @@ class TritonWriter {
     require(std::ranges::min(statement.type.shape) >= 16 && left.shape[1] >= (left.dtype == DType::kI8 ? 32 : 16),
             "a dot is too small");
     std::string options = left.dtype == DType::kI8 ? ", out_dtype=tl.int32" : "";
-    if (!statement.style.empty()) {
+    if (!statement.style.empty() && statement.style != "cluster") {
       require(left.dtype == DType::kF32 && element_count(statement.type.shape) * left.shape[1] <= 1 << 15,
               "only a small f32 dot has a choice of precision");
       options = fmt::format(", input_precision=\"{}\"", statement.style);
@@ -355,14 +361,21 @@ class TritonWriter {
 
 std::string write_triton(const Program& program) { return TritonWriter(program).write(); }
 
-Json triton_keys(const Program& program) {
-  return {
-      {"grid", {1}},
-      {"params", {{"num_warps", number_setting(program, "warps")}, {"num_stages", number_setting(program, "stages")}}}};
+bool has_style(const Program& program, std::string_view style) {
+  return std::ranges::count(program.statements, style, &Statement::style) > 0;
 }
 
-bool needs_no_scratch(const Program& program) {
-  return std::ranges::count(program.statements, "descriptor", &Statement::style) == 0;
+Json triton_keys(const Program& program) {
+  Json params{{"num_warps", number_setting(program, "warps")}, {"num_stages", number_setting(program, "stages")}};
+  // Only products and reductions decide how the blocks of a cluster share a tile.
+  if (has_style(program, "cluster")) {
+    params["num_ctas"] = 2;
+  }
+  return {{"grid", {1}}, {"params", params}};
+}
+
+bool is_plain_launch(const Program& program) {
+  return !has_style(program, "descriptor") && !has_style(program, "cluster");
 }
 
 }  // namespace
@@ -378,7 +391,7 @@ Dialect triton_dialect() {
       .least_steps = 2,
       .most_steps = 8,
       .weights = {{"elementwise", 5},
-                  {"casts", 1},
+                  {"casts", 2},
                   {"indices", 2},
                   {"memory", 2},
                   {"layouts", 5},
@@ -386,18 +399,20 @@ Dialect triton_dialect() {
                   {"orders", 2},
                   {"dots", 3},
                   {"atomics", 1},
-                  {"control", 3}},
+                  {"control", 2},
+                  {"recurrences", 2}},
       .settings = {{"warps", {"4", "1", "2", "4", "8"}}, {"stages", {"3", "1", "2"}}},
       .styles = {{Kind::kLoad, {"descriptor", "", ""}},
                  {Kind::kStore, {"descriptor", "", ""}},
                  {Kind::kExpand, {"join"}},
                  {Kind::kFlip, {"halves"}},
-                 {Kind::kReduce, {"halves", ""}},
-                 {Kind::kDot, {"ieee", "tf32x3"}},
-                 {Kind::kLoop, {"pipelined", "pipelined", "unrolled", "flattened", "flattened", "while"}}},
+                 {Kind::kReduce, {"halves", "halves", "", "", "cluster"}},
+                 {Kind::kDot, {"ieee", "tf32x3", "", "cluster"}},
+                 {Kind::kLoop, {"pipelined", "unrolled", "unrolled", "static", "while"}}},
+      .forms = {"flattened", "pipelined"},
       .write = write_triton,
       .keys = triton_keys,
-      .can_replay = needs_no_scratch,
+      .can_replay = is_plain_launch,
       .internal_errors = "Pipeline failed while executing|PassManager::run failed|failed to translate module",
       .shows_passes = true};
 }

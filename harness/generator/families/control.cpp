@@ -55,7 +55,7 @@ void add_loop(Builder& builder, DType dtype) {
 void add_nest(Builder& builder, DType dtype) {
   require(builder.depth() == 0, "too deep");
   const std::vector<int> variables = declare_variables(builder, dtype);
-  open_loop(builder, 3);
+  open_loop(builder, 3, builder.dialect().forms.contains("flattened") && builder.one_in(2) ? "flattened" : "");
   open_loop(builder, 3);
   fill_block(builder, variables);
   builder.add({.kind = Kind::kEnd});
@@ -85,15 +85,16 @@ void add_branch(Builder& builder, DType dtype) {
 
 }  // namespace
 
-int open_loop(Builder& builder, int most_trips) {
+int open_loop(Builder& builder, int most_trips, const std::string& style) {
   const std::int64_t trips = builder.one_in(8) ? 0 : builder.between(1, most_trips);
-  const auto step = builder.choose<std::int64_t>({1, 1, 1, 1, 2, 3, -1});
-  const std::int64_t first = step < 0 ? trips : builder.choose<std::int64_t>({0, 0, 0, 1, 2, -2});
+  const auto step = builder.choose<std::int64_t>({1, 1, 1, 1, 1, 2, 3, -1, -2});
+  const std::int64_t first = step < 0 ? -trips * step : builder.choose<std::int64_t>({0, 0, 0, 1, 2, -2});
   // The last step may be a short one, and an empty loop may start past its stop.
   const std::int64_t shortfall = builder.between(0, trips == 0 ? 2 : std::abs(step) - 1);
   const int start = builder.one_in(4) ? builder.count(first) : builder.constant({}, first);
   const int stop = builder.count(first + trips * step + (step < 0 ? shortfall : -shortfall));
-  return builder.add_styled({.kind = Kind::kLoop, .operands = {start, stop}, .step = step});
+  const Statement loop{.kind = Kind::kLoop, .operands = {start, stop}, .step = step, .style = style};
+  return style.empty() ? builder.add_styled(loop) : builder.add(loop);
 }
 
 Family control_family() { return {"control", {add_loop, add_loop, add_nest, add_branch, add_branch}, false}; }

@@ -54,15 +54,14 @@ void add_chain(Builder& builder, DType dtype) {
   product_with(builder, builder.cast(builder.bounded(first, 100), dtype));
 }
 
-// A window that moves along `axis` with the loop.
-int moving_factor(Builder& builder, const Type& type, int axis, int offset) {
-  Statement load{.kind = Kind::kLoad, .type = type, .guarded = builder.one_in(3)};
-  Shape whole = type.shape;
-  whole[axis] += static_cast<std::int64_t>(builder.range(offset).most) - (load.guarded ? 8 : 0);
-  load.operands.assign(2, builder.constant({}, 0));
-  load.operands[axis] = offset;
-  load.memory = builder.some_tensor(type.dtype, whole, 7);
-  return builder.add_styled(load);
+// The reduction meets the layout in which the product was left.
+void add_reduced_dot(Builder& builder, DType dtype) {
+  const int product = product_with(builder, factor(builder, left_type(builder, dtype), false));
+  Type type = builder.type(product);
+  const int axis = builder.dialect().tiles_rows || builder.one_in(2) ? 1 : 0;
+  type.shape.erase(type.shape.begin() + axis);
+  builder.add_styled(
+      {.kind = Kind::kReduce, .type = type, .operands = {product}, .builtin = Builtin::kMax, .axis = axis});
 }
 
 void add_looped_dot(Builder& builder, DType dtype) {
@@ -71,10 +70,11 @@ void add_looped_dot(Builder& builder, DType dtype) {
   const Type sum = sum_type(dtype, left.shape[0], dot_extent(builder));
   const Type right{dtype, {left.shape[1], sum.shape[1]}};
   const int total = builder.add_styled({.kind = Kind::kVariable, .type = sum, .operands = {builder.constant(sum, 0)}});
-  const int counter = open_loop(builder, 5);
+  const int counter =
+      open_loop(builder, 5, builder.dialect().forms.contains("pipelined") && builder.one_in(2) ? "pipelined" : "");
   const int offset = builder.with_number(Builtin::kMul, builder.within(counter, 8), left.shape[1]);
-  const int a = moving_factor(builder, left, 1, offset);
-  const int b = moving_factor(builder, right, 0, offset);
+  const int a = moving_window(builder, left, 1, offset);
+  const int b = moving_window(builder, right, 0, offset);
   const int next = builder.add_styled({.kind = Kind::kDot, .type = sum, .operands = {a, b, total}});
   builder.add({.kind = Kind::kAssign, .type = sum, .operands = {total, next}});
   builder.add({.kind = Kind::kEnd});
@@ -82,6 +82,6 @@ void add_looped_dot(Builder& builder, DType dtype) {
 
 }  // namespace
 
-Family dot_family() { return {"dots", {add_dot, add_chain, add_looped_dot}}; }
+Family dot_family() { return {"dots", {add_dot, add_chain, add_reduced_dot, add_looped_dot, add_looped_dot}}; }
 
 }  // namespace kassay::generator

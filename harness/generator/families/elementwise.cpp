@@ -5,6 +5,8 @@
 namespace kassay::generator {
 namespace {
 
+constexpr int kCastChains = 8;  // Beside one plain cast for each dtype.
+
 int partner_of(Builder& builder, int first) {
   return builder.one_in(3) ? builder.scalar(builder.type(first).dtype) : builder.tile_of(builder.type(first), first);
 }
@@ -29,6 +31,16 @@ int shift_for(Builder& builder, int first, int below) {
 
 std::vector<int> operands_for(Builder& builder, Builtin builtin, DType dtype) {
   const int first = builder.tile(dtype);
+  if (builtin == Builtin::kCeilDiv) {
+    return {builder.bounded(first, exact_limit(dtype) / 2), builder.constant({dtype, {}}, builder.between(2, 9))};
+  }
+  if (builtin == Builtin::kCube) {
+    return {builder.bounded(first, 6)};
+  }
+  if (builtin == Builtin::kFloatRem || builtin == Builtin::kCopySign) {
+    const int odd = builder.with_number(Builtin::kOr, builder.input({DType::kI32, builder.type(first).shape}, 11), 1);
+    return {first, builder.cast(odd, dtype)};
+  }
   if (divides(builtin)) {
     return {first, divisor_for(builder, first)};
   }
@@ -76,12 +88,28 @@ void add_builtin(Builder& builder, Builtin builtin, DType dtype) {
   builder.applied(builtin, operands);
 }
 
-void add_cast(Builder& builder, DType from, DType to) {
-  require(from != to, "no cast");
-  const int source = builder.tile(from);
+// It wraps or rounds, where that has one right answer.
+int lossy_cast(Builder& builder, int source, DType to) {
+  require(builder.type(source).dtype != to, "no cast");
   const Statement as_it_is{.kind = Kind::kCast, .type = {to, builder.type(source).shape}, .operands = {source}};
-  if (!builder.attempt([&] { builder.add_styled(as_it_is); })) {
-    builder.cast(source, to);
+  return builder.attempt([&] { builder.add_styled(as_it_is); }) ? builder.program().size() - 1
+                                                                : builder.cast(source, to);
+}
+
+void add_cast(Builder& builder, DType from, DType to) { lossy_cast(builder, builder.tile(from), to); }
+
+// Compilers merge casts that follow each other, and may lose what the middle one does.
+void add_cast_chain(Builder& builder, DType from) {
+  int value = builder.tile(from);
+  for (auto casts = builder.between(2, 4); casts > 0; --casts) {
+    const DType to = builder.choose(builder.dialect().dtypes);
+    if (to != DType::kBool && to != builder.type(value).dtype) {
+      value = lossy_cast(builder, value, to);
+    }
+    if (builder.one_in(4)) {
+      const auto builtin = builder.choose<Builtin>({Builtin::kAdd, Builtin::kSub, Builtin::kMax, Builtin::kShr});
+      builder.attempt([&] { value = builder.with_number(builtin, value, 3); });
+    }
   }
 }
 
@@ -103,6 +131,7 @@ Family cast_family() {
   for (const DTypeInfo& info : all_dtypes()) {
     family.constructs.emplace_back([to = info.dtype](Builder& builder, DType from) { add_cast(builder, from, to); });
   }
+  family.constructs.insert(family.constructs.end(), kCastChains, add_cast_chain);
   return family;
 }
 

@@ -27,9 +27,9 @@ void require_variety(const Builder& builder) {
 }  // namespace
 
 const std::vector<Family>& all_families() {
-  static const std::vector<Family> kFamilies{elementwise_family(), cast_family(),      index_family(), memory_family(),
-                                             layout_family(),      reduction_family(), order_family(), dot_family(),
-                                             atomic_family(),      control_family()};
+  static const std::vector<Family> kFamilies{
+      elementwise_family(), cast_family(), index_family(),  memory_family(),  layout_family(),    reduction_family(),
+      order_family(),       dot_family(),  atomic_family(), control_family(), recurrence_family()};
   return kFamilies;
 }
 

@@ -23,6 +23,7 @@ Family order_family();
 Family dot_family();
 Family atomic_family();
 Family control_family();
+Family recurrence_family();
 
 const std::vector<Family>& all_families();
 
@@ -33,7 +34,9 @@ void add_random_step(Builder& builder);
 int index_tile(Builder& builder, const Shape& shape);
 // Indices from 0 to `count` - 1, from coordinates or from data.
 int indices_below(Builder& builder, const Shape& shape, std::int64_t count);
-// Opens a loop of at most `most_trips`, and gives its counter.
-int open_loop(Builder& builder, int most_trips);
+// Opens a loop of at most `most_trips`, and gives its counter. With no style, it draws one.
+int open_loop(Builder& builder, int most_trips, const std::string& style = "");
+// A load of small numbers, whose window lies at `offset` along `axis`.
+int moving_window(Builder& builder, const Type& type, int axis, int offset);
 
 }  // namespace kassay::generator

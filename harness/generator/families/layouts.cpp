@@ -26,7 +26,7 @@ void add_transpose(Builder& builder, DType dtype) {
   Type type = builder.type(source);
   const auto axis = static_cast<int>(builder.between(0, type.rank() - 2));
   std::swap(type.shape[axis], type.shape[axis + 1]);
-  builder.add({.kind = Kind::kTranspose, .type = type, .operands = {source}, .axis = axis});
+  builder.add_styled({.kind = Kind::kTranspose, .type = type, .operands = {source}, .axis = axis});
 }
 
 void add_reshape(Builder& builder, DType dtype) {
@@ -40,7 +40,7 @@ void add_reshape(Builder& builder, DType dtype) {
   }
   shape.insert(builder.one_in(2) ? shape.begin() : shape.end(), rest);
   require(shape != builder.type(source).shape, "no change");
-  builder.add({.kind = Kind::kReshape, .type = {dtype, shape}, .operands = {source}});
+  builder.add_styled({.kind = Kind::kReshape, .type = {dtype, shape}, .operands = {source}});
 }
 
 void add_flip(Builder& builder, DType dtype) {

@@ -73,6 +73,17 @@ void add_masked_store(Builder& builder, DType dtype) {
 
 }  // namespace
 
+int moving_window(Builder& builder, const Type& type, int axis, int offset) {
+  Statement load{.kind = Kind::kLoad, .type = type, .guarded = builder.one_in(3)};
+  Shape whole = type.shape;
+  whole[axis] += static_cast<std::int64_t>(builder.range(offset).most);
+  whole[axis] -= load.guarded ? std::min<std::int64_t>(8, type.shape[axis] / 2) : 0;
+  load.operands.assign(type.rank(), builder.constant({}, 0));
+  load.operands[axis] = offset;
+  load.memory = builder.some_tensor(type.dtype, whole, 7);
+  return builder.add_styled(load);
+}
+
 Family memory_family() { return {"memory", {add_window, add_window, add_fetch, add_masked_fetch, add_masked_store}}; }
 
 }  // namespace kassay::generator

@@ -22,6 +22,15 @@ void add_reduction(Builder& builder, Builtin builtin, DType dtype) {
   const int source = reduce.operands[0];
   reduce.type.shape.erase(reduce.type.shape.begin() + reduce.axis);
   reduce.type.dtype = finds_index(builtin) ? DType::kI32 : dtype;
+  if (builder.dialect().forms.contains("onto") && reduce.type.rank() > 0 && builder.one_in(5)) {
+    if (builtin == Builtin::kAdd) {
+      reduce.operands[0] = builder.bounded(source, 3);
+    }
+    reduce.operands.push_back(builder.input(reduce.type, builder.range(reduce.operands[0]).size()));
+    reduce.style = "onto";
+    builder.add(reduce);
+    return;
+  }
   int result = builder.add_styled(reduce);
   if (reduce.type.rank() > 0 && !builder.one_in(3)) {
     return;
@@ -29,7 +38,7 @@ void add_reduction(Builder& builder, Builtin builtin, DType dtype) {
   // As in a softmax, the result meets the tile again. That is also how a scalar reaches an output.
   const Type whole{reduce.type.dtype, builder.type(source).shape};
   if (reduce.type.rank() > 0) {
-    result = builder.add({.kind = Kind::kExpand, .type = whole, .operands = {result}, .axis = reduce.axis});
+    result = builder.add_styled({.kind = Kind::kExpand, .type = whole, .operands = {result}, .axis = reduce.axis});
   }
   const int other = builder.cast(source, whole.dtype);
   if (!is_float(whole.dtype)) {

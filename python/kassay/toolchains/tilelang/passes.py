@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +64,13 @@ def _assembled(ptx: str, ptxas: str, options: list[str]) -> bytearray:
         return bytearray(Path(folder, "kernel.cubin").read_bytes())
 
 
+def _lean(code: str) -> str:
+    """Older releases always include two headers that take half of nvcc's time, and that few kernels use."""
+    if "tl::gemm" in code or re.search("debug_print|device_assert", code):
+        return code
+    return code.replace("/cuda/gemm.h>", "/cuda/intrin.h>").replace("#include <tl_templates/cuda/debug.h>", "")
+
+
 @contextmanager
 def altered(build: Build) -> Iterator[None]:
     """Within this block TileLang compiles as the variant's alteration says."""
@@ -83,6 +90,9 @@ def altered(build: Build) -> Iterator[None]:
                 return _assembled(ptx, alteration["ptxas"], options or [])
         else:
             note_code(build, code)
+        if "lean" in alteration and _lean(code) != code:
+            with suppress(RuntimeError):  # only the code as it was written may be said not to compile
+                return compile_cuda(_lean(code), target_format, arch, options=options, **named)
         return compile_cuda(code, target_format, arch, options=options, **named)
 
     if not alteration:
