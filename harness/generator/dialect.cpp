@@ -16,6 +16,14 @@ std::vector<Known> validate(const Dialect& dialect, const Program& program) {
     if (!dialect.rounds_casts && statement.kind == Kind::kCast && is_float(statement.type.dtype)) {
       require(known[statement.operands[0]].range.size() <= exact_limit(statement.type.dtype), "a cast would round");
     }
+    if (dialect.guards_only_tails && statement.kind == Kind::kLoad && !statement.style.empty()) {
+      for (std::size_t axis = 0; axis < statement.operands.size(); ++axis) {
+        const Statement& offset = program[statement.operands[axis]];
+        const Integer most =
+            offset.kind == Kind::kConstant ? offset.number : known[statement.operands[axis]].range.most;
+        require(offset.kind == Kind::kArgument || most < statement.memory->shape[axis], "a window starts outside");
+      }
+    }
   }
   return known;
 }

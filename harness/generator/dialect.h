@@ -15,6 +15,7 @@ struct Dialect {
   std::int64_t most_elements = 4096;
   bool tiles_rows = false;          // The compiler cuts the first axis into tiles, so all have one extent there.
   bool rounds_casts = true;         // If not, it may keep more digits than a cast asks for.
+  bool guards_only_tails = false;   // It takes the start of a styled window on trust if it can work that out.
   int functions = 1;                // To a compile.
   int matrix_functions = 1;         // The same, if it is more, for the matrix's small ones.
   bool isolates_functions = false;  // Each is compiled as it would be alone, so many can be tried in one compile.

@@ -168,7 +168,6 @@ class Hunter {
 
   // Blame may show that a cause is an earlier one.
   void report_causes() {
-    save();
     std::vector<HuntCause*> owed;
     for (HuntCause& cause : hunt_.causes) {
       if (is_owed_report(cause)) {

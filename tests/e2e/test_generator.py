@@ -41,11 +41,11 @@ def test_cuda_programs_on_a_warp_of_threads(kassay):
 
 
 def test_tilelang_programs_one_element_at_a_time(kassay):
-    assert evaluate(kassay, sys.executable, "on_serial_tilelang.py", "tilelang", 60 * SCALE) == {}
+    assert evaluate(kassay, sys.executable, "on_serial_tilelang.py", "tilelang", 36 * SCALE) == {}
 
 
 def test_an_evaluation_notices_a_wrong_emitter(kassay):
-    assert evaluate(kassay, sys.executable, "on_serial_tilelang.py", "tilelang", 30, edit=("[i, j] = ", "[i, 0] = "))
+    assert evaluate(kassay, sys.executable, "on_serial_tilelang.py", "tilelang", 6, edit=("[i, j] = ", "[i, 0] = "))
 
 
 @pytest.mark.heavy

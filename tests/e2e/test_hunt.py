@@ -51,7 +51,7 @@ def asserting(kassay):
     return compiler(kassay, asserts=" \\^ ")
 
 
-@pytest.mark.parametrize("jobs", [2, 6], ids=["one-by-one", "together"])
+@pytest.mark.parametrize("jobs", [1, 6], ids=["one-by-one", "together"])
 def test_failures_are_counted_by_cause_and_each_leaves_a_suite_and_a_report(kassay, jobs):
     faulty = compiler(kassay, faults="s/__builtin_clzll/__builtin_ctzll/", asserts="__builtin_popcountll")
     result = hunt(kassay, faulty, "--programs=24", f"--jobs={jobs}", status=1)
@@ -68,6 +68,16 @@ def test_failures_are_counted_by_cause_and_each_leaves_a_suite_and_a_report(kass
         report = kassay.folder / "out" / cause["report"]
         rerun = subprocess.run(["sh", report.with_name("run.sh")], env={**os.environ, "CXX": kassay.folder / "cxx"})
         assert cause["confirmed"] and rerun.returncode == 1
+
+
+def test_each_wrong_function_of_one_program_gets_its_cause(kassay):
+    kassay("hunt", *QUICK, "--programs=200", "--mode=matrix", "--write=programs", status=0)
+    sources = {int(path.parent.name.split("_")[-1]): path.read_text() for path in kassay.folder.glob("programs/*/*.cpp")}
+    number = min(number for number, text in sources.items() if " ^ " in text and " | " in text)
+    faulty = compiler(kassay, faults=r"s/ \^ / + /; s/ \| / - /")
+    result = hunt(kassay, faulty, f"--number={number}", status=1)
+    assert result["counts"] == {"wrong": 1}
+    assert sorted(cause["constructs"] for cause in result["findings"]) == [["or"], ["xor"]]
 
 
 def test_a_clean_refusal_is_no_finding(kassay):
@@ -217,7 +227,13 @@ def test_the_causes_that_are_kept_show_on_the_pinned_releases(kassay, python, ro
         "triton_lagging_variable": "compiled",
         "triton_negative_quotient": "compiled",
         "tilelang_bool_vector": "compile-error",
+        "tilelang_filled_atomic": "compile-assert",
         "tilelang_i64_to_f16": "compile-error",
+        "tilelang_narrow_wgmma": "compile-assert",
+        "tilelang_negative_to_unsigned": "compile-error",
+        "tilelang_strided_bulk_store": "compiled",
+        "tilelang_while_in_pipeline": "compile-assert",
+        "triton_cluster_gather": "compile-assert",
         "triton_clamp_f64": "compile-error",
         "triton_empty_while": "compile-assert",
         "triton_transposed_carry": "timeout",

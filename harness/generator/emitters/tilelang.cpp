@@ -25,8 +25,9 @@ Dialect usual_tilelang() {
       .file = "kernel.py",
       .dtypes = {kBool, kI8, kU8, kI16, kU16, kI32, kI32, kI32, kU32, kI64, kU64, kF16, kF16, kBF16, kF32, kF32, kF64},
       .extents = {1, 2, 3, 4, 8, 16, 16, 24, 32, 32, 32, 33, 48, 64, 64, 64, 96, 128, 256},
+      .guards_only_tails = true,
       .functions = 3,
-      .matrix_functions = 20,
+      .matrix_functions = 16,
       .isolates_functions = true,
       .is_exclusive = has_pipeline,
       .least_steps = 2,
@@ -51,8 +52,8 @@ Dialect usual_tilelang() {
                          {"recurrences", 1}},
       .settings = {{"threads", {"128", "32", "64", "96", "128", "128", "256", "256"}}},
       .styles = {{Kind::kLoad,
-                  {"copy", "copy", "fragment", "copy_fragment", "slice", "columns", "first_columns", "swizzled",
-                   "vectorized", "safe_value", "fill", "fill", "part"}},
+                  {"copy", "copy", "shared", "shared", "fragment", "copy_fragment", "slice", "columns", "first_columns",
+                   "swizzled", "vectorized", "safe_value", "fill", "fill", "part"}},
                  {Kind::kStore, {"copy", "copy", "result", "slice", "columns", "tail", "vectorized"}},
                  {Kind::kIota, {"fragment"}},
                  {Kind::kApply, {"fragment", "fragment", "scalar", "rows", "vectorized", "inline", "eager"}},
@@ -76,7 +77,9 @@ Dialect usual_tilelang() {
       .refusals = {"no available layout found", "XOR-butterfly", "No valid warp partition", "Inconsistent layouts",
                    "SMEM layout is not a bijection", "LegalizeNegativeIndex: negative index",
                    "Cannot lower a required shared-memory sync"},
-      .internal_errors = "Compilation error:|detected in the compilation of|Cannot convert type",
+      .internal_errors =
+          "Compilation error:|detected in the compilation of|Cannot convert type|"
+          "cannot make uint from negative|exceeds maximum of|Unresolved call",
       .shows_passes = true};
 }
 

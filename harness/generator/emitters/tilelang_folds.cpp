@@ -145,7 +145,8 @@ std::string TileLangWriter::factor(int id, int place, Words& options) {
   if (operand.kind == Kind::kTranspose && operand.style.empty() && program_[operand.operands[0]].kind == Kind::kLoad &&
       !is_fragment(operand.operands[0])) {
     options.push_back(fmt::format("transpose_{}=True", place == 0 ? 'A' : 'B'));
-    return value_name(operand.operands[0]);
+    const int load = operand.operands[0];
+    return is_inline(load) ? value_name(program_[id].operands[place]) + "_0" : value_name(load);
   }
   // T.gemm chooses a layout for each factor, so one buffer cannot serve twice.
   const auto multiplies = [&](const Statement& other) {
@@ -177,7 +178,7 @@ void TileLangWriter::write_product(int id) {
     const Statement& start = program_.operand(id, 2);
     require(start.kind == Kind::kConstant && start.number == 0, "it does not start from zero");
     sum = allocate(result_fragment(id), statement.type, true);
-    lines_.add(fmt::format("T.fill({}, {})", sum, tilelang_number(7, statement.type.dtype)));
+    write_fill(sum, statement.type, 7);
     options.emplace_back("clear_accum=True");
   } else {
     sum = accumulates_in_place(id) ? value_name(statement.operands[2]) : copied(id, 2, true);

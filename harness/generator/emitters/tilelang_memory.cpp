@@ -22,6 +22,13 @@ void TileLangWriter::write_copy(int id, const std::string& from, const std::stri
   lines_.add(fmt::format("T.copy({}, {})", from, to));
 }
 
+void TileLangWriter::write_fill(const std::string& region, const Type& type, Integer number) {
+  const std::int64_t count = element_count(type.shape);
+  require(type.rank() < 2 || count < threads() || count % threads() == 0, "older releases find no layout for it");
+  require(type.dtype != DType::kBool || count <= threads(), "TileLang has no type for a long vector of booleans");
+  lines_.add(fmt::format("T.fill({}, {})", region, tilelang_number(number, type.dtype)));
+}
+
 std::string TileLangWriter::slice_for(int id, const Type& type) {
   const int axis = program_[id].style == "slice" ? 0 : type.rank() - 1;
   require(program_[id].style == "slice" || axis > 0, "it has no columns");
@@ -43,14 +50,8 @@ std::string TileLangWriter::in_slice(int id, int place) {
 }
 
 Words TileLangWriter::window_offsets(int id) const {
-  const Statement& statement = program_[id];
-  // TileLang guards a tail, but takes an index on trust if it can work it out.
-  for (int axis = 0; axis < std::ssize(statement.operands); ++axis) {
-    const Statement& offset = program_.operand(id, axis);
-    require(offset.kind != Kind::kConstant || offset.number < statement.memory->shape[axis], "it starts outside");
-  }
   Words offsets = operands(id, {});
-  offsets.resize(statement.type.rank(), "0");
+  offsets.resize(program_[id].type.rank(), "0");
   return offsets;
 }
 
@@ -60,15 +61,15 @@ void TileLangWriter::write_load(int id, const Words& indices) {
   const std::string name = value_name(id);
   const std::string arg = parameter_name(program_, id);
   if (style == "safe_value") {
-    require(statement.guarded && !window_offsets(id).empty(), "nothing lies outside");
+    require(statement.guarded, "nothing lies outside");
     buffers_.add(
         fmt::format("T.annotate_safe_value({{{}: {}}})", arg, tilelang_number(statement.number, statement.type.dtype)));
   }
-  if (style.empty() || style == "fragment" || style == "safe_value" || style == "vectorized") {
+  if (style == "shared" || style == "fragment" || style == "safe_value" || style == "vectorized") {
     return for_each_element(id, fmt::format("{} = {}", element(id, indices), expression(id, indices)));
   }
   require(statement.step == 1, "a copy is dense");
-  if (style.starts_with("fill") || style == "part") {
+  if (style == "fill" || style == "part") {
     return write_padded_load(id);
   }
   require(statement.number == 0, "a copy fills with zeros");
@@ -96,7 +97,6 @@ void TileLangWriter::write_padded_load(int id) {
   const Statement& statement = program_[id];
   const Shape& shape = statement.type.shape;
   const std::string name = value_name(id);
-  const std::string fill = tilelang_number(statement.number, statement.type.dtype);
   const Words offsets = window_offsets(id);
   const bool is_part = statement.style == "part";
   Shape inside = shape;
@@ -109,7 +109,7 @@ void TileLangWriter::write_padded_load(int id) {
   const Words corner(shape.size(), "0");
   const std::string window = tilelang_slice(parameter_name(program_, id), offsets, is_part ? inside : shape);
   if (is_part) {
-    lines_.add(fmt::format("T.fill({}, {})", name, fill));
+    write_fill(name, statement.type, statement.number);
     return write_copy(id, window, tilelang_slice(name, corner, inside));
   }
   write_copy(id, window, name);
@@ -120,7 +120,9 @@ void TileLangWriter::write_padded_load(int id) {
         ranges.push_back(fmt::format("0:{}", extent));
       }
       ranges[axis] = fmt::format("{} - {}:{}", statement.memory->shape[axis], offsets[axis], shape[axis]);
-      lines_.add(fmt::format("T.fill({}[{}], {})", name, joined(ranges), fill));
+      Type margin = statement.type;
+      margin.shape[axis] -= inside[axis];
+      write_fill(fmt::format("{}[{}]", name, joined(ranges)), margin, statement.number);
     }
   }
 }
@@ -151,8 +153,8 @@ void TileLangWriter::write_store(int id, const Words& indices) {
 // From a larger buffer, as the last block of a grid does.
 void TileLangWriter::write_store_with_tail(int id) {
   const Shape& shape = program_[id].type.shape;
-  // Older releases stop at the others with an error, and the rest of the program would be lost.
-  require(shape.size() == 2 && std::has_single_bit(static_cast<std::uint64_t>(threads())), "no tail of this");
+  // With one axis older releases stop at an error, and the rest of the program would be lost.
+  require(shape.size() == 2, "no tail of this");
   Type larger = program_[id].type;
   for (std::int64_t& extent : larger.shape) {
     extent = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(extent)));
@@ -163,8 +165,7 @@ void TileLangWriter::write_store_with_tail(int id) {
   const Words corner(shape.size(), "0");
   const std::string source = staged(id, 0, false);
   const std::string whole = allocate(fmt::format("v{}_whole", id), larger, false);
-  require(larger.dtype != DType::kBool, "TileLang has no type for a long vector of booleans");
-  lines_.add(fmt::format("T.fill({}, {})", whole, tilelang_number(1, larger.dtype)));
+  write_fill(whole, larger, 1);
   write_copy(id, source, tilelang_slice(whole, corner, shape));
   write_copy(id, whole, tilelang_slice(parameter_name(program_, id), corner, larger.shape));
 }

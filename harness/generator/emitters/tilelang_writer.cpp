@@ -104,14 +104,15 @@ def kernel():
                      kernels);
 }
 
-// What needs no buffer: a scalar, or arithmetic on coordinates, which TileLang's simplifier should see whole.
+// What needs no buffer: a scalar, or plain arithmetic on coordinates and args. TileLang's simplifier should see that
+// whole, and most of its time goes by the number of loops.
 bool TileLangWriter::is_inline(int id) const {
   const Statement& statement = program_[id];
   if (statement.type.rank() == 0 || statement.kind == Kind::kConstant || statement.style == "inline") {
     return true;
   }
-  const bool may_be =
-      statement.kind == Kind::kIota || (statement.kind == Kind::kApply && statement.operands.size() < 3);
+  const bool may_be = statement.kind == Kind::kIota || statement.kind == Kind::kLoad || statement.kind == Kind::kCast ||
+                      (statement.kind == Kind::kApply && statement.operands.size() < 3);
   return may_be && statement.style.empty() &&
          std::ranges::all_of(statement.operands, [&](int one) { return is_inline(one); });
 }
@@ -158,7 +159,7 @@ std::string TileLangWriter::copied(int id, int place, bool as_fragment) {
   const int source = program_[id].operands[place];
   std::string copy = allocate(fmt::format("v{}_{}", id, place), program_[source].type, as_fragment);
   if (program_[source].kind == Kind::kConstant) {
-    lines_.add(fmt::format("T.fill({}, {})", copy, element(source, {})));
+    write_fill(copy, program_[source].type, program_[source].number);
   } else if (is_inline(source)) {
     const Words indices = index_names(program_[source].type.rank());
     for_each_element(source, fmt::format("{}[{}] = {}", copy, joined(indices), element(source, indices)));

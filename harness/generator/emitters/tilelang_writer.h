@@ -35,6 +35,7 @@ class TileLangWriter {
 
   // tilelang_memory.cpp: what goes to and from the args.
   void write_copy(int id, const std::string& from, const std::string& to);
+  void write_fill(const std::string& region, const Type& type, Integer number);
   // A part of a larger buffer, of this type: its later rows if the statement's style is "slice", and else some columns.
   std::string slice_for(int id, const Type& type);
   std::string in_slice(int id, int place);

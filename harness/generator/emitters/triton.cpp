@@ -48,6 +48,10 @@ Words triton_coordinates(const Shape& shape) {
   return indices;
 }
 
+bool has_style(const Program& program, std::string_view style) {
+  return std::ranges::count(program.statements, style, &Statement::style) > 0;
+}
+
 class TritonWriter {
  public:
   explicit TritonWriter(const Program& program) : program_(program) {}
@@ -221,6 +225,7 @@ class TritonWriter {
       return narrowed(spelled(kReductions, statement.builtin, {tile, axis}), dtype);
     }
     if (statement.kind == Kind::kScan) {
+      require(!has_style(program_, "cluster"), "Triton has no scan across a cluster");
       if (statement.builtin == Builtin::kMax) {
         helpers_.insert(kLargerFunction);
       }
@@ -360,10 +365,6 @@ class TritonWriter {
 };
 
 std::string write_triton(const Program& program) { return TritonWriter(program).write(); }
-
-bool has_style(const Program& program, std::string_view style) {
-  return std::ranges::count(program.statements, style, &Statement::style) > 0;
-}
 
 Json triton_keys(const Program& program) {
   Json params{{"num_warps", number_setting(program, "warps")}, {"num_stages", number_setting(program, "stages")}};
