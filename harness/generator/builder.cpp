@@ -55,7 +55,7 @@ int Builder::add_styled(Statement statement) {
     statement.style = style;
     return attempt([&] { add(statement); });
   };
-  if (styles != dialect_.styles.end() && one_in(2)) {
+  if (styles != dialect_.styles.end() && !one_in(dialect_.mostly_styled.contains(statement.kind) ? 4 : 2)) {
     for (int tries = 0; tries < kTriesOfStyle; ++tries) {
       if (add_as(choose(styles->second))) {
         return program_.size() - 1;

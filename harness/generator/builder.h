@@ -38,7 +38,7 @@ class Builder {
 
   // Gives its id. If the program would be invalid, it stays as it was, and this throws Invalid.
   int add(Statement statement);
-  // The same, in one of the dialect's styles half of the time, and in an odd one if its size needs that.
+  // The same, in one of the dialect's styles at times, and in an odd one if its size needs that.
   int add_styled(Statement statement);
   // Whether `action` threw no Invalid. If it did, all that it added is taken back.
   bool attempt(const std::function<void()>& action);

@@ -5,7 +5,7 @@
 
 namespace kassay::generator {
 
-// What programs for one toolchain may hold, and how they are written. Each file under emitters/ has one.
+// What programs for one toolchain may hold, and how they are written. emitters/ has one for each.
 struct Dialect {
   std::string toolchain;
   std::string file;
@@ -26,6 +26,7 @@ struct Dialect {
   std::map<std::string, int> matrix_repeats;                 // How often a family's rows come in a lap, if not once.
   std::map<std::string, std::vector<std::string>> settings;  // The first value is the plainest.
   std::map<Kind, std::vector<std::string>> styles;
+  std::set<Kind> mostly_styled;         // Three times in four, where others have a style half of the time.
   std::vector<std::string> odd_styles;  // Each is the only way to write a statement at some awkward size.
   std::set<std::string> forms;          // Styles that a family asks for, since they go with statements of their own.
   // For a few of the matrix's programs. It holds what a release may refuse, which would lose the other functions.

@@ -61,11 +61,11 @@ def test_helion_programs_in_its_eager_mode(kassay, python):
 @pytest.mark.parametrize(
     ("toolchain", "digest"),
     [
-        ("host", "dd41be2219cd"),
-        ("cuda", "5f788e3aa8ba"),
-        ("triton", "f536d00bafae"),
-        ("tilelang", "4ddd7ea8a162"),
-        ("helion", "3501be06c805"),
+        ("host", "5c1c7e2ac426"),
+        ("cuda", "cead5a5ad986"),
+        ("triton", "334ad188bd95"),
+        ("tilelang", "0cebf181f103"),
+        ("helion", "e1ec3cf04011"),
     ],
 )
 def test_a_seed_gives_the_same_programs_on_every_machine(kassay, toolchain, digest):

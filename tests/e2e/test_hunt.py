@@ -72,7 +72,9 @@ def test_failures_are_counted_by_cause_and_each_leaves_a_suite_and_a_report(kass
 
 def test_each_wrong_function_of_one_program_gets_its_cause(kassay):
     kassay("hunt", *QUICK, "--programs=200", "--mode=matrix", "--write=programs", status=0)
-    sources = {int(path.parent.name.split("_")[-1]): path.read_text() for path in kassay.folder.glob("programs/*/*.cpp")}
+    sources = {
+        int(path.parent.name.split("_")[-1]): path.read_text() for path in kassay.folder.glob("programs/*/*.cpp")
+    }
     number = min(number for number, text in sources.items() if " ^ " in text and " | " in text)
     faulty = compiler(kassay, faults=r"s/ \^ / + /; s/ \| / - /")
     result = hunt(kassay, faulty, f"--number={number}", status=1)

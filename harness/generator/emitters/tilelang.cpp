@@ -45,9 +45,9 @@ Dialect usual_tilelang() {
                   {"recurrences", 1}},
       .matrix_repeats = {{"indices", 3},
                          {"memory", 3},
-                         {"layouts", 2},
-                         {"reductions", 3},
-                         {"dots", 12},
+                         {"layouts", 3},
+                         {"reductions", 4},
+                         {"dots", 9},
                          {"atomics", 3},
                          {"recurrences", 1}},
       .settings = {{"threads", {"128", "32", "64", "96", "128", "128", "256", "256"}}},
@@ -59,7 +59,7 @@ Dialect usual_tilelang() {
                  {Kind::kApply, {"fragment", "fragment", "scalar", "rows", "vectorized", "inline", "eager"}},
                  {Kind::kCast, {"fragment", "scalar", "vectorized", "inline", "copy", "copy_fragment", "bits"}},
                  {Kind::kExpand, {"fragment", "vectorized"}},
-                 {Kind::kTranspose, {"whole", "fragment", ""}},
+                 {Kind::kTranspose, {"whole", "fragment"}},
                  {Kind::kReshape, {"view", "view", "view_fragment"}},
                  {Kind::kFlip, {"negative", "vectorized"}},
                  {Kind::kVariable, {"fragment"}},
@@ -69,6 +69,7 @@ Dialect usual_tilelang() {
                   {"FullRow", "FullCol", "registers", "right_registers", "columns", "first_columns", "clear"}},
                  {Kind::kAtomic, {"ordered", "shared"}},
                  {Kind::kLoop, {"pipelined", "pipelined", "one_stage", "three_stages", "unrolled", "while", "break"}}},
+      .mostly_styled = {Kind::kTranspose, Kind::kReshape, Kind::kFlip, Kind::kScan, Kind::kDot, Kind::kLoop},
       .odd_styles = {"odd_rows", "odd_width"},
       .forms = {"onto", "dense", "pipelined"},
       .write = write_tilelang,
@@ -88,7 +89,7 @@ Dialect doubtful_tilelang() {
   Dialect dialect = usual_tilelang();
   dialect.dtypes = {DType::kI8, DType::kI32, DType::kF16, DType::kBF16, DType::kF32};
   dialect.extents = {3, 12, 16, 24, 32, 48, 64, 96};
-  dialect.matrix_functions = 12;
+  dialect.matrix_functions = 20;
   dialect.weights = {{"reductions", 1}, {"dots", 1}};
   dialect.matrix_repeats = {{"dots", 3}};
   dialect.settings = {{"threads", {"48", "96", "96", "128", "192", "192"}}};

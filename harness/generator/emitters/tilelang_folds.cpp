@@ -23,6 +23,8 @@ std::string oddness_of_reduction(const Shape& shape, int axis, std::int64_t thre
   if (is_power_of_two(element_count(shape) * threads)) {
     return "";
   }
+  require(is_power_of_two(shape.back()) || !is_power_of_two(threads) || element_count(shape) <= threads,
+          "no release finds a layout for it");
   const bool is_last = axis + 1 == std::ssize(shape);
   return is_power_of_two(shape.back()) && (is_last || is_power_of_two(threads)) ? "odd_rows" : "odd_extent";
 }

@@ -26,14 +26,19 @@ void add_atomic(Builder& builder, Builtin builtin, DType dtype) {
 void add_dense_atomic(Builder& builder, Builtin builtin, DType dtype) {
   require(builder.dialect().forms.contains("dense") && dtype != DType::kBool, "no dense atomic");
   const int tile = builder.tile(dtype);
-  Statement atomic{.kind = Kind::kAtomic, .type = builder.type(tile), .builtin = builtin, .guarded = builder.one_in(5)};
+  Statement atomic{.kind = Kind::kAtomic, .type = builder.type(tile), .builtin = builtin};
+  atomic.style = builder.choose<std::string>({"dense", "masked", "tile", "tile_fragment", "pairs", "quads"});
+  const bool is_aligned = atomic.style == "pairs" || atomic.style == "quads";
   const int value = builder.one_in(8) ? builder.constant(atomic.type, 3) : builder.bounded(tile, 40);
-  const auto offset = builder.choose<std::int64_t>({0, 0, 0, 1, 2, 4, 8});
+  const auto offset = builder.choose(is_aligned ? Shape{0, 4, 8} : Shape{0, 0, 0, 1, 2, 4, 8});
   atomic.operands = {builder.count(offset), value};
   Shape whole = atomic.type.shape;
-  whole.back() += offset + (atomic.guarded ? -(whole.back() + 2) / 4 : builder.choose<std::int64_t>({0, 0, 1, 4}));
+  if (!is_aligned) {
+    atomic.guarded = builder.one_in(5);
+    whole.back() += atomic.guarded ? -(whole.back() + 2) / 4 : builder.choose<std::int64_t>({0, 0, 1, 4});
+  }
+  whole.back() += offset;
   atomic.memory = builder.some_tensor(dtype, whole, 11);
-  atomic.style = builder.choose<std::string>({"dense", "masked", "tile", "tile_fragment", "pairs", "quads"});
   if (atomic.style == "masked") {
     const Type mask{DType::kBool, atomic.type.shape};
     atomic.operands.push_back(builder.one_in(2) ? builder.cast(index_tile(builder, mask.shape), DType::kBool)
