@@ -41,11 +41,11 @@ def test_cuda_programs_on_a_warp_of_threads(kassay):
 
 
 def test_tilelang_programs_one_element_at_a_time(kassay):
-    assert evaluate(kassay, sys.executable, "on_serial_tilelang.py", "tilelang", 60 * SCALE) == {}
+    assert evaluate(kassay, sys.executable, "on_serial_tilelang.py", "tilelang", 36 * SCALE) == {}
 
 
 def test_an_evaluation_notices_a_wrong_emitter(kassay):
-    assert evaluate(kassay, sys.executable, "on_serial_tilelang.py", "tilelang", 30, edit=("[i, j] = ", "[i, 0] = "))
+    assert evaluate(kassay, sys.executable, "on_serial_tilelang.py", "tilelang", 6, edit=("[i, j] = ", "[i, 0] = "))
 
 
 @pytest.mark.heavy
@@ -61,11 +61,11 @@ def test_helion_programs_in_its_eager_mode(kassay, python):
 @pytest.mark.parametrize(
     ("toolchain", "digest"),
     [
-        ("host", "dd41be2219cd"),
-        ("cuda", "5f788e3aa8ba"),
-        ("triton", "f536d00bafae"),
-        ("tilelang", "4ddd7ea8a162"),
-        ("helion", "3501be06c805"),
+        ("host", "5c1c7e2ac426"),
+        ("cuda", "cead5a5ad986"),
+        ("triton", "334ad188bd95"),
+        ("tilelang", "0cebf181f103"),
+        ("helion", "e1ec3cf04011"),
     ],
 )
 def test_a_seed_gives_the_same_programs_on_every_machine(kassay, toolchain, digest):
