@@ -12,6 +12,7 @@ void require_atomic(const Statement& statement) {
   const bool picks = statement.builtin == Builtin::kMax || statement.builtin == Builtin::kMin;
   require((picks || statement.builtin == Builtin::kAdd) && (is_float(dtype) || bits_of(dtype) >= 32),
           "TileLang lacks this atomic");
+  require(dtype != (picks ? DType::kI64 : DType::kU64), "some release writes CUDA for it that does not compile");
 }
 
 }  // namespace

@@ -139,6 +139,9 @@ std::string TileLangWriter::allocate(const std::string& name, const Type& type, 
     require(count % threads() == 0 || threads() % count == 0, "the threads share this unevenly");
     require(type.dtype != DType::kBool || count <= kMostBooleanLanes * threads(), "a thread has too many booleans");
   } else {
+    // A bulk copy anywhere in the program merges neighbouring loops, and no barrier then fits into a part of a warp.
+    const bool splits_warp = count > 32 && count < threads() && count % 32 != 0;
+    require(!splits_warp || !std::has_single_bit(static_cast<std::uint64_t>(threads())), "TileLang may refuse it");
     shared_bytes_ += count * bytes_of(type.dtype);
     require(shared_bytes_ <= kMostSharedBytes, "too much shared memory");
   }

@@ -6,7 +6,7 @@ namespace kassay::generator {
 
 // TileLang. A tile is a buffer, in shared memory unless its style ends in "fragment", and a scalar is an expression.
 // What a reduction or a product leaves in a fragment has a layout of its own, so it goes to shared memory at once.
-// Each function is a T.Kernel of its own, and so is compiled as it would be alone.
+// Each function is a T.Kernel of its own, and so is compiled much as it would be alone.
 class TileLangWriter {
  public:
   explicit TileLangWriter(const Program& program) : program_(program) {}
