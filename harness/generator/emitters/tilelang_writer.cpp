@@ -246,6 +246,11 @@ void TileLangWriter::for_each_element(int id, const std::string& line, const std
   if (statement.style == "rows" || statement.style == "vectorized") {
     require(shape.size() == 2 && shape[1] <= 64 && !has_fragment, "no thread can take a row of this");
     require(statement.style == "rows" || std::has_single_bit(static_cast<std::uint64_t>(shape[1])), "no vector");
+    const auto is_formula = [&](int one) {
+      return program_[one].type.rank() > 0 && is_inline(one) && program_[one].kind >= Kind::kApply;
+    };
+    require(statement.style == "rows" || std::ranges::none_of(statement.operands, is_formula),
+            "TileLang stops at a vectorised loop with several casts");
     require(!has_condition(id) || shape[1] <= kMostBooleanLanes, "a row has too many booleans");
     headings = {fmt::format("for i in T.Parallel({}):", shape[0]),
                 fmt::format("for j in T.{}({}):", statement.style == "rows" ? "serial" : "vectorized", shape[1])};
