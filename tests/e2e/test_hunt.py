@@ -235,6 +235,7 @@ def test_the_causes_that_are_kept_show_on_the_pinned_releases(kassay, python, ro
         "tilelang_negative_to_unsigned": "compile-error",
         "tilelang_strided_bulk_store": "compiled",
         "tilelang_u64_atomic": "compile-error",
+        "tilelang_vectorized_casts": "compile-assert",
         "tilelang_while_in_pipeline": "compile-assert",
         "triton_cluster_gather": "compile-assert",
         "triton_clamp_f64": "compile-error",
