@@ -43,7 +43,7 @@ HuntSection cause_section(const HuntCause& cause, const fs::path& out) {
   if (cause.report.empty() && cause.result.verdict == Verdict::kTimeout) {
     lines.emplace_back("no report, since each try takes a whole --timeout: give a shorter one, or a larger --budget");
   } else if (cause.report.empty()) {
-    lines.emplace_back("no report, since the suite did not show the fault again");
+    lines.emplace_back("no report, since the hunt was stopped first, or the suite did not show the fault again");
   } else {
     lines.push_back(
         fmt::format("report{}: {}", cause.confirmed ? "" : ", not confirmed", (out / cause.report).string()));
