@@ -3,7 +3,8 @@ using f64 = double;
 using f16 = __half;
 using i16 = short;
 
-extern "C" __global__ void kernel(const f64* x0, const i16* x2, const i16* x6, i16* cast_clamp_out, i16* cast_clamp_out_2, f16* cast_clamp_out_3) {
+extern "C" __global__ void kernel(const f64* x0, const i16* x2, const i16* x6, i16* cast_clamp_out,
+                                  i16* cast_clamp_out_2, f16* cast_clamp_out_3) {
   f64 v0 = x0[int(threadIdx.x)];
   f16 v1 = static_cast<f16>(float(v0));
   i16 v2 = x2[int(threadIdx.x)];
