@@ -187,15 +187,17 @@ class AdapterToolchain : public Toolchain {
 
   WorkerPool::Lease lease_for(const CompileJob& job, const std::string& mode, const std::vector<std::string>& gpus) {
     WorkerPool& pool = pool_for(mode, gpus);
-    if (job.isolation != Isolation::kProcess) {
-      WorkerPool::Lease worker = pool.lease();
+    // A new worker is checked too, since the warm-up may preload another suite's code at any time.
+    for (bool unused = job.isolation == Isolation::kProcess;; unused = true) {
+      if (unused) {
+        starter_for(mode).forget_prepared();
+      }
+      WorkerPool::Lease worker = pool.lease(unused);
       if (worker->altered_by().empty() || worker->altered_by() == tenant_of(job)) {
         return worker;
       }
       worker->retire();
     }
-    starter_for(mode).forget_prepared();  // It may have imported another suite's code.
-    return pool.lease(true);
   }
 
   WorkerStarter& starter_for(const std::string& mode) {
