@@ -193,8 +193,7 @@ const Expectations& TestData::expected_under(const TestCase& test_case, const st
 }
 
 const Expectations& TestData::expected_by_host(const TestCase& test_case) {
-  return test_case.has_products_from_gpu ? expected_under(test_case, "host", judged_precision(invocation_))
-                                         : test_case.expected;
+  return expected_under(test_case, "host", judged_precision(invocation_));
 }
 
 std::string TestData::fault_of_reference(const TestCase& test_case, const std::string& output) {
