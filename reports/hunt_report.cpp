@@ -24,7 +24,10 @@ HuntSection cause_section(const HuntCause& cause, const fs::path& out) {
     return {heading, {"not new: " + (out / cause.suite).lexically_normal().string()}};
   }
   std::vector<std::string> lines;
-  if (cause.constructs.empty() && !cause.reduced) {
+  if (cause.guessed) {
+    lines.push_back(fmt::format("not reduced, so it may be another cause again; its constructs: {}",
+                                fmt::join(cause.detailed_constructs, ", ")));
+  } else if (cause.constructs.empty() && !cause.reduced) {
     lines.emplace_back(names_its_cause(cause.result) ? "not reduced"
                                                      : "not reduced, so these programs may have several causes");
     lines.push_back(fmt::format("to try them again: --number {}", fmt::join(cause.numbers, ",")));

@@ -24,7 +24,7 @@ constexpr auto kBuiltins = std::to_array<BuiltinInfo>({
     {Builtin::kAnd, "and", 2, Domain::kBits},
     {Builtin::kOr, "or", 2, Domain::kBits},
     {Builtin::kXor, "xor", 2, Domain::kBits},
-    {Builtin::kNot, "not", 1, Domain::kIntegers},
+    {Builtin::kNot, "not", 1, Domain::kBits},
     {Builtin::kShl, "shl", 2, Domain::kIntegers},
     {Builtin::kShr, "shr", 2, Domain::kIntegers},
     {Builtin::kLess, "lt", 2, Domain::kNumbers},
@@ -206,7 +206,7 @@ Integer apply(Builtin builtin, DType dtype, const std::array<Integer, 3>& operan
     case Builtin::kXor:
       return a ^ b;
     case Builtin::kNot:
-      return fitted(~a, dtype);
+      return dtype == DType::kBool ? 1 - a : fitted(~a, dtype);
     case Builtin::kShl:
     case Builtin::kShr:
     case Builtin::kRotate:

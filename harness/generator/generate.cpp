@@ -10,7 +10,8 @@ using Settings = std::map<std::string, std::string>;
 
 constexpr int kMostStores = 4;
 constexpr int kTriesOfCell = 6;
-constexpr int kOneIsDoubtful = 12;  // Of the matrix's programs.
+constexpr int kTriesOfOddStyle = 60;
+constexpr int kOneIsDoubtful = 5;  // Of the matrix's programs.
 
 // One construct on one dtype.
 struct MatrixRow {
@@ -121,6 +122,22 @@ std::optional<Program> matrix_function(const Dialect& dialect, std::uint64_t see
   return std::nullopt;
 }
 
+// Few sizes call for any one odd style, so they are drawn until one does.
+std::optional<Program> odd_function(const Dialect& dialect, Random& random, const std::string& style,
+                                    const std::vector<MatrixRow>& rows, const Settings& fixed) {
+  for (int tries = 0; tries < kTriesOfOddStyle; ++tries) {
+    const MatrixRow& row = rows[random.below(std::ssize(rows))];
+    const MatrixColumn column(dialect, random.below(MatrixColumn::count(dialect)));
+    Builder builder(dialect, Random(random.word(), 0), fixed.empty() ? column.settings : fixed);
+    builder.fix(column.shape, column.slice);
+    if (builder.attempt([&] { (*row.construct)(builder, row.dtype); }) &&
+        std::ranges::count(builder.program().statements, style, &Statement::style) > 0) {
+      return finished(builder);
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Program> random_function(const Dialect& dialect, Random& random, const Settings& fixed) {
   Settings settings;
   for (const auto& [name, values] : dialect.settings) {
@@ -154,10 +171,21 @@ std::optional<Program> matrix_program(const Dialect& dialect, std::uint64_t seed
   return program;
 }
 
+std::optional<Program> doubtful_program(const Dialect& dialect, std::uint64_t seed, std::int64_t number) {
+  const std::vector<MatrixRow> rows = matrix_rows(dialect);
+  Random random(mixed(~seed), number);
+  std::optional<Program> program;
+  for (int function = 0; function < dialect.matrix_functions; ++function) {
+    const std::string& style = dialect.odd_styles[(number + function) % dialect.odd_styles.size()];
+    append(dialect, program, odd_function(dialect, random, style, rows, settings_of(program)));
+  }
+  return program;
+}
+
 }  // namespace
 
 std::optional<Program> generate(const Dialect& dialect, std::uint64_t seed, std::int64_t number) {
-  if (!is_in_matrix(number)) {
+  if (!is_in_matrix(dialect, number)) {
     Random random(mixed(seed), number);
     std::optional<Program> program;
     for (int function = 0; function < dialect.functions; ++function) {
@@ -165,13 +193,13 @@ std::optional<Program> generate(const Dialect& dialect, std::uint64_t seed, std:
     }
     return program;
   }
-  const std::int64_t turn = number / kNumbersInGroup;
+  const std::int64_t turn = number / kNumbersInGroup * dialect.matrix_numbers + number % kNumbersInGroup;
   if (!dialect.doubtful) {
     return matrix_program(dialect, seed, turn);
   }
   const std::int64_t doubtful_turns = (turn + 1) / kOneIsDoubtful;
   if ((turn + 1) % kOneIsDoubtful == 0) {
-    return matrix_program(*dialect.doubtful, seed, doubtful_turns);
+    return doubtful_program(*dialect.doubtful, seed, doubtful_turns);
   }
   return matrix_program(dialect, seed, turn - doubtful_turns);
 }

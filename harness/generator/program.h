@@ -109,6 +109,7 @@ std::vector<int> outputs_of(const Program& program);
 std::vector<int> enclosing_blocks(const Program& program);
 // Where each function starts, and then the end. Functions share no value.
 std::vector<int> function_bounds(const Program& program);
+inline int function_count(const Program& program) { return static_cast<int>(function_bounds(program).size()) - 1; }
 std::int64_t parameter_count(const Program& program);
 std::string parameter_name(const Program& program, int id);
 

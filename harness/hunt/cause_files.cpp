@@ -32,8 +32,9 @@ void write_report(const HuntOptions& options, HuntCause& cause, Session& session
   if (is_too_slow(cause.result, options) || fs::exists(options.sweep.out / report_folder)) {
     return;
   }
-  const RunResults run = run_programs(generator::dialect_for(options.toolchain), session,
-                                      {load_suite(options.sweep.out / cause.suite)}, sweep);
+  SharedMemory stage;
+  const RunResults run = run_generated(generator::dialect_for(options.toolchain), session,
+                                       load_suite(options.sweep.out / cause.suite), sweep, stage);
   if (!is_same_symptom(cause.result, run.variants.front())) {
     return;
   }
@@ -86,11 +87,14 @@ void write_reports(const HuntOptions& options, ProgramRunner& runner, const std:
   const std::size_t at_once = std::min<std::size_t>(causes.size(), runner.jobs());
   std::atomic<std::size_t> next = 0;
   const auto write_some = [&](Session& session) {
-    SweepOptions sweep = runner.options_for_edited();
+    SweepOptions sweep = runner.options_for_session();
     sweep.jobs = runner.jobs() / static_cast<int>(at_once);
     for (std::size_t i = next++; i < causes.size(); i = next++) {
       const std::size_t turns = (causes.size() - i + at_once - 1) / at_once;
       const double share = -seconds_since(deadline) / static_cast<double>(turns);
+      if (share <= 0 && causes[i]->guessed) {
+        continue;
+      }
       write_report(options, *causes[i], session, sweep, std::clamp(share, 0.0, options.cause_seconds * kBlameShare));
     }
   };

@@ -13,7 +13,7 @@ bool is_too_slow(const VariantResult& result, const HuntOptions& options);
 void write_cause(const HuntOptions& options, HuntCause& cause, std::int64_t number, generator::Program program);
 
 // Blames these causes, many at once, and writes the report of each whose suite shows the fault again.
-// Blame ends at the deadline, but the reports are written all the same.
+// Blame ends at the deadline, but the reports are written all the same, except for causes that were guessed.
 void write_reports(const HuntOptions& options, ProgramRunner& runner, const std::vector<HuntCause*>& causes,
                    Clock::time_point deadline);
 

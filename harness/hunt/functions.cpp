@@ -10,6 +10,8 @@ namespace {
 
 using generator::Program;
 
+constexpr std::size_t kMostSharingCompile = 8;  // If it fails as a whole, one job tries each alone.
+
 std::vector<std::string> output_names(const Program& program) {
   std::vector<std::string> names;
   for (const int id : generator::outputs_of(program)) {
@@ -78,21 +80,51 @@ std::vector<SharedCompile> shared_compiles(const generator::Dialect& dialect,
 
 }  // namespace
 
+Program only_functions(const Program& program, const std::set<int>& places) {
+  const std::vector<int> bounds = generator::function_bounds(program);
+  std::set<int> others;
+  for (int place = 0; place + 1 < std::ssize(bounds); ++place) {
+    for (int id = bounds[place]; id < bounds[place + 1] && !places.contains(place); ++id) {
+      others.insert(id);
+    }
+  }
+  return generator::without_statements(program, others);
+}
+
+std::vector<ProgramPart> parts_of(const generator::Dialect& dialect, ProgramRunner& runner, const Program& program,
+                                  const VariantResult& result, SharedMemory& stage) {
+  const int functions = generator::function_count(program);
+  const bool has_stopped = is_compile_failure(result.verdict) || result.verdict == Verdict::kUnsupported;
+  if (!has_stopped || functions == 1 || !dialect.isolates_functions || !dialect.shows_passes) {
+    return {{.result = result}};
+  }
+  std::vector<ProgramPart> parts;
+  std::set<int> rest;
+  for (int place = 0; place < functions; ++place) {
+    const VariantResult alone = runner.watch(only_functions(program, {place})).result;
+    if (alone.verdict == Verdict::kCompiled) {
+      rest.insert(place);
+    } else {
+      parts.push_back({{place}, alone, true});
+    }
+  }
+  if (parts.empty()) {
+    return {{.result = result}};
+  }
+  if (!rest.empty()) {
+    parts.push_back({rest, runner.run_edited(only_functions(program, rest), stage)});
+  }
+  return parts;
+}
+
 std::vector<FailingProgram> wrong_functions(const FailingProgram& failing) {
   const Program& whole = failing.program;
-  const std::vector<int> bounds = generator::function_bounds(whole);
   if (!is_only_in_outputs(whole, failing.result)) {
     return {};
   }
-  std::vector<Program> functions;
-  for (std::size_t i = 1; i < bounds.size(); ++i) {
-    std::set<int> others;
-    for (int id = 0; id < whole.size(); ++id) {
-      if (id < bounds[i - 1] || id >= bounds[i]) {
-        others.insert(id);
-      }
-    }
-    functions.push_back(generator::without_statements(whole, others));
+  std::vector<Program> functions(generator::function_count(whole));
+  for (int place = 0; place < std::ssize(functions); ++place) {
+    functions[place] = only_functions(whole, {place});
   }
   const std::vector<VariantResult> results = results_of_parts(whole, failing.result, functions);
   std::vector<FailingProgram> wrong;
@@ -108,37 +140,35 @@ bool can_share_compile(const generator::Dialect& dialect, const FailingProgram& 
   return dialect.isolates_functions && is_only_in_outputs(failing.program, failing.result);
 }
 
+EditedProgram edit_of(const generator::Dialect& dialect, const FailingProgram& failing, Program edited) {
+  return {std::move(edited), can_share_compile(dialect, failing), failing.fails_in_passes};
+}
+
 std::vector<VariantResult> run_together(const generator::Dialect& dialect, ProgramRunner& runner,
-                                        const std::vector<EditedProgram>& programs) {
-  const auto jobs = static_cast<std::size_t>(runner.jobs());
-  const std::vector<SharedCompile> compiles = shared_compiles(dialect, programs, (programs.size() + jobs - 1) / jobs);
-  std::vector<Program> wholes;
-  wholes.reserve(compiles.size());
-  for (const SharedCompile& compile : compiles) {
-    wholes.push_back(compile.whole);
-  }
-  const std::vector<VariantResult> of_wholes = runner.run_edited(wholes);
+                                        const std::vector<EditedProgram>& programs, int jobs) {
+  const std::size_t most_parts = std::min((programs.size() + jobs - 1) / jobs, kMostSharingCompile);
+  const std::vector<SharedCompile> compiles = shared_compiles(dialect, programs, most_parts);
   std::vector<VariantResult> results(programs.size());
-  std::vector<Program> untold;  // They shared a compile that failed as a whole.
-  std::vector<std::size_t> untold_places;
-  for (std::size_t i = 0; i < compiles.size(); ++i) {
-    const auto& [whole, parts, places, is_open] = compiles[i];
-    if (parts.size() == 1) {
-      results[places[0]] = of_wholes[i];
-    } else if (of_wholes[i].verdict == Verdict::kPass || is_only_in_outputs(whole, of_wholes[i])) {
-      const std::vector<VariantResult> own = results_of_parts(whole, of_wholes[i], parts);
-      for (std::size_t part = 0; part < parts.size(); ++part) {
-        results[places[part]] = own[part];
+  const auto run_alone = [&](std::size_t place, SharedMemory& stage) {
+    const EditedProgram& one = programs[place];
+    results[place] = one.needs_only_passes ? runner.watch(one.program).result : runner.run_edited(one.program, stage);
+  };
+  on_threads(compiles.size(), jobs, [&](std::size_t number, SharedMemory& stage) {
+    const auto& [whole, parts, places, is_open] = compiles[number];
+    if (parts.size() > 1) {
+      const VariantResult result = runner.run_edited(whole, stage);
+      if (result.verdict == Verdict::kPass || is_only_in_outputs(whole, result)) {
+        const std::vector<VariantResult> own = results_of_parts(whole, result, parts);
+        for (std::size_t part = 0; part < parts.size(); ++part) {
+          results[places[part]] = own[part];
+        }
+        return;
       }
-    } else {
-      untold.insert(untold.end(), parts.begin(), parts.end());
-      untold_places.insert(untold_places.end(), places.begin(), places.end());
     }
-  }
-  const std::vector<VariantResult> alone = runner.run_edited(untold);
-  for (std::size_t i = 0; i < alone.size(); ++i) {
-    results[untold_places[i]] = alone[i];
-  }
+    for (const std::size_t place : places) {
+      run_alone(place, stage);
+    }
+  });
   return results;
 }
 

@@ -8,8 +8,24 @@ namespace kassay {
 struct FailingProgram {
   generator::Program program;
   VariantResult result;
-  bool is_reduced = false;  // No smaller one fails alike.
+  bool fails_in_passes = false;  // A watched compile is enough to show it.
+  bool is_reduced = false;       // No smaller one fails alike.
 };
+
+// Those with these places in the program.
+generator::Program only_functions(const generator::Program& program, const std::set<int>& places);
+
+// Some functions of a program, and what came of them.
+struct ProgramPart {
+  std::set<int> places;  // Empty: all.
+  VariantResult result;
+  bool stops_passes = false;
+};
+
+// A function that stops the compiler's passes would hide the others, so it is taken out and they are run without it.
+// `result` is of the whole program. If there is no such function, that is the only part.
+std::vector<ProgramPart> parts_of(const generator::Dialect& dialect, ProgramRunner& runner,
+                                  const generator::Program& program, const VariantResult& result, SharedMemory& stage);
 
 // Each as a program of its own. None if the failure is not a matter of outputs.
 std::vector<FailingProgram> wrong_functions(const FailingProgram& failing);
@@ -20,10 +36,14 @@ bool can_share_compile(const generator::Dialect& dialect, const FailingProgram& 
 struct EditedProgram {
   generator::Program program;
   bool can_share = false;
+  bool needs_only_passes = false;
 };
 
-// As ProgramRunner::run_edited, but in as few compiles as keep the jobs busy.
+// An edit of this program, to be tried as cheaply as its failure allows.
+EditedProgram edit_of(const generator::Dialect& dialect, const FailingProgram& failing, generator::Program edited);
+
+// In as few compiles as keep so many jobs busy.
 std::vector<VariantResult> run_together(const generator::Dialect& dialect, ProgramRunner& runner,
-                                        const std::vector<EditedProgram>& programs);
+                                        const std::vector<EditedProgram>& programs, int jobs);
 
 }  // namespace kassay

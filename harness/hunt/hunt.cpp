@@ -9,8 +9,9 @@
 #include "harness/history/known_issues.h"
 #include "harness/hunt/cause_files.h"
 #include "harness/hunt/causes.h"
-#include "harness/hunt/program_source.h"
+#include "harness/hunt/search.h"
 #include "harness/hunt/steering.h"
+#include "harness/hunt/tally.h"
 #include "harness/hunt/triage.h"
 #include "harness/results/out_folder.h"
 #include "harness/results/results_json.h"
@@ -27,19 +28,20 @@ constexpr std::int64_t kLongestRound = 512;
 // A watched compile costs as much as three others, and tells less once steering has something to go by.
 constexpr std::int64_t kOneIsWatched = 8;
 constexpr std::int64_t kOneIsWatchedLater = 32;
-constexpr double kBatchSeconds = 15;
-constexpr int kProgramsOfJob = 6;  // In a batch, even if that takes longer.
+constexpr int kErrorsToGiveUp = 16;  // In a row.
 constexpr double kProgressSeconds = 10;
-constexpr double kTriageShare = 0.3;       // Of --seconds, kept back while failures or reports wait.
-constexpr double kRoundTriageShare = 0.3;  // Of the time that is left, for reducing after a round.
+constexpr double kKeptBackShare = 0.3;  // Of --seconds, while failures or reports wait.
+constexpr double kKeptBackBudgets = 3;  // But no more than so many causes' time.
+constexpr double kLeastKeptBackSeconds = 60;
+constexpr double kRoundTurnsShare = 0.1;   // Of the time that is left after a round, for beginning to reduce.
+constexpr double kRoundTriageShare = 0.3;  // For ending that.
 constexpr double kLastTriageShare = 0.6;   // The same at the end. Reports have the rest.
 constexpr double kBudgetsOfPlenty = 4;     // With less time left, reports wait until the search is over.
 constexpr double kNoLimit = 1e9;
-constexpr std::size_t kMostMessages = 50;
 
 // Rounds start short, so that steering soon avoids a common fault.
-std::int64_t round_end(std::int64_t programs, bool steers) {
-  std::int64_t end = steers ? kFirstRound : kLongestRound;
+std::int64_t round_end(std::int64_t programs) {
+  std::int64_t end = kFirstRound;
   while (end <= programs && end < kLongestRound) {
     end *= 2;
   }
@@ -98,6 +100,7 @@ Descriptor locked_folder(const fs::path& out) {
   return folder;
 }
 
+// While a round's failures are reduced, the next round runs. So what a round shows steers the round after the next.
 class Hunter {
  public:
   Hunter(const HuntOptions& options, HuntResults& hunt)
@@ -105,28 +108,36 @@ class Hunter {
         dialect_(generator::dialect_for(options.toolchain)),
         hunt_(hunt),
         runner_(dialect_, options.sweep),
+        search_(options, runner_),
+        triage_(options, runner_, hunt, [this] { return jobs_for_triage(); }),
         earlier_seconds_(hunt.seconds),
         deadline_(deadline_after(options.seconds > 0 ? options.seconds - hunt.seconds : kNoLimit)),
-        batch_size_(runner_.jobs()) {}
+        drawn_(hunt.programs),
+        next_to_draw_(hunt.next_number) {}
 
   void run() {
     if (hunt_.programs == 0) {
       take_over_baseline();
+      steer_from(0);
     }
-    if (hunt_.programs == 0 || round_end(hunt_.programs - 1, options_.steers) == hunt_.programs) {
+    for (const HuntFailure& failure : hunt_.waiting) {
+      triage_.add(failure, program_of(dialect_, hunt_.settings.seed, failure));
+    }
+    set_end_of_search();
+    draw_round();
+    if (hunt_.programs > 0 && round_end(hunt_.programs - 1) == hunt_.programs) {
       end_round();
+    } else {
+      draw_round();
     }
-    while (hunt_.programs < program_quota(options_) && has_time()) {
-      const std::int64_t end = round_end(hunt_.programs, options_.steers);
-      if (!try_batch(std::min(end, program_quota(options_)) - hunt_.programs)) {
-        break;
-      }
-      if (hunt_.programs == end) {
+    while (const auto tried = search_.next()) {
+      record(*tried);
+      set_end_of_search();
+      if (round_end(hunt_.programs - 1) == hunt_.programs) {
         end_round();
       }
-      save();
     }
-    triage(options_, runner_, hunt_, deadline_after(seconds_left() * kLastTriageShare));
+    triage_.finish(deadline_after(seconds_left() * kLastTriageShare));
     report_causes();
   }
 
@@ -147,7 +158,10 @@ class Hunter {
         options_.say(fmt::format("{} is gone, so its cause will count as new", suite.string()));
         continue;
       }
-      const Verdict now = runner_.run_suite(suite).variants.front().verdict;
+      SharedMemory stage;
+      const RunResults run =
+          run_generated(dialect_, runner_.session(), load_suite(suite), runner_.options_for_session(), stage);
+      const Verdict now = run.variants.front().verdict;
       if (now == Verdict::kPass || (now == Verdict::kCompiled && is_compile_failure(cause.result.verdict))) {
         hunt_.fixed.push_back(fmt::format("{}: {}", cause.name, cause.result.signature));
         continue;
@@ -175,6 +189,10 @@ class Hunter {
         reported_.insert(cause.suite);
       }
     }
+    if (owed.empty()) {
+      return;
+    }
+    search_.wait_until_idle();
     write_reports(options_, runner_, owed, deadline_);
     std::vector<HuntCause> distinct;
     for (const HuntCause& cause : hunt_.causes) {
@@ -188,122 +206,112 @@ class Hunter {
     hunt_.causes = std::move(distinct);
   }
 
-  [[nodiscard]] bool has_time() const {
+  // A compiler with many faults would else leave no time to look for the rare ones.
+  int jobs_for_triage() { return search_.has_queue() ? std::max(runner_.jobs() / 2, 1) : runner_.jobs(); }
+
+  void set_end_of_search() {
     const auto is_puzzle = [&](const HuntFailure& failure) {
       return !names_its_cause(failure.result) || find_cause(hunt_.causes, {.result = failure.result}) == nullptr;
     };
     const bool keeps_back =
         std::ranges::any_of(hunt_.waiting, is_puzzle) ||
         std::ranges::any_of(hunt_.causes, [&](const HuntCause& cause) { return is_owed_report(cause); });
-    return seconds_left() > (keeps_back ? kTriageShare * options_.seconds : 0);
+    const double most = std::max(kKeptBackBudgets * options_.cause_seconds, kLeastKeptBackSeconds);
+    const double kept_back = keeps_back ? std::min(kKeptBackShare * options_.seconds, most) : 0;
+    search_.end_at(deadline_after(seconds_left() - kept_back));
+  }
+
+  // A hunt that is resumed at the end of a round may have done this already.
+  void steer_from(std::int64_t programs) {
+    hunt_.steering.try_emplace(programs, options_.steers ? steering_after(hunt_) : Steering());
+    while (hunt_.steering.size() > 1 && std::next(hunt_.steering.begin())->first <= hunt_.programs) {
+      hunt_.steering.erase(hunt_.steering.begin());
+    }
+  }
+
+  void draw_round() {
+    const std::int64_t count = std::min(round_end(drawn_), program_quota(options_)) - drawn_;
+    if (count <= 0 || search_.has_ended()) {
+      return;
+    }
+    const auto later = hunt_.steering.upper_bound(drawn_);
+    const Steering steering = later == hunt_.steering.begin() ? Steering() : std::prev(later)->second;
+    std::vector<DrawnProgram> programs = draw_programs(options_, steering, next_to_draw_, count);
+    if (programs.empty()) {
+      return;
+    }
+    choose_watched(programs);
+    drawn_ += std::ssize(programs);
+    next_to_draw_ = programs.back().number + 1;
+    search_.add(std::move(programs));
+  }
+
+  void choose_watched(std::vector<DrawnProgram>& programs) const {
+    if (!dialect_.shows_passes) {
+      return;
+    }
+    std::vector<Constructs> constructs;
+    constructs.reserve(programs.size());
+    for (const DrawnProgram& drawn : programs) {
+      constructs.push_back(generator::constructs_of(drawn.named.program));
+    }
+    const std::size_t one_in = drawn_ < kLongestRound ? kOneIsWatched : kOneIsWatchedLater;
+    for (const std::size_t place : least_watched(hunt_.coverage, constructs, (programs.size() + one_in - 1) / one_in)) {
+      programs[place].is_watched = true;
+    }
   }
 
   void end_round() {
-    triage(options_, runner_, hunt_, deadline_after(seconds_left() * kRoundTriageShare));
-    if (seconds_left() > kBudgetsOfPlenty * options_.cause_seconds) {
+    if (!search_.has_ended()) {
+      triage_.work(deadline_after(seconds_left() * kRoundTurnsShare),
+                   deadline_after(seconds_left() * kRoundTriageShare));
+    }
+    if (seconds_left() > kBudgetsOfPlenty * options_.cause_seconds && !search_.has_ended()) {
       report_causes();
     }
-    if (options_.steers) {
-      hunt_.steering = steering_after(hunt_);
-    }
+    steer_from(round_end(hunt_.programs));
+    draw_round();
+    save();
   }
 
-  // False if there is no use in going on.
-  bool try_batch(std::int64_t most) {
-    const auto start = Clock::now();
-    const DrawnPrograms drawn = draw_programs(options_, hunt_.steering, hunt_.next_number, std::min(most, batch_size_));
-    const RunResults run = runner_.run(drawn.programs);
-    if (std::ranges::all_of(run.variants,
-                            [](const VariantResult& result) { return result.verdict == Verdict::kError; })) {
-      record(drawn, run);
-      return false;
+  void record(const TriedProgram& tried) {
+    const std::size_t waiting = hunt_.waiting.size();
+    count_program(hunt_, tried);
+    for (const HuntFailure& failure : std::span(hunt_.waiting).subspan(waiting)) {
+      const generator::Program& program = tried.drawn.named.program;
+      triage_.add(failure, failure.functions.empty() ? program : only_functions(program, failure.functions));
     }
-    watch_some(drawn);
-    record(drawn, run);
-    choose_batch_size(seconds_since(start) / static_cast<double>(drawn.programs.size()));
+    const bool is_error = tried.run.variants.front().verdict == Verdict::kError;
+    errors_in_row_ = is_error ? errors_in_row_ + 1 : 0;
+    if (errors_in_row_ == kErrorsToGiveUp) {
+      search_.end_at(Clock::now());
+    }
+    if (hunt_.programs == 1) {
+      save();
+    }
     if (seconds_since(shown_) >= kProgressSeconds) {
       shown_ = Clock::now();
+      save();
       const auto causes =
           std::ranges::count_if(hunt_.causes, [](const HuntCause& cause) { return cause.programs > 0; });
-      options_.say(fmt::format("{:.0f} s: {}, {}, {} waiting", earlier_seconds_ + seconds_since(start_),
-                               counted(hunt_.programs, "program"), counted(causes, "cause"), hunt_.waiting.size()));
+      options_.say(fmt::format("{:.0f} s: {}, {}, {} waiting", hunt_.seconds, counted(hunt_.programs, "program"),
+                               counted(causes, "cause"), hunt_.waiting.size()));
     }
-    return true;
-  }
-
-  // Long enough to keep the jobs busy while the slowest program ends, and short enough to keep to the deadline.
-  void choose_batch_size(double seconds_each) {
-    const double wanted = std::max(kBatchSeconds, seconds_each * kProgramsOfJob * runner_.jobs());
-    const double seconds = std::clamp(seconds_left() / 2, 0.0, wanted);
-    batch_size_ =
-        std::clamp<std::int64_t>(static_cast<std::int64_t>(seconds / seconds_each), runner_.jobs(), 16 * batch_size_);
-  }
-
-  void watch_some(const DrawnPrograms& drawn) {
-    if (!dialect_.shows_passes || !hunt_.settings.bundle.empty()) {
-      return;
-    }
-    std::size_t due = 0;
-    for (std::int64_t count = hunt_.programs; count < hunt_.programs + std::ssize(drawn.programs); ++count) {
-      due += count % (count < kLongestRound ? kOneIsWatched : kOneIsWatchedLater) == 0 ? 1 : 0;
-    }
-    const std::vector<NamedProgram> watched = least_watched(hunt_.coverage, drawn.programs, due);
-    const auto passes = runner_.watch_passes(watched);
-    for (std::size_t i = 0; i < watched.size(); ++i) {
-      count_passes(hunt_.coverage, watched[i].program, passes[i]);
-    }
-  }
-
-  void record(const DrawnPrograms& drawn, const RunResults& run) {
-    for (std::size_t i = 0; i < drawn.programs.size(); ++i) {
-      const generator::Program& program = drawn.programs[i].program;
-      const VariantResult& result = run.variants[i];
-      ++hunt_.counts[result.verdict];
-      hunt_.functions += std::ssize(generator::function_bounds(program)) - 1;
-      count_constructs(hunt_.coverage, program);
-      if (is_finding(result.verdict)) {
-        hunt_.waiting.push_back({drawn.numbers[i], result});
-        hunt_.waiting.back().result.log.clear();
-      } else if (result.verdict == Verdict::kUnsupported) {
-        const std::string message = signature_of(result.detail);
-        const bool has_room = hunt_.refusals.contains(message) || hunt_.refusals.size() < kMostMessages;
-        ++hunt_.refusals[has_room ? message : "others"];
-      } else if (standing_of(result.verdict, hunt_.settings.compile_only) == Standing::kUntold) {
-        note_gap(fmt::format("{}: {}", name_of(result.verdict), first_line(result.detail)));
-      }
-    }
-    hunt_.programs += std::ssize(drawn.programs);
-    hunt_.next_number = drawn.next_number;
-    note_compiler(run);
-  }
-
-  void note_gap(const std::string& gap) {
-    if (hunt_.gaps.size() < kMostMessages && std::ranges::count(hunt_.gaps, gap) == 0) {
-      hunt_.gaps.push_back(gap);
-    }
-  }
-
-  void note_compiler(const RunResults& run) {
-    for (const CompilerInfo& compiler : run.compilers) {
-      if (std::ranges::count(hunt_.compilers, compiler.identity, &CompilerInfo::identity) == 0) {
-        hunt_.compilers.push_back(compiler);
-      }
-    }
-    if (hunt_.compilers.size() > 1) {
-      note_gap("the compiler changed during the hunt");
-    }
-    hunt_.devices = run.devices.empty() ? hunt_.devices : run.devices;
   }
 
   const HuntOptions& options_;
   const generator::Dialect& dialect_;
   HuntResults& hunt_;
   ProgramRunner runner_;
+  Search search_;
+  Triage triage_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point shown_ = start_;
   double earlier_seconds_;
   Clock::time_point deadline_;
-  std::int64_t batch_size_;
+  std::int64_t drawn_;  // With those that have been recorded.
+  std::int64_t next_to_draw_;
+  int errors_in_row_ = 0;
   std::set<std::string> reported_;  // The suites whose reports have been tried.
 };
 

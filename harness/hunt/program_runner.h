@@ -1,7 +1,11 @@
 #pragma once
 
+#include <shared_mutex>
+
 #include "harness/generator/dialect.h"
+#include "harness/hunt/job_share.h"
 #include "harness/hunt/options.h"
+#include "harness/support/mapping.h"
 
 namespace kassay {
 
@@ -10,29 +14,36 @@ struct NamedProgram {
   generator::Program program;
 };
 
-// Sweeps generated suites. A clean refusal is `unsupported`. Throws Interrupted on Ctrl-C.
-RunResults run_programs(const generator::Dialect& dialect, Session& session, std::vector<Suite> suites,
-                        const SweepOptions& options);
+// A compile that ends once the compiler's own passes have run, and so spares a DSL the time of nvcc or ptxas.
+struct WatchedCompile {
+  std::map<std::string, bool> passes;  // Whether each optional one changed the program. Empty if it did not get so far.
+  VariantResult result;                // `compiled` if it did.
+};
+
+// Sweeps a generated suite. A clean refusal is `unsupported`. Throws Interrupted on Ctrl-C.
+RunResults run_generated(const generator::Dialect& dialect, Session& session, Suite suite, const SweepOptions& options,
+                         SharedMemory& stage);
+
+// Calls `work` for each number below `count`, in order, on so many threads.
+void on_threads(std::size_t count, int threads, const std::function<void(std::size_t, SharedMemory& stage)>& work);
 
 // Takes programs through a Session as ordinary suites, and in the end leaves nothing of them behind.
-// Every function throws Interrupted on Ctrl-C.
+// Threads may call it at once. Every function throws Interrupted on Ctrl-C.
 class ProgramRunner {
  public:
   ProgramRunner(const generator::Dialect& dialect, SweepOptions options);
 
-  // The results are in the programs' order.
-  RunResults run(const std::vector<NamedProgram>& programs);
-  // The same for edited programs, which a bundle cannot hold.
-  std::vector<VariantResult> run_edited(const std::vector<generator::Program>& programs);
-  // Of a suite that is already written.
-  RunResults run_suite(const fs::path& suite);
-  // Whether each optional pass changes each program. Empty for one whose compile did not get that far.
-  std::vector<std::map<std::string, bool>> watch_passes(const std::vector<NamedProgram>& programs);
+  RunResults run(const NamedProgram& program, SharedMemory& stage);
+  // The same for an edited program, which a bundle cannot hold.
+  VariantResult run_edited(const generator::Program& program, SharedMemory& stage);
+  WatchedCompile watch(const generator::Program& program);
 
-  // With no bundle.
-  [[nodiscard]] SweepOptions options_for_edited() const;
+  // For suites that are already written, and only while nothing else runs.
   Session& session() { return workspace_->session; }
+  [[nodiscard]] SweepOptions options_for_session() const;
+
   [[nodiscard]] int jobs() const { return job_count(options_); }
+  JobShare& share() { return share_; }
 
  private:
   // Compilers remember every kernel, in memory and on disk, so all of this is renewed now and then.
@@ -43,11 +54,15 @@ class ProgramRunner {
     std::int64_t programs = 0;
   };
 
-  std::vector<Suite> written(const std::vector<NamedProgram>& programs);
-  RunResults sweep(std::vector<Suite> suites, SweepOptions options);
+  // With no bundle.
+  [[nodiscard]] SweepOptions options_for_edited() const;
+  RunResults sweep(const NamedProgram& program, SweepOptions options, const std::string& flag, SharedMemory& stage);
 
   const generator::Dialect& dialect_;
   SweepOptions options_;
+  JobShare share_;
+  std::mutex mutex_;
+  std::shared_mutex in_use_;  // The workspace.
   std::unique_ptr<Workspace> workspace_;
 };
 

@@ -21,8 +21,10 @@ std::vector<std::int64_t> next_numbers(const HuntOptions& options, std::int64_t 
     numbers.resize(std::min(std::ssize(numbers), count));
     return numbers;
   }
+  const generator::Dialect& dialect = generator::dialect_for(options.toolchain);
   for (std::int64_t number = first; std::ssize(numbers) < count; ++number) {
-    const bool in_mode = options.mode == "both" || generator::is_in_matrix(number) == (options.mode == "matrix");
+    const bool in_mode =
+        options.mode == "both" || generator::is_in_matrix(dialect, number) == (options.mode == "matrix");
     if (in_mode && number / generator::kNumbersInGroup % options.shard.count == options.shard.index - 1) {
       numbers.push_back(number);
     }
@@ -32,31 +34,31 @@ std::vector<std::int64_t> next_numbers(const HuntOptions& options, std::int64_t 
 
 }  // namespace
 
-DrawnPrograms draw_programs(const HuntOptions& options, const Steering& steering, std::int64_t first_number,
-                            std::int64_t count) {
+std::vector<DrawnProgram> draw_programs(const HuntOptions& options, const Steering& steering, std::int64_t first_number,
+                                        std::int64_t count) {
   const generator::Dialect& dialect = generator::dialect_for(options.toolchain);
   const std::uint64_t seed = options.sweep.settings.seed;
   set_reference_threads(job_count(options.sweep));
-  DrawnPrograms drawn{.next_number = first_number};
-  while (true) {
+  std::vector<DrawnProgram> drawn;
+  for (std::int64_t next_number = first_number;;) {
     throw_if_interrupted();
-    const auto numbers = next_numbers(options, drawn.next_number, count - std::ssize(drawn.programs));
+    const auto numbers = next_numbers(options, next_number, count - std::ssize(drawn));
     if (numbers.empty()) {
       return drawn;
     }
-    std::vector<std::optional<generator::Program>> programs(numbers.size());
+    std::vector<std::optional<SteeredProgram>> programs(numbers.size());
     in_ranges(std::ssize(numbers), 1, [&](std::int64_t first, std::int64_t end) {
       for (std::int64_t i = first; i < end; ++i) {
         programs[i] = steered_program(dialect, seed, numbers[i], steering);
       }
     });
     for (std::size_t i = 0; i < numbers.size(); ++i) {
-      if (programs[i]) {
-        drawn.programs.push_back({fmt::format("{}_{}_{}", options.toolchain, seed, numbers[i]), *programs[i]});
-        drawn.numbers.push_back(numbers[i]);
+      if (auto& steered = programs[i]) {
+        const std::string name = fmt::format("{}_{}_{}", options.toolchain, seed, numbers[i]);
+        drawn.push_back({numbers[i], {name, std::move(steered->program)}, std::move(steered->avoided)});
       }
     }
-    drawn.next_number = numbers.back() + 1;
+    next_number = numbers.back() + 1;
   }
 }
 
@@ -72,17 +74,20 @@ std::int64_t write_programs(const HuntOptions& options, const fs::path& folder) 
     throw UsageError(fmt::format("--write {}: it must be a new or empty folder", folder.string()));
   }
   std::int64_t written = 0;
-  DrawnPrograms drawn;
-  do {
-    drawn = draw_programs(options, {}, drawn.next_number,
-                          std::min(kProgramsWrittenAtOnce, program_quota(options) - written));
-    for (const auto& [name, program] : drawn.programs) {
+  for (std::int64_t next_number = 0;;) {
+    const auto drawn =
+        draw_programs(options, {}, next_number, std::min(kProgramsWrittenAtOnce, program_quota(options) - written));
+    if (drawn.empty()) {
+      return written;
+    }
+    for (const DrawnProgram& one : drawn) {
+      const auto& [name, program] = one.named;
       generator::write_suite(generator::dialect_for(options.toolchain), program, name, "A generated program.",
                              folder / name);
-      ++written;
     }
-  } while (!drawn.programs.empty());
-  return written;
+    written += std::ssize(drawn);
+    next_number = drawn.back().number + 1;
+  }
 }
 
 }  // namespace kassay

@@ -4,15 +4,16 @@
 
 namespace kassay {
 
-struct DrawnPrograms {
-  std::vector<NamedProgram> programs;
-  std::vector<std::int64_t> numbers;
-  std::int64_t next_number = 0;
+struct DrawnProgram {
+  std::int64_t number = 0;
+  NamedProgram named;
+  std::vector<Constructs> avoided;  // What steering took out of it.
+  bool is_watched = false;          // It is also compiled to see which passes change it.
 };
 
 // The next `count` programs of the hunt's mode and shard, from `first_number` on. Fewer only if the options list them.
-DrawnPrograms draw_programs(const HuntOptions& options, const Steering& steering, std::int64_t first_number,
-                            std::int64_t count);
+std::vector<DrawnProgram> draw_programs(const HuntOptions& options, const Steering& steering, std::int64_t first_number,
+                                        std::int64_t count);
 
 // How many programs this shard is to try at most.
 std::int64_t program_quota(const HuntOptions& options);

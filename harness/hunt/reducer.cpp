@@ -1,7 +1,5 @@
 #include "harness/hunt/reducer.h"
 
-#include <list>
-
 #include "harness/generator/edits.h"
 #include "harness/generator/smaller.h"
 #include "harness/hunt/causes.h"
@@ -27,12 +25,11 @@ class ProgramReducer {
   ProgramReducer(const ProgramReducer&) = delete;
   ProgramReducer& operator=(const ProgramReducer&) = delete;
 
-  // Adds enough for so many compiles to `batch`. False if there are no more.
-  bool add_candidates(std::size_t compiles, std::vector<EditedProgram>& batch) {
-    const bool can_share = can_share_compile(dialect_, failing_);
-    const std::size_t most = can_share ? compiles * kCandidatesInCompile : compiles;
+  // Enough for so many compiles. None if there are no more.
+  std::vector<EditedProgram> next_candidates(std::size_t compiles) {
+    const std::size_t most = can_share_compile(dialect_, failing_) ? compiles * kCandidatesInCompile : compiles;
+    std::vector<EditedProgram> batch;
     candidates_.clear();
-    first_in_batch_ = batch.size();
     while (candidates_.size() < most && passes_left_ > 0) {
       if (next_ == proposals_.size()) {
         --passes_left_;
@@ -46,18 +43,19 @@ class ProgramReducer {
       const std::string text = hash_text(dialect_.write(*smaller) + dump_json(dialect_.keys(*smaller)));
       if (!cured_.contains(text) && std::ranges::count(candidates_, text, &Candidate::text) == 0) {
         candidates_.push_back({pass_, text});
-        batch.push_back({*smaller, can_share});
+        batch.push_back(edit_of(dialect_, failing_, *smaller));
       }
     }
     failing_.is_reduced = candidates_.empty();
-    return !candidates_.empty();
+    return batch;
   }
 
   // What comes after the first that fails is forgotten, since fewer jobs would not have tried it.
   void take_results(const std::vector<EditedProgram>& batch, const std::vector<VariantResult>& results) {
     for (std::size_t i = 0; i < candidates_.size(); ++i) {
-      if (is_same_symptom(failing_.result, results[first_in_batch_ + i])) {
-        failing_ = {batch[first_in_batch_ + i].program, results[first_in_batch_ + i]};
+      if (is_same_symptom(failing_.result, results[i])) {
+        failing_.program = batch[i].program;
+        failing_.result = results[i];
         return start_at(candidates_[i].pass);
       }
       cured_.insert(candidates_[i].text);
@@ -92,7 +90,6 @@ class ProgramReducer {
   std::vector<generator::Proposal> proposals_;
   std::size_t next_ = 0;
   std::vector<Candidate> candidates_;
-  std::size_t first_in_batch_ = 0;
   std::set<std::string> cured_;
 };
 
@@ -111,22 +108,14 @@ std::optional<Program> wrong_part_of(const generator::Dialect& dialect, const Fa
   return generator::tidied(dialect, generator::without_statements(failing.program, others));
 }
 
-void reduce_programs(const generator::Dialect& dialect, ProgramRunner& runner,
-                     const std::vector<FailingProgram*>& programs, Clock::time_point deadline) {
-  std::list<ProgramReducer> reducers;
-  for (FailingProgram* failing : programs) {
-    reducers.emplace_back(dialect, *failing);
-  }
-  while (!reducers.empty() && Clock::now() < deadline) {
-    const std::size_t share = std::max<std::size_t>(runner.jobs() / reducers.size(), 1);
-    std::vector<EditedProgram> batch;
-    for (auto reducer = reducers.begin(); reducer != reducers.end();) {
-      reducer = reducer->add_candidates(share, batch) ? std::next(reducer) : reducers.erase(reducer);
-    }
-    const std::vector<VariantResult> results = run_together(dialect, runner, batch);
-    for (ProgramReducer& reducer : reducers) {
-      reducer.take_results(batch, results);
-    }
+void reduce_program(const generator::Dialect& dialect, ProgramRunner& runner, FailingProgram& failing,
+                    const std::function<int()>& jobs, Clock::time_point deadline) {
+  ProgramReducer reducer(dialect, failing);
+  while (!failing.is_reduced && Clock::now() < deadline) {
+    const int compiles = jobs();
+    const JobShare::Claim others = runner.share().take(compiles - 1);
+    const std::vector<EditedProgram> batch = reducer.next_candidates(compiles);
+    reducer.take_results(batch, run_together(dialect, runner, batch, compiles));
   }
 }
 

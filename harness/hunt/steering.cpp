@@ -1,10 +1,15 @@
 #include "harness/hunt/steering.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <numeric>
 
 #include "harness/generator/edits.h"
 #include "harness/generator/generate.h"
+#include "harness/hunt/functions.h"
 #include "harness/inputs/random.h"
+#include "harness/support/error.h"
 
 namespace kassay {
 namespace {
@@ -45,23 +50,37 @@ void favour_ways_to_seldom_passes(const HuntCoverage& coverage, Constructs& favo
 
 }  // namespace
 
-std::optional<generator::Program> steered_program(const generator::Dialect& dialect, std::uint64_t seed,
-                                                  std::int64_t number, const Steering& steering) {
+std::optional<SteeredProgram> steered_program(const generator::Dialect& dialect, std::uint64_t seed,
+                                              std::int64_t number, const Steering& steering) {
   std::optional<generator::Program> program = generator::generate(dialect, seed, number);
+  std::vector<Constructs> avoided;
   Random random(~seed, number);
   if (!random.one_in(kOneKeepsAvoided)) {
     for (const Constructs& constructs : steering.avoided) {
       if (program && generator::has_constructs(*program, constructs)) {
         program = generator::without_constructs(dialect, *program, constructs);
+        avoided.push_back(constructs);
       }
     }
   }
-  if (!program || steering.favoured.empty() || generator::is_in_matrix(number)) {
-    return program;
+  if (!program) {
+    return std::nullopt;
   }
   const auto is_favoured = [&](const std::string& construct) { return steering.favoured.contains(construct); };
-  return std::ranges::any_of(generator::constructs_of(*program), is_favoured) || random.one_in(2) ? program
-                                                                                                  : std::nullopt;
+  const bool is_kept = steering.favoured.empty() || generator::is_in_matrix(dialect, number) ||
+                       std::ranges::any_of(generator::constructs_of(*program), is_favoured) || random.one_in(2);
+  return is_kept ? std::optional(SteeredProgram{std::move(*program), std::move(avoided)}) : std::nullopt;
+}
+
+generator::Program program_of(const generator::Dialect& dialect, std::uint64_t seed, const HuntFailure& failure) {
+  std::optional<generator::Program> program = generator::generate(dialect, seed, failure.number);
+  for (const Constructs& constructs : failure.avoided) {
+    program = program ? generator::without_constructs(dialect, *program, constructs) : std::nullopt;
+  }
+  if (!program) {
+    throw UsageError(fmt::format("--resume: this kassay has no program {}, so another began the hunt", failure.number));
+  }
+  return failure.functions.empty() ? *program : only_functions(*program, failure.functions);
 }
 
 void count_constructs(HuntCoverage& coverage, const generator::Program& program) {
@@ -70,27 +89,29 @@ void count_constructs(HuntCoverage& coverage, const generator::Program& program)
   }
 }
 
-std::vector<NamedProgram> least_watched(const HuntCoverage& coverage, std::vector<NamedProgram> programs,
-                                        std::size_t count) {
+std::vector<std::size_t> least_watched(const HuntCoverage& coverage, const std::vector<Constructs>& programs,
+                                       std::size_t count) {
   Counts watched;
   for (const auto& [construct, passes] : coverage.passes_by_construct) {
     watched[construct] = passes.at("");
   }
-  const auto rarest = [&](const NamedProgram& one) {
+  const auto rarest = [&](std::size_t place) {
     std::int64_t least = std::numeric_limits<std::int64_t>::max();
-    for (const std::string& construct : generator::constructs_of(one.program)) {
+    for (const std::string& construct : programs[place]) {
       least = std::min(least, watched[construct]);
     }
     return least;
   };
-  std::vector<NamedProgram> chosen;
+  std::vector<std::size_t> left(programs.size());
+  std::iota(left.begin(), left.end(), 0);
+  std::vector<std::size_t> chosen;
   while (chosen.size() < count) {
-    const auto next = std::ranges::min_element(programs, {}, rarest);
-    for (const std::string& construct : generator::constructs_of(next->program)) {
+    const auto next = std::ranges::min_element(left, {}, rarest);
+    for (const std::string& construct : programs[*next]) {
       ++watched[construct];
     }
-    chosen.push_back(std::move(*next));
-    programs.erase(next);
+    chosen.push_back(*next);
+    left.erase(next);
   }
   return chosen;
 }

@@ -20,6 +20,7 @@ void visit_cause(auto& cause, const auto& field) {
   field("new", cause.is_new);
   field("numbers", cause.numbers);
   field("reduced", cause.reduced);
+  field("guessed", cause.guessed);
   field("confirmed", cause.confirmed);
   field("lines", cause.lines);
   field("constructs", cause.constructs);
@@ -53,9 +54,20 @@ void visit_hunt(auto& hunt, const auto& field) {
 
 void visit_progress(auto& hunt, const auto& field) {
   field("next_number", hunt.next_number);
-  field("avoided", hunt.steering.avoided);
-  field("favoured", hunt.steering.favoured);
   field("passes_by_construct", hunt.coverage.passes_by_construct);
+}
+
+void visit_failure(auto& failure, const auto& field) {
+  field("number", failure.number);
+  field("avoided", failure.avoided);
+  field("functions", failure.functions);
+  field("in_passes", failure.is_in_passes);
+  field("result", failure.result);
+}
+
+void visit_steering(auto& steering, const auto& field) {
+  field("avoided", steering.avoided);
+  field("favoured", steering.favoured);
 }
 
 HuntResults hunt_from(const Json& json) {
@@ -72,7 +84,10 @@ HuntResults hunt_from(const Json& json) {
     }
   }
   for (const Json& entry : json.at("progress").at("waiting")) {
-    hunt.waiting.push_back({entry.at("number").get<std::int64_t>(), entry.at("result").get<VariantResult>()});
+    visit_failure(hunt.waiting.emplace_back(), FieldReader{entry});
+  }
+  for (const Json& entry : json.at("progress").value("steering", Json::array())) {
+    visit_steering(hunt.steering[entry.at("from").get<std::int64_t>()], FieldReader{entry});
   }
   return hunt;
 }
@@ -122,7 +137,10 @@ std::string hunt_text(const HuntResults& hunt) {
   Json progress{{"waiting", Json::array()}};
   visit_progress(hunt, FieldWriter{progress});
   for (const HuntFailure& failure : hunt.waiting) {
-    progress["waiting"].push_back({{"number", failure.number}, {"result", failure.result}});
+    visit_failure(failure, FieldWriter{progress["waiting"].emplace_back(Json::object())});
+  }
+  for (const auto& [from, steering] : hunt.steering) {
+    visit_steering(steering, FieldWriter{progress["steering"].emplace_back(Json{{"from", from}})});
   }
   json["progress"] = progress;
   return dump_json(json, 1) + "\n";

@@ -22,6 +22,7 @@ struct HuntCause {
   std::string suite;                  // These two are paths from the hunt's folder.
   std::string report;
   bool reduced = false;    // As far as it will go.
+  bool guessed = false;    // There was no time to reduce it, so it may be another cause under a name of its own.
   bool confirmed = false;  // The report's program was run, and showed the fault.
   bool is_new = true;      // The baseline lacks it.
   std::int64_t lines = 0;  // Of the kernel.
@@ -33,8 +34,12 @@ struct HuntCause {
   std::string fixed_in;
 };
 
+// With the seed, enough to make the program again.
 struct HuntFailure {
   std::int64_t number = 0;
+  std::vector<Constructs> avoided;  // What steering took out of it, in order.
+  std::set<int> functions;          // The places of those that were run. Empty: all.
+  bool is_in_passes = false;        // A watched compile shows it.
   VariantResult result;
 };
 
@@ -69,7 +74,8 @@ struct HuntResults {
   std::vector<HuntCause> causes;
   std::vector<std::string> fixed;    // The baseline's causes whose suites now pass.
   std::vector<HuntFailure> waiting;  // Their causes are not known yet.
-  Steering steering;
+  // By the count of programs from which each holds. A round is drawn before the one ahead of it has ended.
+  std::map<std::int64_t, Steering> steering;
   HuntCoverage coverage;
   std::vector<std::string> gaps;  // As in RunResults.
   bool incomplete = false;        // A merge that lacks a shard.

@@ -82,13 +82,25 @@ Schedule::Schedule(const std::vector<Variant>& variants, const SweepOptions& opt
 void Schedule::run() {
   {
     std::vector<std::future<void>> threads(job_count(options_));
-    std::ranges::generate(threads, [this] { return std::async(std::launch::async, [this] { serve(); }); });
+    std::ranges::generate(threads, [this] {
+      return std::async(std::launch::async, [this] {
+        SharedMemory stage;
+        serve(stage);
+      });
+    });
     for (const auto& thread : threads) {
       while (thread.wait_for(kNoticeInterval) == std::future_status::timeout) {
         tell_of_slow_references();
       }
     }
   }
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
+}
+
+void Schedule::run_here(SharedMemory& stage) {
+  serve(stage);
   if (failure_) {
     std::rethrow_exception(failure_);
   }
@@ -115,8 +127,7 @@ void Schedule::tell_of_excess(const DataSlot& slot) {
   }
 }
 
-void Schedule::serve() {
-  SharedMemory stage;
+void Schedule::serve(SharedMemory& stage) {
   try {
     while (const auto variant = next_variant()) {
       take_through_steps(*variant, stage);

@@ -47,6 +47,8 @@ class Schedule {
 
   // Rethrows the first exception.
   void run();
+  // The same with no thread but the caller's.
+  void run_here(SharedMemory& stage);
 
  private:
   struct JobSlot {
@@ -75,7 +77,7 @@ class Schedule {
 
   using Lock = std::unique_lock<std::mutex>;
 
-  void serve();
+  void serve(SharedMemory& stage);
   std::optional<std::size_t> next_variant();
   std::shared_ptr<const Job> job_for(std::size_t variant, Lock& lock);
   void take_through_steps(std::size_t variant, SharedMemory& stage);

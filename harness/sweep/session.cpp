@@ -23,14 +23,17 @@ std::uint64_t memory_limit(const SweepOptions& options) {
   return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE) / 2;
 }
 
-void warn_of_uncounted_memory(const std::vector<Variant>& variants, const SweepOptions& options) {
+// False if there was no need.
+bool warn_of_uncounted_memory(const std::vector<Variant>& variants, const SweepOptions& options) {
   const auto has_function = [](const Variant& variant) { return variant.suite->reference_function.has_value(); };
   const auto first = std::ranges::find_if(variants, has_function);
-  if (first != variants.end() && options.memory_bytes > 0 && options.on_notice && !options.settings.compile_only) {
-    options.on_notice(
-        first->suite->name +
-        ": --memory cannot limit what a reference function allocates. With lower --jobs, fewer run at once");
+  if (first == variants.end() || options.memory_bytes == 0 || !options.on_notice || options.settings.compile_only) {
+    return false;
   }
+  options.on_notice(
+      first->suite->name +
+      ": --memory cannot limit what a reference function allocates. With lower --jobs, fewer run at once");
+  return true;
 }
 
 bool will_replay_on_gpu(const std::vector<Variant>& variants, const SweepOptions& options) {
@@ -105,6 +108,67 @@ struct Session::State {
     return *devices;
   }
 
+  // Counts a sweep as running. The first to begin makes the session ready, and the last to end tidies up.
+  class Running {
+   public:
+    Running(State& state, const SweepOptions& options, bool replays_on_gpu) : state_(state) {
+      const std::lock_guard lock(state.mutex);
+      if (state.running == 0) {
+        Devices& devices = state.devices_for(options);
+        // The driver is slow to start, so it does that while the compilers are identified.
+        if (replays_on_gpu) {
+          devices.warm_up_gpu();
+        }
+        state.setup_for(options);
+      } else if (state.setups.front().key != Compilers::key_for(options)) {
+        throw std::logic_error("sweeps that run at once must have the same compilers");
+      }
+      ++state.running;
+    }
+    Running(const Running&) = delete;
+    Running& operator=(const Running&) = delete;
+    ~Running() {
+      const std::lock_guard lock(state_.mutex);
+      if (--state_.running == 0) {
+        state_.setups.front().compilers->end_sweep();
+      }
+    }
+
+   private:
+    State& state_;
+  };
+
+  RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& options,
+                   const std::function<void(Schedule&)>& run_schedule) {
+    if (!options.settings.compile_only) {
+      require_references(variants);
+    }
+    ResultCollector results(variants, options);
+    set_reference_threads(job_count(options));
+    const std::uint64_t memory = memory_limit(options);
+    const std::uint64_t kept_bytes = std::min(memory / 8, kMostKeptDataBytes);
+    kept_data.set_limit(kept_bytes);
+    const Running counted(*this, options, will_replay_on_gpu(variants, options));
+    const Setup& setup = setups.front();
+
+    bool was_interrupted = false;
+    try {
+      JobRunner runner(variants, options, {*setup.compilers, *setup.functions, *devices, kept_data}, results);
+      do {
+        Schedule schedule(variants, options, memory - kept_bytes, runner);
+        run_schedule(schedule);
+      } while (runner.begin_another_round());
+    } catch (const Interrupted&) {
+      was_interrupted = true;
+    }
+    RunResults run = std::move(results).take(*devices, was_interrupted);
+    run.compiles = setup.compilers->compiles();
+    return run;
+  }
+
+  std::mutex mutex;
+  int running = 0;
+  bool has_warned_of_memory = false;
   std::list<Setup> setups;  // The latest first.
   std::optional<Devices> devices;
   std::string devices_key;
@@ -116,38 +180,18 @@ Session::Session() : state_(std::make_unique<State>()) { Janitor::instance(); }
 Session::~Session() = default;
 
 RunResults Session::sweep(const std::vector<Variant>& variants, const SweepOptions& options) {
-  if (!options.settings.compile_only) {
-    require_references(variants);
+  if (!state_->has_warned_of_memory) {
+    state_->has_warned_of_memory = warn_of_uncounted_memory(variants, options);
   }
-  warn_of_uncounted_memory(variants, options);
-  ResultCollector results(variants, options);
-  set_reference_threads(job_count(options));
-  const std::uint64_t memory = memory_limit(options);
-  const std::uint64_t kept_bytes = std::min(memory / 8, kMostKeptDataBytes);
-  state_->kept_data.set_limit(kept_bytes);
-  Devices& devices = state_->devices_for(options);
-  // The driver is slow to start, so it does that while the compilers are identified.
-  if (will_replay_on_gpu(variants, options)) {
-    devices.warm_up_gpu();
-  }
-  const State::Setup& setup = state_->setup_for(options);
-
-  bool was_interrupted = false;
-  try {
-    JobRunner runner(variants, options, {*setup.compilers, *setup.functions, devices, state_->kept_data}, results);
-    do {
-      Schedule(variants, options, memory - kept_bytes, runner).run();
-    } while (runner.begin_another_round());
-  } catch (const Interrupted&) {
-    was_interrupted = true;
-  }
-  setup.compilers->end_sweep();
-  RunResults run = std::move(results).take(devices, was_interrupted);
-  run.compiles = setup.compilers->compiles();
+  RunResults run = state_->sweep(variants, options, [](Schedule& schedule) { schedule.run(); });
   if (options.explain_derived && !run.interrupted) {
     explain(*this, variants, options, run);
   }
   return run;
+}
+
+RunResults Session::sweep_one(const Variant& variant, const SweepOptions& options, SharedMemory& stage) {
+  return state_->sweep({variant}, options, [&](Schedule& schedule) { schedule.run_here(stage); });
 }
 
 std::vector<Variant> Session::expand_configs(std::vector<Variant> variants, const SweepOptions& options) {

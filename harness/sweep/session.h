@@ -6,10 +6,11 @@
 
 namespace kassay {
 
+class SharedMemory;
 class UserFunctions;
 
 // Keeps compilers, workers, devices and test data from one sweep to the next, for as long as the files that they came
-// from stay the same. It serves one sweep at a time.
+// from stay the same. It serves one call at a time, except for sweep_one().
 class Session {
  public:
   Session();
@@ -20,6 +21,11 @@ class Session {
   // Compiles, launches and checks. The results are in the variants' order. A fault of the environment becomes `error`
   // verdicts. On Ctrl-C it returns what was finished, with `interrupted` set.
   RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& options);
+
+  // Sweeps one variant on the caller's thread, and explains nothing. Threads may call it at once if their options name
+  // the same compilers; changed files are then noticed only when none is running. Each keeps a stage, as a GPU is slow
+  // to take a new one.
+  RunResults sweep_one(const Variant& variant, const SweepOptions& options, SharedMemory& stage);
 
   // Replaces each variant whose `autotune_config` is `all` by one for each config. Call it before sharding.
   std::vector<Variant> expand_configs(std::vector<Variant> variants, const SweepOptions& options);

@@ -298,6 +298,7 @@ Dialect helion_dialect() {
           .extents = {1, 3, 8, 16, 24, 32, 37, 64},
           .tiles_rows = true,
           .rounds_casts = false,
+          .inverts_booleans = true,
           .least_steps = 2,
           .most_steps = 7,
           .weights = {{"elementwise", 7},

@@ -25,9 +25,14 @@ Dialect usual_tilelang() {
       .file = "kernel.py",
       .dtypes = {kBool, kI8, kU8, kI16, kU16, kI32, kI32, kI32, kU32, kI64, kU64, kF16, kF16, kBF16, kF32, kF32, kF64},
       .extents = {1, 2, 3, 4, 8, 16, 16, 24, 32, 32, 32, 33, 48, 64, 64, 64, 96, 128, 256},
+      .product_extents = {{16, 16, 32, 32, 48, 64, 64, 64, 128},
+                          {8, 16, 16, 16, 24, 32, 32, 32, 40, 48, 56, 64, 64, 96, 128},
+                          {16, 32, 32, 64}},
+      .inverts_booleans = true,
       .guards_only_tails = true,
       .functions = 3,
       .matrix_functions = 16,
+      .matrix_numbers = 2,
       .isolates_functions = true,
       .is_exclusive = has_pipeline,
       .least_steps = 2,
@@ -77,7 +82,8 @@ Dialect usual_tilelang() {
       .hunt_flag = "--kassay-lean",
       .refusals = {"no available layout found", "XOR-butterfly", "No valid warp partition", "Inconsistent layouts",
                    "SMEM layout is not a bijection", "LegalizeNegativeIndex: negative index",
-                   "Cannot lower a required shared-memory sync"},
+                   "Cannot lower a required shared-memory sync", "warp_(row|col)_tiles must be",
+                   "must equal num_warps"},
       .internal_errors =
           "Compilation error:|detected in the compilation of|Cannot convert type|"
           "cannot make uint from negative|exceeds maximum of|Unresolved call",
@@ -89,12 +95,12 @@ Dialect doubtful_tilelang() {
   Dialect dialect = usual_tilelang();
   dialect.dtypes = {DType::kI8, DType::kI32, DType::kF16, DType::kBF16, DType::kF32};
   dialect.extents = {3, 12, 16, 24, 32, 48, 64, 96};
-  dialect.matrix_functions = 20;
+  dialect.matrix_functions = 12;
   dialect.weights = {{"reductions", 1}, {"dots", 1}};
   dialect.matrix_repeats = {{"dots", 3}};
-  dialect.settings = {{"threads", {"48", "96", "96", "128", "192", "192"}}};
+  dialect.settings = {{"threads", {"48", "96", "128", "192", "256", "384"}}};
   dialect.styles = {{Kind::kLoad, {"odd_columns"}}};
-  dialect.odd_styles = {"odd_rows", "odd_width", "odd_extent", "odd_warp", "odd_warps"};
+  dialect.odd_styles = {"odd_rows", "odd_width", "odd_extent", "odd_warp", "odd_warps", "odd_groups"};
   return dialect;
 }
 

@@ -33,15 +33,17 @@ std::string oddness_of_reduction(const Shape& shape, int axis, std::int64_t thre
 // and want 16 columns.
 std::string oddness_of_product(const Shape& shape, std::int64_t warps) {
   const std::int64_t group = shape[0] >= 64 && warps % 4 == 0 ? 4 : 1;
-  if (group > 1 && shape[1] % (16 * warps / group) != 0) {
+  bool is_even = false;
+  for (std::int64_t down = group; down <= warps; down += group) {
+    is_even = is_even || (warps % down == 0 && shape[0] % (16 * down) == 0 && shape[1] % (8 * warps / down) == 0);
+  }
+  if (!is_even) {
     return "odd_warps";
   }
-  for (std::int64_t down = group; down <= warps; down += group) {
-    if (warps % down == 0 && shape[0] % (16 * down) == 0 && shape[1] % (8 * warps / down) == 0) {
-      return shape[1] % 16 == 0 ? "" : "odd_width";
-    }
+  if (shape[1] % 16 != 0) {
+    return "odd_width";
   }
-  return "odd_warps";
+  return group > 1 && shape[1] % (16 * warps / group) != 0 ? "odd_groups" : "";
 }
 
 }  // namespace

@@ -389,6 +389,7 @@ Dialect triton_dialect() {
       .dtypes = {kBool, kI8, kU8, kI16, kU16, kI32, kI32, kI32, kU32, kI64, kU64, kF16, kF16, kBF16, kF32, kF32, kF64},
       .extents = {1, 2, 4, 8, 16, 16, 32, 32, 64, 64, 128},
       .most_rank = 3,
+      .inverts_booleans = true,
       .least_steps = 2,
       .most_steps = 8,
       .weights = {{"elementwise", 5},

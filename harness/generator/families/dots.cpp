@@ -8,7 +8,13 @@ namespace {
 
 constexpr Integer kLargestFactor = 31;
 
-std::int64_t dot_extent(Builder& builder) {
+// In the order of Dialect::product_extents.
+enum class Side { kRows, kColumns, kDepth };
+
+std::int64_t dot_extent(Builder& builder, Side side) {
+  if (const auto& own = builder.dialect().product_extents; !own.empty()) {
+    return builder.choose(own.at(static_cast<std::size_t>(side)));
+  }
   const std::int64_t extent = builder.some_extent();
   return extent >= 16 || builder.dialect().tiles_rows ? extent : builder.choose<std::int64_t>({16, 32, 64});
 }
@@ -33,7 +39,7 @@ int factor(Builder& builder, const Type& type, bool is_right) {
 
 int product_with(Builder& builder, int left) {
   const Type type = builder.type(left);
-  const Type sum = sum_type(type.dtype, type.shape[0], dot_extent(builder));
+  const Type sum = sum_type(type.dtype, type.shape[0], dot_extent(builder, Side::kColumns));
   const int right = factor(builder, {type.dtype, {type.shape[1], sum.shape[1]}}, true);
   const int start = builder.one_in(3) ? builder.bounded(builder.tile_of(sum), 1000) : builder.constant(sum, 0);
   const int product = builder.add_styled({.kind = Kind::kDot, .type = sum, .operands = {left, right, start}});
@@ -41,8 +47,8 @@ int product_with(Builder& builder, int left) {
 }
 
 Type left_type(Builder& builder, DType dtype) {
-  const std::int64_t rows = builder.dialect().tiles_rows ? builder.some_shape()[0] : dot_extent(builder);
-  return {dtype, sum_type(dtype, rows, dot_extent(builder)).shape};
+  const std::int64_t rows = builder.dialect().tiles_rows ? builder.some_shape()[0] : dot_extent(builder, Side::kRows);
+  return {dtype, sum_type(dtype, rows, dot_extent(builder, Side::kDepth)).shape};
 }
 
 void add_dot(Builder& builder, DType dtype) {
@@ -67,7 +73,7 @@ void add_reduced_dot(Builder& builder, DType dtype) {
 void add_looped_dot(Builder& builder, DType dtype) {
   require(builder.depth() < 2, "too deep");
   const Type left = left_type(builder, dtype);
-  const Type sum = sum_type(dtype, left.shape[0], dot_extent(builder));
+  const Type sum = sum_type(dtype, left.shape[0], dot_extent(builder, Side::kColumns));
   const Type right{dtype, {left.shape[1], sum.shape[1]}};
   const int total = builder.add_styled({.kind = Kind::kVariable, .type = sum, .operands = {builder.constant(sum, 0)}});
   const int counter =

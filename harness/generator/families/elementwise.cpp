@@ -73,6 +73,7 @@ std::vector<int> operands_for(Builder& builder, Builtin builtin, DType dtype) {
 
 void add_builtin(Builder& builder, Builtin builtin, DType dtype) {
   require(is_in(info_of(builtin).domain, dtype), "not for this dtype");
+  require(builtin != Builtin::kNot || dtype != DType::kBool || builder.dialect().inverts_booleans, "it is no negation");
   std::vector<int> operands = operands_for(builder, builtin, dtype);
   if (builder.attempt([&] { builder.applied(builtin, operands); })) {
     return;

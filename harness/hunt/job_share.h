@@ -1,0 +1,39 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+namespace kassay {
+
+// Shares --jobs between the search and the work on its failures, which comes first.
+class JobShare {
+ public:
+  // Holds some jobs for as long as it lives.
+  class Claim {
+   public:
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim();
+
+   private:
+    friend class JobShare;
+    Claim(JobShare& share, int count) : share_(share), count_(count) {}
+
+    JobShare& share_;
+    int count_;
+  };
+
+  explicit JobShare(int jobs) : jobs_(jobs) {}
+
+  // It does not wait: the search gives way as its programs end.
+  [[nodiscard]] Claim take(int count);
+  [[nodiscard]] Claim wait_for_spare();
+
+ private:
+  int jobs_;
+  int taken_ = 0;
+  std::mutex mutex_;
+  std::condition_variable freed_;
+};
+
+}  // namespace kassay
