@@ -33,10 +33,11 @@ constexpr double kProgressSeconds = 10;
 constexpr double kKeptBackShare = 0.3;  // Of --seconds, while failures or reports wait.
 constexpr double kKeptBackBudgets = 3;  // But no more than so many causes' time.
 constexpr double kLeastKeptBackSeconds = 60;
-constexpr double kRoundTurnsShare = 0.1;   // Of the time that is left after a round, for beginning to reduce.
-constexpr double kRoundTriageShare = 0.3;  // For ending that.
-constexpr double kLastTriageShare = 0.6;   // The same at the end. Reports have the rest.
-constexpr double kBudgetsOfPlenty = 4;     // With less time left, reports wait until the search is over.
+constexpr double kRoundTurnsShare = 0.1;        // Of the time that is left after a round, for beginning to reduce.
+constexpr double kRoundTriageShare = 0.3;       // For ending that.
+constexpr double kLastTriageShare = 0.6;        // The same at the end. Reports have the rest.
+constexpr double kBudgetsOfPlenty = 4;          // With less time left, reports wait until the search is over.
+constexpr double kSecondsBetweenReports = 600;  // They hold up the search.
 constexpr double kNoLimit = 1e9;
 
 // Rounds start short, so that steering soon avoids a common fault.
@@ -266,8 +267,10 @@ class Hunter {
       triage_.work(deadline_after(seconds_left() * kRoundTurnsShare),
                    deadline_after(seconds_left() * kRoundTriageShare));
     }
-    if (seconds_left() > kBudgetsOfPlenty * options_.cause_seconds && !search_.has_ended()) {
+    if (seconds_since(reported_at_) > kSecondsBetweenReports &&
+        seconds_left() > kBudgetsOfPlenty * options_.cause_seconds && !search_.has_ended()) {
       report_causes();
+      reported_at_ = Clock::now();
     }
     steer_from(round_end(hunt_.programs));
     draw_round();
@@ -307,6 +310,7 @@ class Hunter {
   Triage triage_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point shown_ = start_;
+  Clock::time_point reported_at_ = start_;
   double earlier_seconds_;
   Clock::time_point deadline_;
   std::int64_t drawn_;  // With those that have been recorded.

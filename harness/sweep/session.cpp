@@ -80,6 +80,7 @@ struct Session::State {
   };
 
   Setup& setup_for(const SweepOptions& options) {
+    series_key.clear();
     const std::string key = Compilers::key_for(options);
     if (const auto found = std::ranges::find(setups, key, &Setup::key); found != setups.end()) {
       setups.splice(setups.begin(), setups, found);
@@ -108,47 +109,22 @@ struct Session::State {
     return *devices;
   }
 
-  // Counts a sweep as running. The first to begin makes the session ready, and the last to end tidies up.
-  class Running {
-   public:
-    Running(State& state, const SweepOptions& options, bool replays_on_gpu) : state_(state) {
-      const std::lock_guard lock(state.mutex);
-      if (state.running == 0) {
-        Devices& devices = state.devices_for(options);
-        // The driver is slow to start, so it does that while the compilers are identified.
-        if (replays_on_gpu) {
-          devices.warm_up_gpu();
-        }
-        state.setup_for(options);
-      } else if (state.setups.front().key != Compilers::key_for(options)) {
-        throw std::logic_error("sweeps that run at once must have the same compilers");
-      }
-      ++state.running;
+  void begin_sweep(const std::vector<Variant>& variants, const SweepOptions& options) {
+    Devices& chosen = devices_for(options);
+    // The driver is slow to start, so it does that while the compilers are identified.
+    if (will_replay_on_gpu(variants, options)) {
+      chosen.warm_up_gpu();
     }
-    Running(const Running&) = delete;
-    Running& operator=(const Running&) = delete;
-    ~Running() {
-      const std::lock_guard lock(state_.mutex);
-      if (--state_.running == 0) {
-        state_.setups.front().compilers->end_sweep();
-      }
-    }
+    setup_for(options);
+  }
 
-   private:
-    State& state_;
-  };
-
-  RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& options,
+  // With the setup and the devices that begin_sweep() chose.
+  RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& options, ResultCollector& results,
                    const std::function<void(Schedule&)>& run_schedule) {
-    if (!options.settings.compile_only) {
-      require_references(variants);
-    }
-    ResultCollector results(variants, options);
     set_reference_threads(job_count(options));
     const std::uint64_t memory = memory_limit(options);
     const std::uint64_t kept_bytes = std::min(memory / 8, kMostKeptDataBytes);
     kept_data.set_limit(kept_bytes);
-    const Running counted(*this, options, will_replay_on_gpu(variants, options));
     const Setup& setup = setups.front();
 
     bool was_interrupted = false;
@@ -167,7 +143,7 @@ struct Session::State {
   }
 
   std::mutex mutex;
-  int running = 0;
+  std::string series_key;  // The compilers' that sweep_one() has been using. Any other call ends the series.
   bool has_warned_of_memory = false;
   std::list<Setup> setups;  // The latest first.
   std::optional<Devices> devices;
@@ -180,10 +156,16 @@ Session::Session() : state_(std::make_unique<State>()) { Janitor::instance(); }
 Session::~Session() = default;
 
 RunResults Session::sweep(const std::vector<Variant>& variants, const SweepOptions& options) {
+  if (!options.settings.compile_only) {
+    require_references(variants);
+  }
   if (!state_->has_warned_of_memory) {
     state_->has_warned_of_memory = warn_of_uncounted_memory(variants, options);
   }
-  RunResults run = state_->sweep(variants, options, [](Schedule& schedule) { schedule.run(); });
+  ResultCollector results(variants, options);
+  state_->begin_sweep(variants, options);
+  RunResults run = state_->sweep(variants, options, results, [](Schedule& schedule) { schedule.run(); });
+  state_->setups.front().compilers->end_sweep();
   if (options.explain_derived && !run.interrupted) {
     explain(*this, variants, options, run);
   }
@@ -191,7 +173,16 @@ RunResults Session::sweep(const std::vector<Variant>& variants, const SweepOptio
 }
 
 RunResults Session::sweep_one(const Variant& variant, const SweepOptions& options, SharedMemory& stage) {
-  return state_->sweep({variant}, options, [&](Schedule& schedule) { schedule.run_here(stage); });
+  const std::vector variants{variant};
+  if (!options.settings.compile_only) {
+    require_references(variants);
+  }
+  ResultCollector results(variants, options);
+  if (const std::lock_guard lock(state_->mutex); state_->series_key != Compilers::key_for(options)) {
+    state_->begin_sweep(variants, options);
+    state_->series_key = Compilers::key_for(options);
+  }
+  return state_->sweep(variants, options, results, [&](Schedule& schedule) { schedule.run_here(stage); });
 }
 
 std::vector<Variant> Session::expand_configs(std::vector<Variant> variants, const SweepOptions& options) {

@@ -22,9 +22,9 @@ class Session {
   // verdicts. On Ctrl-C it returns what was finished, with `interrupted` set.
   RunResults sweep(const std::vector<Variant>& variants, const SweepOptions& options);
 
-  // Sweeps one variant on the caller's thread, and explains nothing. Threads may call it at once if their options name
-  // the same compilers; changed files are then noticed only when none is running. Each keeps a stage, as a GPU is slow
-  // to take a new one.
+  // Sweeps one variant on the caller's thread, and explains nothing. Calls with the same compilers count as one sweep:
+  // threads may make them at once, files are taken to stay as they are, and the cache is not trimmed.
+  // Each thread should keep its stage, since a GPU is slow to take a new one.
   RunResults sweep_one(const Variant& variant, const SweepOptions& options, SharedMemory& stage);
 
   // Replaces each variant whose `autotune_config` is `all` by one for each config. Call it before sharding.
