@@ -10,7 +10,7 @@ namespace {
 
 using generator::Program;
 
-constexpr std::size_t kMostSharingCompile = 8;  // If it fails as a whole, one job tries each alone.
+constexpr std::size_t kMostSharingCompile = 8;  // If it fails as a whole, each is tried alone.
 
 std::vector<std::string> output_names(const Program& program) {
   std::vector<std::string> names;
@@ -153,22 +153,25 @@ std::vector<VariantResult> run_together(const generator::Dialect& dialect, Progr
     const EditedProgram& one = programs[place];
     results[place] = one.needs_only_passes ? runner.watch(one.program).result : runner.run_edited(one.program, stage);
   };
-  on_threads(compiles.size(), jobs, [&](std::size_t number, SharedMemory& stage) {
+  std::mutex mutex;
+  std::vector<std::size_t> untold;  // They shared a compile that failed as a whole.
+  runner.in_parallel(compiles.size(), jobs, [&](std::size_t number, SharedMemory& stage) {
     const auto& [whole, parts, places, is_open] = compiles[number];
-    if (parts.size() > 1) {
-      const VariantResult result = runner.run_edited(whole, stage);
-      if (result.verdict == Verdict::kPass || is_only_in_outputs(whole, result)) {
-        const std::vector<VariantResult> own = results_of_parts(whole, result, parts);
-        for (std::size_t part = 0; part < parts.size(); ++part) {
-          results[places[part]] = own[part];
-        }
-        return;
-      }
+    if (parts.size() == 1) {
+      return run_alone(places[0], stage);
     }
-    for (const std::size_t place : places) {
-      run_alone(place, stage);
+    const VariantResult result = runner.run_edited(whole, stage);
+    if (result.verdict != Verdict::kPass && !is_only_in_outputs(whole, result)) {
+      const std::lock_guard lock(mutex);
+      untold.insert(untold.end(), places.begin(), places.end());
+      return;
+    }
+    const std::vector<VariantResult> own = results_of_parts(whole, result, parts);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      results[places[part]] = own[part];
     }
   });
+  runner.in_parallel(untold.size(), jobs, [&](std::size_t i, SharedMemory& stage) { run_alone(untold[i], stage); });
   return results;
 }
 

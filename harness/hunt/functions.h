@@ -42,7 +42,7 @@ struct EditedProgram {
 // An edit of this program, to be tried as cheaply as its failure allows.
 EditedProgram edit_of(const generator::Dialect& dialect, const FailingProgram& failing, generator::Program edited);
 
-// In as few compiles as keep so many jobs busy.
+// In as few compiles as keep so many jobs busy. The caller has claimed one of those.
 std::vector<VariantResult> run_together(const generator::Dialect& dialect, ProgramRunner& runner,
                                         const std::vector<EditedProgram>& programs, int jobs);
 

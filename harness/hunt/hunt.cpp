@@ -80,7 +80,7 @@ HuntResults hunt_to_continue(const HuntOptions& options) {
       cause.numbers.clear();
       cause.is_new = false;
       // One that was never reduced would take in every failure that there is no time for.
-      if (cause.reduced || !cause.constructs.empty() || names_its_cause(cause.result)) {
+      if (cause.reduced || (!cause.constructs.empty() && !cause.guessed) || names_its_cause(cause.result)) {
         hunt.causes.push_back(std::move(cause));
       }
     }
@@ -152,18 +152,25 @@ class Hunter {
   // The others are copied, so that only the latest hunt of a series need be kept.
   void take_over_baseline() {
     const fs::path& out = options_.sweep.out;
+    std::vector<std::optional<Verdict>> verdicts(hunt_.causes.size());
+    runner_.in_parallel(verdicts.size(), runner_.jobs(), [&](std::size_t i, SharedMemory& stage) {
+      if (const fs::path suite = fs::weakly_canonical(out / hunt_.causes[i].suite); fs::exists(suite)) {
+        const RunResults run =
+            run_generated(dialect_, runner_.session(), load_suite(suite), runner_.options_for_session(), stage);
+        verdicts[i] = run.variants.front().verdict;
+      }
+    });
     std::vector<HuntCause> left;
-    for (HuntCause cause : hunt_.causes) {
-      const fs::path suite = fs::weakly_canonical(out / cause.suite);
-      if (!fs::exists(suite)) {
-        options_.say(fmt::format("{} is gone, so its cause will count as new", suite.string()));
+    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+      HuntCause cause = hunt_.causes[i];
+      const std::optional<Verdict> now = verdicts[i];
+      if (!now) {
+        options_.say(fmt::format("{} is gone, so its cause will count as new",
+                                 fs::weakly_canonical(out / cause.suite).string()));
         continue;
       }
-      SharedMemory stage;
-      const RunResults run =
-          run_generated(dialect_, runner_.session(), load_suite(suite), runner_.options_for_session(), stage);
-      const Verdict now = run.variants.front().verdict;
-      if (now == Verdict::kPass || (now == Verdict::kCompiled && is_compile_failure(cause.result.verdict))) {
+      const bool now_compiles = now == Verdict::kCompiled && is_compile_failure(cause.result.verdict);
+      if (now == Verdict::kPass || now == Verdict::kUnsupported || now_compiles) {
         hunt_.fixed.push_back(fmt::format("{}: {}", cause.name, cause.result.signature));
         continue;
       }

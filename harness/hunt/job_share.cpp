@@ -4,21 +4,21 @@ namespace kassay {
 
 JobShare::Claim::~Claim() {
   const std::lock_guard lock(share_.mutex_);
-  share_.taken_ -= count_;
+  --share_.taken_;
   share_.freed_.notify_all();
 }
 
-JobShare::Claim JobShare::take(int count) {
+JobShare::Claim JobShare::take() {
   const std::lock_guard lock(mutex_);
-  taken_ += count;
-  return {*this, count};
+  ++taken_;
+  return Claim(*this);
 }
 
 JobShare::Claim JobShare::wait_for_spare() {
   std::unique_lock lock(mutex_);
   freed_.wait(lock, [this] { return taken_ < jobs_; });
   ++taken_;
-  return {*this, 1};
+  return Claim(*this);
 }
 
 }  // namespace kassay

@@ -8,7 +8,7 @@ namespace kassay {
 // Shares --jobs between the search and the work on its failures, which comes first.
 class JobShare {
  public:
-  // Holds some jobs for as long as it lives.
+  // Holds a job for as long as it lives.
   class Claim {
    public:
     Claim(const Claim&) = delete;
@@ -17,16 +17,15 @@ class JobShare {
 
    private:
     friend class JobShare;
-    Claim(JobShare& share, int count) : share_(share), count_(count) {}
+    explicit Claim(JobShare& share) : share_(share) {}
 
     JobShare& share_;
-    int count_;
   };
 
   explicit JobShare(int jobs) : jobs_(jobs) {}
 
   // It does not wait: the search gives way as its programs end.
-  [[nodiscard]] Claim take(int count);
+  [[nodiscard]] Claim take();
   [[nodiscard]] Claim wait_for_spare();
 
  private:

@@ -40,26 +40,32 @@ RunResults run_generated(const generator::Dialect& dialect, Session& session, Su
   return run;
 }
 
-void on_threads(std::size_t count, int threads, const std::function<void(std::size_t, SharedMemory& stage)>& work) {
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> running(std::min<std::size_t>(count, threads));
-  for (auto& thread : running) {
-    thread = std::async(std::launch::async, [&] {
-      SharedMemory stage;
-      for (std::size_t number = next++; number < count; number = next++) {
-        work(number, stage);
-      }
-    });
-  }
-  for (auto& thread : running) {
-    thread.get();
-  }
-}
-
 ProgramRunner::ProgramRunner(const generator::Dialect& dialect, SweepOptions options)
     : dialect_(dialect), options_(std::move(options)), share_(jobs()), workspace_(std::make_unique<Workspace>()) {
   options_.out.clear();
   options_.resume = options_.earlier_calls = options_.further_draws = false;
+}
+
+void ProgramRunner::in_parallel(std::size_t count, int jobs,
+                                const std::function<void(std::size_t, SharedMemory& stage)>& work) {
+  std::atomic<std::size_t> next = 0;
+  const auto serve = [&] {
+    SharedMemory stage;
+    for (std::size_t number = next++; number < count; number = next++) {
+      work(number, stage);
+    }
+  };
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < std::min<std::size_t>(count, jobs)) {
+    others.push_back(std::async(std::launch::async, [&] {
+      const JobShare::Claim claim = share_.take();
+      serve();
+    }));
+  }
+  serve();
+  for (auto& other : others) {
+    other.get();
+  }
 }
 
 RunResults ProgramRunner::sweep(const NamedProgram& program, SweepOptions options, const std::string& flag,

@@ -24,9 +24,6 @@ struct WatchedCompile {
 RunResults run_generated(const generator::Dialect& dialect, Session& session, Suite suite, const SweepOptions& options,
                          SharedMemory& stage);
 
-// Calls `work` for each number below `count`, in order, on so many threads.
-void on_threads(std::size_t count, int threads, const std::function<void(std::size_t, SharedMemory& stage)>& work);
-
 // Takes programs through a Session as ordinary suites, and in the end leaves nothing of them behind.
 // Threads may call it at once. Every function throws Interrupted on Ctrl-C.
 class ProgramRunner {
@@ -37,6 +34,10 @@ class ProgramRunner {
   // The same for an edited program, which a bundle cannot hold.
   VariantResult run_edited(const generator::Program& program, SharedMemory& stage);
   WatchedCompile watch(const generator::Program& program);
+
+  // Calls `work` for each number below `count`, in order, on so many jobs. The caller has claimed one of them, and the
+  // others are claimed for as long as they have work.
+  void in_parallel(std::size_t count, int jobs, const std::function<void(std::size_t, SharedMemory& stage)>& work);
 
   // For suites that are already written, and only while nothing else runs.
   Session& session() { return workspace_->session; }

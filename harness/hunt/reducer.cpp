@@ -113,7 +113,6 @@ void reduce_program(const generator::Dialect& dialect, ProgramRunner& runner, Fa
   ProgramReducer reducer(dialect, failing);
   while (!failing.is_reduced && Clock::now() < deadline) {
     const int compiles = jobs();
-    const JobShare::Claim others = runner.share().take(compiles - 1);
     const std::vector<EditedProgram> batch = reducer.next_candidates(compiles);
     reducer.take_results(batch, run_together(dialect, runner, batch, compiles));
   }

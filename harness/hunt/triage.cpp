@@ -48,6 +48,7 @@ void Triage::add(const HuntFailure& failure, const generator::Program& program) 
 
 void Triage::work(Clock::time_point last_turn, Clock::time_point deadline) {
   deadline_ = deadline;
+  const JobShare::Claim claim = runner_.share().take();
   give_suspects_to(hunt_.causes);
   while (!suspects_.empty() && (Clock::now() < last_turn || suspects_.size() > kMostSuspectsLeft)) {
     const std::size_t known = hunt_.causes.size();
@@ -127,9 +128,7 @@ void Triage::give_suspects_to(std::span<HuntCause> causes) {
       programs.push_back(edit_of(dialect_, suspect.failing, std::move(*rest)));
     }
   }
-  const int jobs = jobs_();
-  const JobShare::Claim claim = runner_.share().take(std::min(jobs, static_cast<int>(programs.size())));
-  const std::vector<VariantResult> results = run_together(dialect_, runner_, programs, jobs);
+  const std::vector<VariantResult> results = run_together(dialect_, runner_, programs, jobs_());
   for (std::size_t i = 0; i < tried.size(); ++i) {
     const auto [suspect, cause] = tried[i];
     if (standing_of(results[i].verdict, hunt_.settings.compile_only) == Standing::kFine) {
@@ -144,12 +143,13 @@ void Triage::give_suspects_to(std::span<HuntCause> causes) {
   }
 }
 
-// Those that seem to have causes of their own, smallest first.
+// Those that seem to have causes of their own. First come those that seem to stand for the most others, then the small.
 std::vector<Triage::Suspect*> Triage::unlike_suspects() {
   struct Guess {
     Suspect* suspect;
     Constructs constructs;
     int size;
+    int alike = 0;
   };
   std::vector<Guess> guesses;
   for (Suspect& suspect : suspects_) {
@@ -157,15 +157,20 @@ std::vector<Triage::Suspect*> Triage::unlike_suspects() {
     guesses.push_back({&suspect, generator::constructs_of(part), part.size()});
   }
   std::ranges::stable_sort(guesses, {}, [](const Guess& one) { return std::pair(one.constructs.size(), one.size); });
-  std::vector<Suspect*> unlike;
+  std::vector<Guess> distinct;
   std::vector<HuntCause> causes;
   for (const Guess& guess : guesses) {
     const HuntCause cause{.result = guess.suspect->failing.result, .constructs = guess.constructs};
-    if (find_cause(causes, cause) == nullptr) {
-      unlike.push_back(guess.suspect);
+    if (const HuntCause* like = find_cause(causes, cause)) {
+      ++distinct[like - causes.data()].alike;
+    } else {
+      distinct.push_back(guess);
       causes.push_back(cause);
     }
   }
+  std::ranges::stable_sort(distinct, std::greater(), &Guess::alike);
+  std::vector<Suspect*> unlike(distinct.size());
+  std::ranges::transform(distinct, unlike.begin(), &Guess::suspect);
   return unlike;
 }
 
@@ -197,11 +202,10 @@ std::vector<Triage::Retrial> Triage::reduce(const std::vector<Suspect*>& chosen,
   std::atomic<int> unfinished = static_cast<int>(chosen.size());
   const auto own_jobs = [&] { return std::clamp(jobs / unfinished, 1, kMostJobsOfReduction); };
   std::mutex saying;
-  on_threads(chosen.size(), jobs, [&](std::size_t i, SharedMemory& stage) {
+  runner_.in_parallel(chosen.size(), jobs, [&](std::size_t i, SharedMemory& stage) {
     if (i > 0 && Clock::now() >= deadline) {
       return;
     }
-    const JobShare::Claim claim = runner_.share().take(1);
     FailingProgram& failing = chosen[i]->failing;
     const VariantResult again = runner_.run_edited(failing.program, stage);
     if (is_same_symptom(failing.result, again)) {

@@ -139,8 +139,7 @@ void TileLangWriter::write_store(int id, const Words& indices) {
   }
   require(statement.operands.size() == 1, "a copy has no mask");
   if (statement.style == "copy") {
-    require(!is_inline(value), "a copy needs a buffer");
-    write_copy(id, value_name(value), arg);
+    write_copy(id, buffer_of(id, 0), arg);
   } else if (statement.style == "result") {
     require(!result_fragment(value).empty(), "it is in no fragment of its own");
     write_copy(id, result_fragment(value), arg);

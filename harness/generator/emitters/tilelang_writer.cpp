@@ -158,6 +158,11 @@ std::string TileLangWriter::staged(int id, int place, bool as_fragment) {
   return copied(id, place, as_fragment);
 }
 
+std::string TileLangWriter::buffer_of(int id, int place) {
+  const int source = program_[id].operands[place];
+  return staged(id, place, !is_inline(source) && is_fragment(source));
+}
+
 std::string TileLangWriter::copied(int id, int place, bool as_fragment) {
   const int source = program_[id].operands[place];
   std::string copy = allocate(fmt::format("v{}_{}", id, place), program_[source].type, as_fragment);
@@ -367,8 +372,8 @@ void TileLangWriter::write_value(int id, const Words& indices) {
       break;
   }
   if (statement.style.starts_with("copy")) {
-    require(!is_inline(statement.operands[0]) && !has_condition(id), "no copy makes this cast");
-    return write_copy(id, value_name(statement.operands[0]), value_name(id));
+    require(!has_condition(id), "no copy makes this cast");
+    return write_copy(id, buffer_of(id, 0), value_name(id));
   }
   for_each_element(id, fmt::format("{} = {}", element(id, indices), expression(id, indices)));
 }

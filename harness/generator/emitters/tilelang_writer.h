@@ -22,6 +22,8 @@ class TileLangWriter {
   std::string allocate(const std::string& name, const Type& type, bool as_fragment);
   // An operand's buffer, or a copy of it if that is of the other kind.
   std::string staged(int id, int place, bool as_fragment);
+  // Of either kind. Making one for a plain load lets a reduction drop whatever else had filled it.
+  std::string buffer_of(int id, int place);
   std::string copied(int id, int place, bool as_fragment);
   [[nodiscard]] std::string element(int id, const Words& indices) const;
   [[nodiscard]] Words operands(int id, const Words& indices) const;
