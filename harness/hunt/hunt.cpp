@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "harness/history/known_issues.h"
+#include "harness/hunt/baseline.h"
 #include "harness/hunt/cause_files.h"
 #include "harness/hunt/causes.h"
 #include "harness/hunt/search.h"
@@ -66,24 +67,7 @@ HuntResults hunt_to_continue(const HuntOptions& options) {
     return earlier;
   }
   if (!options.baseline.empty()) {
-    const HuntResults baseline = read_hunt(options.baseline);
-    if (baseline.toolchain != options.toolchain) {
-      throw UsageError(
-          fmt::format("--baseline {}: that hunt was of {}", options.baseline.string(), baseline.toolchain));
-    }
-    for (HuntCause cause : baseline.causes) {
-      for (std::string* path : {&cause.suite, &cause.report}) {
-        *path = path->empty() ? "" : fs::relative(options.baseline / *path, fs::absolute(out)).string();
-      }
-      cause.detailed_constructs = constructs_to_avoid(cause);
-      cause.programs = 0;
-      cause.numbers.clear();
-      cause.is_new = false;
-      // One that was never reduced would take in every failure that there is no time for.
-      if (cause.reduced || (!cause.constructs.empty() && !cause.guessed) || names_its_cause(cause.result)) {
-        hunt.causes.push_back(std::move(cause));
-      }
-    }
+    hunt.causes = causes_of_baseline(options);
   }
   return hunt;
 }
@@ -118,7 +102,7 @@ class Hunter {
 
   void run() {
     if (hunt_.programs == 0) {
-      take_over_baseline();
+      take_over_baseline(options_, runner_, hunt_);
       steer_from(0);
     }
     for (const HuntFailure& failure : hunt_.waiting) {
@@ -148,40 +132,6 @@ class Hunter {
   }
 
  private:
-  // A cause that is fixed, or can no longer be tried, would take in every new fault in its constructs.
-  // The others are copied, so that only the latest hunt of a series need be kept.
-  void take_over_baseline() {
-    const fs::path& out = options_.sweep.out;
-    std::vector<std::optional<Verdict>> verdicts(hunt_.causes.size());
-    runner_.in_parallel(verdicts.size(), runner_.jobs(), [&](std::size_t i, SharedMemory& stage) {
-      if (const fs::path suite = fs::weakly_canonical(out / hunt_.causes[i].suite); fs::exists(suite)) {
-        const RunResults run =
-            run_generated(dialect_, runner_.session(), load_suite(suite), runner_.options_for_session(), stage);
-        verdicts[i] = run.variants.front().verdict;
-      }
-    });
-    std::vector<HuntCause> left;
-    for (std::size_t i = 0; i < verdicts.size(); ++i) {
-      HuntCause cause = hunt_.causes[i];
-      const std::optional<Verdict> now = verdicts[i];
-      if (!now) {
-        options_.say(fmt::format("{} is gone, so its cause will count as new",
-                                 fs::weakly_canonical(out / cause.suite).string()));
-        continue;
-      }
-      const bool now_compiles = now == Verdict::kCompiled && is_compile_failure(cause.result.verdict);
-      if (now == Verdict::kPass || now == Verdict::kUnsupported || now_compiles) {
-        hunt_.fixed.push_back(fmt::format("{}: {}", cause.name, cause.result.signature));
-        continue;
-      }
-      if (!cause.suite.starts_with("causes/")) {
-        move_cause(cause, out, out);
-      }
-      left.push_back(std::move(cause));
-    }
-    hunt_.causes = std::move(left);
-  }
-
   [[nodiscard]] double seconds_left() const { return -seconds_since(deadline_); }
 
   [[nodiscard]] bool is_owed_report(const HuntCause& cause) const {

@@ -64,7 +64,7 @@ def test_helion_programs_in_its_eager_mode(kassay, python):
         ("host", "5c1c7e2ac426"),
         ("cuda", "cead5a5ad986"),
         ("triton", "334ad188bd95"),
-        ("tilelang", "8c02ff44b25d"),
+        ("tilelang", "ebfe2ea4e77c"),
         ("helion", "e1ec3cf04011"),
     ],
 )

@@ -29,12 +29,24 @@ for word; do
 done
 g++ "${words[@]}" -O0
 """
+HOLLOW_COMPILER = r"""#!/bin/bash
+[[ $* == *kernel.cpp* ]] || exec g++ "$@"
+FIRST
+while [[ $1 != -o ]]; do shift; done
+: >"$2"
+"""
 QUICK = ("--toolchain=host", "--seed=3")
 
 
 def compiler(kassay, faults="", asserts="", name="cxx"):
     script = FAULTY_COMPILER.replace("FAULTS", faults).replace("ASSERTS", asserts)
     return f"--compiler=host={kassay.write(name, script, executable=True)}"
+
+
+def hollow_compiler(kassay, first):
+    """After the shell lines `first`, it makes an empty file of each generated program, which is quick."""
+    script = HOLLOW_COMPILER.replace("FIRST", first)
+    return f"--compiler=host={kassay.write('hollow', script, executable=True)}"
 
 
 def hunt(kassay, *words, status, out="out"):
@@ -82,6 +94,13 @@ def test_each_wrong_function_of_one_program_gets_its_cause(kassay):
     assert sorted(cause["constructs"] for cause in result["findings"]) == [["or"], ["xor"]]
 
 
+def test_no_program_waits_for_a_slow_one(kassay):
+    tries = kassay.write("tries", "")
+    wait = f'case "$*" in *host_3_1/*) until [ $(wc -l <{tries}) -ge 70 ]; do sleep 0.1; done;; esac\necho >>{tries}'
+    words = (hollow_compiler(kassay, wait), "--programs=72", "--compile-only", "--jobs=2", "--timeout=40")
+    assert hunt(kassay, *words, status=0)["counts"] == {"compiled": 72}
+
+
 def test_a_clean_refusal_is_no_finding(kassay):
     result = hunt(kassay, compiler(kassay, faults="s/__builtin_popcountll/no_such/"), "--programs=24", status=0)
     assert result["findings"] == [] and result["counts"]["unsupported"] == sum(result["refusals"].values()) > 0
@@ -102,6 +121,9 @@ def test_a_known_cause_is_mostly_avoided_and_not_new_and_goes_when_it_is_fixed(k
     assert [one["new"] for one in again["findings"]] == [True]
     third = hunt(kassay, "--programs=2", "--compile-only", "--baseline=second", status=0, out="third")
     assert third["fixed"] == [f"{cause['name']}: {cause['signature']}"] and third["not_met"] == []
+    refusing = compiler(kassay, faults="s/ \\^ / @ /", name="refusing")
+    fourth = hunt(kassay, refusing, "--programs=2", "--compile-only", "--baseline=second", status=None, out="fourth")
+    assert fourth["fixed"] == third["fixed"]
 
 
 def test_a_known_issue_does_not_fail_the_hunt(kassay, asserting):
@@ -113,17 +135,23 @@ def test_a_known_issue_does_not_fail_the_hunt(kassay, asserting):
     assert cause["known"] == "https://example.org/1"
 
 
-def test_resuming_after_ctrl_c_gives_what_one_go_gives(kassay, asserting):
-    words = (asserting, "--programs=40", "--compile-only", "--budget=0")
+def test_resuming_a_steered_hunt_on_other_jobs_gives_what_one_go_gives(kassay):
+    asserts = (
+        "for word; do [[ $word == *.cpp ]] && grep -q ' ^ ' $word && { echo 'internal compiler error'; exit 4; }; done"
+    )
+    words = (hollow_compiler(kassay, asserts), "--programs=160", "--compile-only", "--mode=matrix")
     with kassay.start("hunt", *QUICK, *words, "--out=out", "--jobs=1") as process:
-        wait_until((kassay.folder / "out/hunt.json").exists, "the first programs")
+        wait_until((kassay.folder / "out/causes").exists, "the first cause")
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
-    assert 0 < read(kassay, "out")["programs"] < 40
-    assert "--resume" in kassay("hunt", *QUICK, *words, "--out=out", "--resume", "--mode=matrix", status=2).stdout
-    resumed = hunt(kassay, *words, "--resume", status=1)
+    assert 0 < read(kassay, "out")["programs"] < 160
+    assert "--resume" in kassay("hunt", *QUICK, *words, "--out=out", "--resume", "--shard=1/2", status=2).stdout
+    resumed = hunt(kassay, *words, "--resume", "--jobs=3", status=1)
     whole = hunt(kassay, *words, status=1, out="whole")
-    assert (resumed["counts"], resumed["constructs"]) == (whole["counts"], whole["constructs"])
+    for key in ("counts", "constructs"):
+        assert resumed[key] == whole[key]
+    assert [cause["numbers"] for cause in resumed["findings"]] == [cause["numbers"] for cause in whole["findings"]]
+    assert whole["progress"]["steering"][-1]["avoided"] == [["xor"]]
 
 
 def test_shards_merge_into_the_whole(kassay, asserting):
@@ -208,6 +236,16 @@ def test_triton_with_no_gpu_tells_only_of_compiles(kassay, python):
     kassay(*words, "--out=only", "--compile-only", status=0)
     result = read(kassay, "only")
     assert result["counts"] == {"compiled": 2} and any(result["passes"].values())
+
+
+@pytest.mark.heavy
+def test_a_function_that_tilelang_refuses_does_not_hide_the_others(kassay, python):
+    words = ("--toolchain=tilelang", f"--compiler=tilelang={python}", "--seed=3", "--number=28", "--budget=0")
+    kassay("hunt", *words, "--compile-only", "--offline", "--out=out", status=1)
+    result = read(kassay, "out")
+    [cause] = result["findings"]
+    assert result["refusals"] and "GMMA" in cause["signature"]
+    assert (kassay.folder / "out" / cause["suite"]).with_name("kernel.py").read_text().count("T.Kernel") == 1
 
 
 @pytest.mark.heavy

@@ -123,7 +123,7 @@ class Buffer:
         return part
 
     def take(self, values):
-        self.values.flat = [Number(int(value), self.dtype).value for value in np.ravel(values)]
+        self.values.flat = [Number(int(value), self.dtype).value for value in np.array(values, object).flat]
         if self.inside is not None:
             self.inside[...] = self.values[tuple(map(slice, self.inside.shape))]
 
