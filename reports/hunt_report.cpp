@@ -45,8 +45,11 @@ HuntSection cause_section(const HuntCause& cause, const fs::path& out) {
   lines.push_back("suite: " + (out / cause.suite).string());
   if (cause.report.empty() && cause.result.verdict == Verdict::kTimeout) {
     lines.emplace_back("no report, since each try takes a whole --timeout: give a shorter one, or a larger --budget");
+  } else if (cause.report.empty() && cause.is_elusive) {
+    lines.push_back(fmt::format("no report, since the suite did not show the fault again; it was seen with --number {}",
+                                fmt::join(cause.numbers, ",")));
   } else if (cause.report.empty()) {
-    lines.emplace_back("no report, since the hunt was stopped first, or the suite did not show the fault again");
+    lines.emplace_back("no report yet: --resume writes it, if --seconds leaves time");
   } else {
     lines.push_back(
         fmt::format("report{}: {}", cause.confirmed ? "" : ", not confirmed", (out / cause.report).string()));
@@ -83,6 +86,9 @@ std::vector<HuntSection> hunt_sections(const HuntResults& hunt, const fs::path& 
   if (!hunt.waiting.empty()) {
     sections.push_back(
         {counted(std::ssize(hunt.waiting), "failure") + " with no cause yet", {"--resume goes on with them"}});
+  }
+  if (const auto unmet = std::ranges::count(hunt.causes, 0, &HuntCause::programs); unmet > 0) {
+    sections.push_back({counted(unmet, "cause") + " of the baseline not met", {"see `not_met` in hunt.json"}});
   }
   if (!hunt.fixed.empty()) {
     sections.emplace_back("Fixed since the baseline", hunt.fixed);

@@ -62,6 +62,10 @@ HuntOptions HuntArguments::options(const SweepOptions& sweep) const {
   // A bundle has the programs as they are generated.
   options.steers = !no_steering_ && options.numbers.empty() && sweep.settings.bundle.empty();
   options.say = [](const std::string& line) { fmt::print(stderr, "{}\n", printable(line)); };
+  const auto& compilers = sweep.settings.compilers;
+  if (!compilers.empty() && !compilers.contains(options.toolchain)) {
+    options.say(fmt::format("--compiler names none for {}, so this hunt takes the default one", options.toolchain));
+  }
   options.write_repros = write_repros;
   return options;
 }

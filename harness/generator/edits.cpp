@@ -133,6 +133,9 @@ bool cut_at(Program& program, int id, const Known& known) {
 bool has_constructs(const Program& program, const std::set<std::string>& constructs) {
   std::set<std::string> own = constructs_of(program);
   own.merge(constructs_of(program, true));
+  for (int id = 0; id < program.size(); ++id) {
+    own.insert(narrow_construct_of(program, id));
+  }
   return std::ranges::includes(own, constructs);
 }
 
@@ -146,7 +149,8 @@ std::optional<Program> without_constructs(const Dialect& dialect, const Program&
   for (int id = 0; id < program.size(); ++id) {
     const Statement& statement = program[id];
     std::set<std::string>& own = behind[id];
-    for (const std::string& name : {construct_of(statement), detailed_construct_of(statement)}) {
+    for (const std::string& name :
+         {construct_of(statement), narrow_construct_of(program, id), detailed_construct_of(statement)}) {
       if (constructs.contains(name)) {
         own.insert(name);
       }

@@ -23,7 +23,7 @@ void append_function(Program& program, const Program& function);
 // Turns a statement into an input that holds the values which it had, so that all behind it can go. False if it cannot.
 bool cut_at(Program& program, int id, const Known& known);
 
-// Whether it has all of these constructs, which may be detailed or not.
+// Whether it has all of these constructs, which may be plain, narrow or detailed.
 bool has_constructs(const Program& program, const std::set<std::string>& constructs);
 
 // A program in which no value comes from all of these constructs together.

@@ -94,12 +94,24 @@ std::string construct_of(const Statement& statement) {
   return name;
 }
 
+std::string narrow_construct_of(const Program& program, int id) {
+  const Statement& statement = program[id];
+  std::string name = construct_of(statement);
+  if (is_fold(statement)) {
+    name += fmt::format(" {}", info_of(statement.builtin).name);
+  } else if (statement.kind == Kind::kCast) {
+    const auto kind_of = [](const Statement& one) { return is_float(one.type.dtype) ? "float" : "int"; };
+    name += fmt::format(" {} to {}", kind_of(program.operand(id, 0)), kind_of(statement));
+  }
+  return name;
+}
+
 std::string detailed_construct_of(const Statement& statement) {
   std::string name = construct_of(statement);
   if (name.empty() || opens_block(statement)) {
     return name;
   }
-  if (statement.kind == Kind::kReduce || statement.kind == Kind::kScan || statement.kind == Kind::kAtomic) {
+  if (is_fold(statement)) {
     name += fmt::format(" {}", info_of(statement.builtin).name);
   }
   return fmt::format("{} {}", name, name_of(statement.type.dtype));

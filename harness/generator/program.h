@@ -90,6 +90,9 @@ struct Program {
 inline bool is_output(const Statement& statement) {
   return statement.kind == Kind::kStore || statement.kind == Kind::kAtomic;
 }
+inline bool is_fold(const Statement& statement) {
+  return statement.kind == Kind::kReduce || statement.kind == Kind::kScan || statement.kind == Kind::kAtomic;
+}
 inline bool opens_block(const Statement& statement) {
   return statement.kind == Kind::kLoop || statement.kind == Kind::kIf;
 }
@@ -115,6 +118,8 @@ std::string parameter_name(const Program& program, int id);
 
 // What a statement does, such as "reduce" or "loop_pipelined". Empty for what every program has.
 std::string construct_of(const Statement& statement);
+// The same with a fold's builtin, or a cast's kinds of number: "reduce max", "cast int to float".
+std::string narrow_construct_of(const Program& program, int id);
 // The same with its builtin and dtype: "reduce max f16".
 std::string detailed_construct_of(const Statement& statement);
 std::set<std::string> constructs_of(const Program& program, bool detailed = false);

@@ -10,6 +10,7 @@
 #include "harness/hunt/causes.h"
 #include "harness/results/results_json.h"
 #include "harness/results/signature.h"
+#include "harness/support/text.h"
 
 namespace kassay {
 namespace {
@@ -23,7 +24,7 @@ std::string label_for(const HuntCause& cause) {
   if (names_its_cause(cause.result) || cause.constructs.empty() || cause.constructs.size() > kMostConstructsInLabel) {
     return "out";
   }
-  return fmt::format("{}_out", fmt::join(cause.constructs, "_"));
+  return replace_all(fmt::format("{}_out", fmt::join(cause.constructs, "_")), " ", "_");
 }
 
 void write_report(const HuntOptions& options, HuntCause& cause, Session& session, const SweepOptions& sweep,
@@ -36,6 +37,7 @@ void write_report(const HuntOptions& options, HuntCause& cause, Session& session
   const RunResults run = run_generated(generator::dialect_for(options.toolchain), session,
                                        load_suite(options.sweep.out / cause.suite), sweep, stage);
   if (!is_same_symptom(cause.result, run.variants.front())) {
+    cause.is_elusive = true;
     return;
   }
   const std::vector<std::string> notes = std::exchange(cause.result, run.variants.front()).notes;
@@ -69,7 +71,13 @@ bool is_too_slow(const VariantResult& result, const HuntOptions& options) {
 
 void write_cause(const HuntOptions& options, HuntCause& cause, std::int64_t number, generator::Program program) {
   const generator::Dialect& dialect = generator::dialect_for(options.toolchain);
-  program.label = label_for(cause);
+  const std::string old_label = std::exchange(program.label, label_for(cause));
+  // As its suite will say it, since known issues go by the signature.
+  for (std::string* text : {&cause.result.signature, &cause.result.output, &cause.result.detail}) {
+    if (is_miscomputation(cause.result.verdict) && text->starts_with(old_label)) {
+      text->replace(0, old_label.size(), program.label);
+    }
+  }
   cause.name = cause_name(options.toolchain, cause);
   cause.lines = std::ranges::count(dialect.write(program), '\n');
   const std::string about = fmt::format("From program {} of `kassay hunt --toolchain {} --seed {}`.", number,

@@ -48,7 +48,12 @@ bool is_same_cause(const HuntCause& known, const HuntCause& later) {
   if (known.constructs.empty() || later.constructs.empty()) {
     return false;
   }
-  const auto is_shared = [&](const std::string& construct) { return later.constructs.contains(construct); };
+  // "reduce" stands for "reduce max" too.
+  const auto is_shared = [&](const std::string& construct) {
+    return std::ranges::any_of(later.constructs, [&](const std::string& other) {
+      return other == construct || other.starts_with(construct + " ");
+    });
+  };
   const bool has_one_pass = !known.pass.empty() && known.layer == later.layer && known.pass == later.pass;
   return std::ranges::all_of(known.constructs, is_shared) ||
          (has_one_pass && std::ranges::any_of(known.constructs, is_shared));

@@ -16,6 +16,15 @@ namespace {
 
 constexpr std::int64_t kProgramsInWorkspace = 2000;
 
+// An assembler or a linker that rejects what the compiler wrote shows a fault, not a refusal.
+bool is_internal_error(const generator::Dialect& dialect, const std::string& message) {
+  static const RE2 kOfLaterTool(
+      "Assembler messages:|undefined reference to|error in backend|Unresolved extern|"
+      "ptxas .*(?:Parsing error|Arguments mismatch|Unknown symbol|Unexpected instruction types|Illegal operand)");
+  return RE2::PartialMatch(message, kOfLaterTool) ||
+         (!dialect.internal_errors.empty() && RE2::PartialMatch(message, dialect.internal_errors));
+}
+
 }  // namespace
 
 RunResults run_generated(const generator::Dialect& dialect, Session& session, Suite suite, const SweepOptions& options,
@@ -32,9 +41,7 @@ RunResults run_generated(const generator::Dialect& dialect, Session& session, Su
     throw Interrupted{};
   }
   VariantResult& result = run.variants.front();
-  const std::string& internal = dialect.internal_errors;
-  if (result.verdict == Verdict::kCompileError &&
-      (internal.empty() || !RE2::PartialMatch(result.detail + result.log, internal))) {
+  if (result.verdict == Verdict::kCompileError && !is_internal_error(dialect, result.detail + result.log)) {
     result.verdict = Verdict::kUnsupported;
   }
   return run;

@@ -10,6 +10,7 @@
 #include "harness/generator/generate.h"
 #include "harness/hunt/cause_files.h"
 #include "harness/hunt/causes.h"
+#include "harness/hunt/needs.h"
 #include "harness/hunt/reducer.h"
 #include "harness/results/results_json.h"
 #include "harness/results/signature.h"
@@ -218,6 +219,7 @@ std::vector<Triage::Retrial> Triage::reduce(const std::vector<Suspect*>& chosen,
       options_.say(fmt::format("Reducing program {}: {}", chosen[i]->number, failing.result.signature));
       lock.unlock();
       reduce_program(dialect_, runner_, failing, own_jobs, deadline);
+      chosen[i]->needed = needed_constructs(dialect_, runner_, failing, own_jobs());
     }
     --unfinished;
   });
@@ -242,7 +244,7 @@ void Triage::name_cause(Suspect& suspect, Retrial retrial, std::size_t earlier_c
   const bool was_reduced = retrial == Retrial::kFailsAlike && !is_too_slow(failing.result, options_);
   cause.guessed = is_small && retrial == Retrial::kNotTried;
   if (was_reduced || cause.guessed) {
-    cause.constructs = generator::constructs_of(failing.program);
+    cause.constructs = was_reduced ? suspect.needed : narrow_constructs_of(failing.program);
     cause.detailed_constructs = generator::constructs_of(failing.program, true);
   }
   HuntCause* known = find_cause(hunt_.causes, cause);

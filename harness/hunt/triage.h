@@ -30,6 +30,7 @@ class Triage {
     FailingProgram failing;
     std::optional<FailingProgram> whole;  // For a function, until it has failed alone.
     bool has_met_causes = false;          // It has been tried against those that are known.
+    Constructs needed;                    // Once it has been reduced.
   };
 
   // A suspect without the constructs of some causes. If its fault goes with them, it is the first one's.

@@ -22,6 +22,7 @@ void visit_cause(auto& cause, const auto& field) {
   field("reduced", cause.reduced);
   field("guessed", cause.guessed);
   field("confirmed", cause.confirmed);
+  field.optional("elusive", cause.is_elusive);
   field("lines", cause.lines);
   field("constructs", cause.constructs);
   field("detailed_constructs", cause.detailed_constructs);

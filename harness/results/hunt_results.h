@@ -21,12 +21,13 @@ struct HuntCause {
   std::vector<std::int64_t> numbers;  // The first few of them.
   std::string suite;                  // These two are paths from the hunt's folder.
   std::string report;
-  bool reduced = false;    // As far as it will go.
-  bool guessed = false;    // There was no time to reduce it, so it may be another cause under a name of its own.
-  bool confirmed = false;  // The report's program was run, and showed the fault.
-  bool is_new = true;      // The baseline lacks it.
-  std::int64_t lines = 0;  // Of the kernel.
-  Constructs constructs;   // What is left in it. Empty if there was no time to reduce it at all.
+  bool reduced = false;     // As far as it will go.
+  bool guessed = false;     // There was no time to reduce it, so it may be another cause under a name of its own.
+  bool confirmed = false;   // The report's program was run, and showed the fault.
+  bool is_elusive = false;  // Its suite was run for a report, and did not show the fault.
+  bool is_new = true;       // The baseline lacks it.
+  std::int64_t lines = 0;   // Of the kernel.
+  Constructs constructs;    // What is left in it. Empty if there was no time to reduce it at all.
   Constructs detailed_constructs;
   std::string layer = "unknown";
   std::string pass;
@@ -43,7 +44,7 @@ struct HuntFailure {
   VariantResult result;
 };
 
-// It changes only between rounds, so that --jobs and --resume have no bearing on which programs are tried.
+// It changes only between rounds, so that how far the search has run ahead has no bearing on it.
 struct Steering {
   std::vector<Constructs> avoided;
   Constructs favoured;

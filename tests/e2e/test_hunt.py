@@ -49,6 +49,10 @@ def hollow_compiler(kassay, first):
     return f"--compiler=host={kassay.write('hollow', script, executable=True)}"
 
 
+def edited(text, faults):
+    return subprocess.run(["sed", "-E", faults], input=text, capture_output=True, text=True, check=True).stdout
+
+
 def hunt(kassay, *words, status, out="out"):
     kassay("hunt", *QUICK, *words, "--out", out, status=status)
     return read(kassay, out)
@@ -104,6 +108,31 @@ def test_no_program_waits_for_a_slow_one(kassay):
 def test_a_clean_refusal_is_no_finding(kassay):
     result = hunt(kassay, compiler(kassay, faults="s/__builtin_popcountll/no_such/"), "--programs=24", status=0)
     assert result["findings"] == [] and result["counts"]["unsupported"] == sum(result["refusals"].values()) > 0
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [r'/__builtin_popcountll/s/$/ asm("no_such");/', r"s/__builtin_popcountll/no_such/; 1i int no_such(long);"],
+    ids=["assembler", "linker"],
+)
+def test_code_that_a_later_tool_rejects_is_no_refusal(kassay, faults):
+    result = hunt(kassay, compiler(kassay, faults=faults), "--programs=24", "--budget=0", "--compile-only", status=1)
+    assert [cause["verdict"] for cause in result["findings"]] == ["compile-error"] and result["refusals"] == {}
+
+
+def test_a_fault_of_one_builtin_does_not_take_in_that_of_another(kassay):
+    kassay("hunt", *QUICK, "--programs=60", "--mode=matrix", "--write=programs", status=0)
+    sources = {path.parent.name.split("_")[-1]: path.read_text() for path in kassay.folder.glob("programs/*/*.cpp")}
+    old, new = (r"/^ *\w*out\w*\[.*\] = .*out.* \^ /s/ \^ / | /", r"/^ *\w*out\w*\[.*\] = .* < \w*out/s/ < / > /")
+    numbers = [
+        next(number for number, text in sorted(sources.items()) if edited(text, fault) != text) for fault in (old, new)
+    ]
+    [first] = hunt(kassay, compiler(kassay, faults=old), f"--number={numbers[0]}", status=1)["findings"]
+    assert first["constructs"] == ["atomic xor"]
+    both = compiler(kassay, faults=f"{old}; {new}")
+    later = hunt(kassay, both, f"--number={numbers[1]}", "--baseline=out", status=1, out="later")
+    [cause] = [cause for cause in later["findings"] if cause["new"]]
+    assert cause["name"] != first["name"] and cause["constructs"][0].startswith("atomic")
 
 
 def test_a_compiler_that_refuses_everything_is_not_green(kassay):
