@@ -10,6 +10,8 @@ namespace {
 
 using generator::Program;
 
+// An edit that hangs tells nothing of another fault, and all the other jobs may be waiting for it.
+constexpr double kLongestEditSeconds = 45;
 constexpr std::size_t kMostSharingCompile = 8;  // If it fails as a whole, each is tried alone.
 
 std::vector<std::string> output_names(const Program& program) {
@@ -141,7 +143,8 @@ bool can_share_compile(const generator::Dialect& dialect, const FailingProgram& 
 }
 
 EditedProgram edit_of(const generator::Dialect& dialect, const FailingProgram& failing, Program edited) {
-  return {std::move(edited), can_share_compile(dialect, failing), failing.fails_in_passes};
+  return {std::move(edited), can_share_compile(dialect, failing), failing.fails_in_passes,
+          failing.result.verdict == Verdict::kTimeout};
 }
 
 std::vector<VariantResult> run_together(const generator::Dialect& dialect, ProgramRunner& runner,
@@ -151,7 +154,11 @@ std::vector<VariantResult> run_together(const generator::Dialect& dialect, Progr
   std::vector<VariantResult> results(programs.size());
   const auto run_alone = [&](std::size_t place, SharedMemory& stage) {
     const EditedProgram& one = programs[place];
-    results[place] = one.needs_only_passes ? runner.watch(one.program).result : runner.run_edited(one.program, stage);
+    if (one.needs_only_passes) {
+      results[place] = runner.watch(one.program).result;
+    } else {
+      results[place] = runner.run_edited(one.program, stage, one.is_meant_to_hang ? HUGE_VAL : kLongestEditSeconds);
+    }
   };
   std::mutex mutex;
   std::vector<std::size_t> untold;  // They shared a compile that failed as a whole.
@@ -160,7 +167,7 @@ std::vector<VariantResult> run_together(const generator::Dialect& dialect, Progr
     if (parts.size() == 1) {
       return run_alone(places[0], stage);
     }
-    const VariantResult result = runner.run_edited(whole, stage);
+    const VariantResult result = runner.run_edited(whole, stage, kLongestEditSeconds);
     if (result.verdict != Verdict::kPass && !is_only_in_outputs(whole, result)) {
       const std::lock_guard lock(mutex);
       untold.insert(untold.end(), places.begin(), places.end());

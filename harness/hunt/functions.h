@@ -37,6 +37,7 @@ struct EditedProgram {
   generator::Program program;
   bool can_share = false;
   bool needs_only_passes = false;
+  bool is_meant_to_hang = false;
 };
 
 // An edit of this program, to be tried as cheaply as its failure allows.

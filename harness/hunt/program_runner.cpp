@@ -112,8 +112,10 @@ RunResults ProgramRunner::run(const NamedProgram& program, SharedMemory& stage) 
   return sweep(program, options_, dialect_.hunt_flag, stage);
 }
 
-VariantResult ProgramRunner::run_edited(const generator::Program& program, SharedMemory& stage) {
-  return sweep({"edited_program", program}, options_for_edited(), dialect_.hunt_flag, stage).variants.front();
+VariantResult ProgramRunner::run_edited(const generator::Program& program, SharedMemory& stage, double most_seconds) {
+  SweepOptions options = options_for_edited();
+  options.settings.timeout = std::min(options.settings.timeout, most_seconds);
+  return sweep({"edited_program", program}, options, dialect_.hunt_flag, stage).variants.front();
 }
 
 WatchedCompile ProgramRunner::watch(const generator::Program& program) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <shared_mutex>
 
 #include "harness/generator/dialect.h"
@@ -31,8 +32,8 @@ class ProgramRunner {
   ProgramRunner(const generator::Dialect& dialect, SweepOptions options);
 
   RunResults run(const NamedProgram& program, SharedMemory& stage);
-  // The same for an edited program, which a bundle cannot hold.
-  VariantResult run_edited(const generator::Program& program, SharedMemory& stage);
+  // The same for an edited program, which a bundle cannot hold. Its time limit may be shorter.
+  VariantResult run_edited(const generator::Program& program, SharedMemory& stage, double most_seconds = HUGE_VAL);
   WatchedCompile watch(const generator::Program& program);
 
   // Calls `work` for each number below `count`, in order, on so many jobs. The caller has claimed one of them, and the

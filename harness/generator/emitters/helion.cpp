@@ -322,7 +322,8 @@ Dialect helion_dialect() {
           .write = write_helion,
           .keys = helion_keys,
           .internal_errors =
-              "CompilationError|InductorLoweringError|Pipeline failed while executing|failed to translate module",
+              "CompilationError|InductorLoweringError|Pipeline failed while executing|failed to translate module|"
+              "op failed to verify",
           .shows_passes = true};
 }
 
