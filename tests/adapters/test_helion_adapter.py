@@ -29,6 +29,12 @@ def test_params_reach_the_generated_code_with_no_gpu(worker, params, generated):
     assert reply["code"][1].endswith(".ptx")
 
 
+def test_a_short_product_is_padded_as_for_the_gpu(worker):
+    args = [tensor("x", [8, 8], "i8"), tensor("y", [8, 8], "i8"), tensor("out", [8, 8], "i32")]
+    reply = worker.compile("check", SOURCE, "product", args, params={"block_sizes": [16]})
+    assert reply["status"] == "ok", reply
+
+
 def test_a_bad_config_is_refused_and_a_bad_setting_is_the_suites_error(worker):
     assert worker.compile("check", SOURCE, "scale", ARGS, params={"block_sizes": [3, 3]})["status"] == "compile-error"
     assert worker.compile("check", SOURCE, "scale", ARGS, options={"typo": 1})["status"] == "error"

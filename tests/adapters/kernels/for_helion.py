@@ -23,3 +23,8 @@ def twice(x, factor, repeats):
     for _ in range(repeats):
         x = scale(x, factor)
     return x
+
+
+def product(x, y, out):
+    for rows in hl.tile(x.size(0)):
+        out[rows, :] = hl.dot(x[rows, :], y[:, :], out_dtype=torch.int32)

@@ -21,10 +21,17 @@ def _assuming_gpu(build: Build) -> Iterator[None]:
     """Answers the questions that Helion would put to the device, where there is none."""
     import helion._compat
     import helion.runtime
+    from triton.backends.compiler import GPUTarget
+    from triton.backends.nvidia.compiler import min_dot_size
 
     with ExitStack() as stack:
         if build.mode != "run":
             capability = limits.capability(build.kernel.arch)
+
+            def least_product(_device: object, *dtypes: object) -> Any:
+                return min_dot_size(GPUTarget("cuda", capability, 32))(*map(helion._compat.torch_dtype_to_tl, dtypes))
+
+            stack.enter_context(replaced(helion._compat, "_min_dot_size", least_product))
             stack.enter_context(replaced(helion.runtime, "get_num_sm", lambda *_, **__: _MULTIPROCESSORS))
             stack.enter_context(replaced(helion._compat, "_supports_tensor_descriptor", lambda: capability >= 90))
             if importlib.util.find_spec("helion._hardware"):  # older releases do not ask

@@ -8,6 +8,12 @@ from kassay.repro.spelling import entry_code, literal, torch_dtype
 from kassay.toolchains.triton.repro import compile_without_gpu
 
 
+def _is_product(node: ast.AST) -> bool:
+    return isinstance(node, ast.MatMult) or (
+        isinstance(node, ast.Attribute) and node.attr.endswith(("dot", "mm", "matmul"))
+    )
+
+
 def _without_gpu(request: LaunchRequest) -> list[str]:
     statements = [compile_without_gpu(request.kernel)]
     constants = [node.value for node in request.source.definitions if isinstance(node, ast.Constant)]
@@ -16,6 +22,8 @@ def _without_gpu(request: LaunchRequest) -> list[str]:
         statements.append("helion.runtime.get_num_sm = lambda *_, **__: 132")
     if "tensor_descriptor" in settings:
         statements.append("helion._compat._supports_tensor_descriptor = lambda: True")
+    if any(_is_product(node) for node in request.source.definitions):
+        statements.append("helion._compat._min_dot_size = lambda _, x, y: (1, 1, 32 if x.itemsize == 1 else 16)")
     return statements
 
 
