@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/generator/edits.h"
+#include "harness/hunt/causes.h"
 #include "harness/support/text.h"
 
 namespace kassay {
@@ -115,6 +116,10 @@ std::vector<ProgramPart> parts_of(const generator::Dialect& dialect, ProgramRunn
   }
   if (!rest.empty()) {
     parts.push_back({rest, runner.run_edited(only_functions(program, rest), stage)});
+  }
+  const auto shows_it = [&](const ProgramPart& part) { return is_same_symptom(result, part.result); };
+  if (is_finding(result.verdict) && std::ranges::none_of(parts, shows_it)) {
+    parts.push_back({.result = result});
   }
   return parts;
 }

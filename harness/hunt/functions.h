@@ -23,7 +23,7 @@ struct ProgramPart {
 };
 
 // A function that stops the compiler's passes would hide the others, so it is taken out and they are run without it.
-// `result` is of the whole program. If there is no such function, that is the only part.
+// `result` is of the whole program. That is a part too if there is no such function, or if none shows its fault.
 std::vector<ProgramPart> parts_of(const generator::Dialect& dialect, ProgramRunner& runner,
                                   const generator::Program& program, const VariantResult& result, SharedMemory& stage);
 
