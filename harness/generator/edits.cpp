@@ -133,9 +133,7 @@ bool cut_at(Program& program, int id, const Known& known) {
 bool has_constructs(const Program& program, const std::set<std::string>& constructs) {
   std::set<std::string> own = constructs_of(program);
   own.merge(constructs_of(program, true));
-  for (int id = 0; id < program.size(); ++id) {
-    own.insert(narrow_construct_of(program, id));
-  }
+  own.merge(narrow_constructs_of(program));
   return std::ranges::includes(own, constructs);
 }
 

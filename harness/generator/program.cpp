@@ -126,4 +126,13 @@ std::set<std::string> constructs_of(const Program& program, bool detailed) {
   return names;
 }
 
+std::set<std::string> narrow_constructs_of(const Program& program) {
+  std::set<std::string> names;
+  for (int id = 0; id < program.size(); ++id) {
+    names.insert(narrow_construct_of(program, id));
+  }
+  names.erase("");
+  return names;
+}
+
 }  // namespace kassay::generator

@@ -123,6 +123,7 @@ std::string narrow_construct_of(const Program& program, int id);
 // The same with its builtin and dtype: "reduce max f16".
 std::string detailed_construct_of(const Statement& statement);
 std::set<std::string> constructs_of(const Program& program, bool detailed = false);
+std::set<std::string> narrow_constructs_of(const Program& program);
 
 // Throws Invalid unless every operand is in scope and of the right type.
 void check_types(const Program& program);

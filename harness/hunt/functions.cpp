@@ -84,6 +84,9 @@ std::vector<SharedCompile> shared_compiles(const generator::Dialect& dialect,
 }  // namespace
 
 Program only_functions(const Program& program, const std::set<int>& places) {
+  if (places.empty()) {
+    return program;
+  }
   const std::vector<int> bounds = generator::function_bounds(program);
   std::set<int> others;
   for (int place = 0; place + 1 < std::ssize(bounds); ++place) {

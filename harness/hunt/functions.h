@@ -12,14 +12,14 @@ struct FailingProgram {
   bool is_reduced = false;       // No smaller one fails alike.
 };
 
-// Those with these places in the program.
+// Those with these places in the program. No place at all stands for every one.
 generator::Program only_functions(const generator::Program& program, const std::set<int>& places);
 
 // Some functions of a program, and what came of them.
 struct ProgramPart {
   std::set<int> places;  // Empty: all.
   VariantResult result;
-  bool stops_passes = false;
+  bool fails_in_passes = false;
 };
 
 // A function that stops the compiler's passes would hide the others, so it is taken out and they are run without it.

@@ -238,8 +238,7 @@ class Hunter {
     const std::size_t waiting = hunt_.waiting.size();
     count_program(hunt_, tried);
     for (const HuntFailure& failure : std::span(hunt_.waiting).subspan(waiting)) {
-      const generator::Program& program = tried.drawn.named.program;
-      triage_.add(failure, failure.functions.empty() ? program : only_functions(program, failure.functions));
+      triage_.add(failure, only_functions(tried.drawn.named.program, failure.functions));
     }
     const bool is_error = tried.run.variants.front().verdict == Verdict::kError;
     errors_in_row_ = is_error ? errors_in_row_ + 1 : 0;

@@ -7,15 +7,6 @@ namespace kassay {
 
 using generator::Builtin;
 
-Constructs narrow_constructs_of(const generator::Program& program) {
-  Constructs constructs;
-  for (int id = 0; id < program.size(); ++id) {
-    constructs.insert(generator::narrow_construct_of(program, id));
-  }
-  constructs.erase("");
-  return constructs;
-}
-
 Constructs needed_constructs(const generator::Dialect& dialect, ProgramRunner& runner, const FailingProgram& failing,
                              int jobs) {
   const generator::Program& program = failing.program;
@@ -35,7 +26,7 @@ Constructs needed_constructs(const generator::Dialect& dialect, ProgramRunner& r
     }
   }
   const std::vector<VariantResult> results = run_together(dialect, runner, others, jobs);
-  Constructs constructs = narrow_constructs_of(program);
+  Constructs constructs = generator::narrow_constructs_of(program);
   for (std::size_t i = 0; i < others.size(); ++i) {
     if (is_same_symptom(failing.result, results[i])) {
       constructs.erase(generator::narrow_construct_of(program, changed[i]));

@@ -5,9 +5,6 @@
 // A cause takes in every failure that needs its constructs, so they should say no more than is known of it.
 namespace kassay {
 
-// With nothing tried: each fold and cast is taken to matter as it is.
-Constructs narrow_constructs_of(const generator::Program& program);
-
 // Of a reduced program. A fold's builtin is left out if the fault stays with another one.
 // The caller has claimed one of the jobs.
 Constructs needed_constructs(const generator::Dialect& dialect, ProgramRunner& runner, const FailingProgram& failing,

@@ -80,7 +80,7 @@ generator::Program program_of(const generator::Dialect& dialect, std::uint64_t s
   if (!program) {
     throw UsageError(fmt::format("--resume: this kassay has no program {}, so another began the hunt", failure.number));
   }
-  return failure.functions.empty() ? *program : only_functions(*program, failure.functions);
+  return only_functions(*program, failure.functions);
 }
 
 void count_constructs(HuntCoverage& coverage, const generator::Program& program) {

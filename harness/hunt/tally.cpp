@@ -53,9 +53,9 @@ void count_program(HuntResults& hunt, const TriedProgram& tried) {
   count_passes(hunt.coverage, drawn.named.program, tried.passes);
   note_compiler(hunt, tried.run);
   std::set<std::string> refusals;
-  for (const auto& [places, result, stops_passes] : tried.parts) {
+  for (const auto& [places, result, fails_in_passes] : tried.parts) {
     if (is_finding(result.verdict)) {
-      hunt.waiting.push_back({drawn.number, drawn.avoided, places, stops_passes, result});
+      hunt.waiting.push_back({drawn.number, drawn.avoided, places, fails_in_passes, result});
       hunt.waiting.back().result.log.clear();
     } else if (result.verdict == Verdict::kUnsupported) {
       refusals.insert(signature_of(result.detail));

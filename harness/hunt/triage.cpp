@@ -37,7 +37,7 @@ Triage::Triage(const HuntOptions& options, ProgramRunner& runner, HuntResults& h
       jobs_(std::move(jobs)) {}
 
 void Triage::add(const HuntFailure& failure, const generator::Program& program) {
-  FailingProgram whole{program, failure.result, failure.is_in_passes};
+  FailingProgram whole{program, failure.result, failure.fails_in_passes};
   const std::vector<FailingProgram> functions = wrong_functions(whole);
   for (const FailingProgram& function : functions) {
     suspects_.push_back({failure.number, function, whole});
@@ -244,7 +244,7 @@ void Triage::name_cause(Suspect& suspect, Retrial retrial, std::size_t earlier_c
   const bool was_reduced = retrial == Retrial::kFailsAlike && !is_too_slow(failing.result, options_);
   cause.guessed = is_small && retrial == Retrial::kNotTried;
   if (was_reduced || cause.guessed) {
-    cause.constructs = was_reduced ? suspect.needed : narrow_constructs_of(failing.program);
+    cause.constructs = was_reduced ? suspect.needed : generator::narrow_constructs_of(failing.program);
     cause.detailed_constructs = generator::constructs_of(failing.program, true);
   }
   HuntCause* known = find_cause(hunt_.causes, cause);

@@ -62,7 +62,7 @@ void visit_failure(auto& failure, const auto& field) {
   field("number", failure.number);
   field("avoided", failure.avoided);
   field("functions", failure.functions);
-  field("in_passes", failure.is_in_passes);
+  field("in_passes", failure.fails_in_passes);
   field("result", failure.result);
 }
 

@@ -40,7 +40,7 @@ struct HuntFailure {
   std::int64_t number = 0;
   std::vector<Constructs> avoided;  // What steering took out of it, in order.
   std::set<int> functions;          // The places of those that were run. Empty: all.
-  bool is_in_passes = false;        // A watched compile shows it.
+  bool fails_in_passes = false;     // A watched compile shows it.
   VariantResult result;
 };
 
